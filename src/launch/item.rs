@@ -1,7 +1,7 @@
 //! One thread of a launch.
 
 use super::NdRange;
-use core::{array, iter};
+use core::{array, hint, iter};
 
 /// A work item: one thread of a launch, with its ids.
 ///
@@ -153,11 +153,18 @@ impl Item {
 /// `(next..len).step_by(step)`, without the 64-bit division that costs a GPU thread so much.
 #[inline]
 fn stride(mut next: u64, step: u64, len: usize) -> impl Iterator<Item = usize> + Clone {
+    // Testing before the add spares it a check for overflow.
+    let (mut more, last) = (next < len as u64, (len as u64).saturating_sub(step));
     iter::from_fn(move || {
         // Stepping under a condition would leave a second test in a GPU's loop.
-        let index = next;
-        next = next.saturating_add(step);
-        (index < len as u64).then_some(index as usize)
+        let index = more.then_some(next);
+        (more, next) = (more & (next < last), next.wrapping_add(step));
+        index
+    })
+    .map(move |index| {
+        // SAFETY: that is what `more` said. It spares the caller a bounds check.
+        unsafe { hint::assert_unchecked((index as usize) < len) };
+        index as usize
     })
 }
 
