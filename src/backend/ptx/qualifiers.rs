@@ -60,12 +60,13 @@ macro_rules! in_scope {
 macro_rules! in_space {
     ($head:expr, $ptr:ident, $($rest:tt)*) => {
         if const { !matches!(A::WINDOW, Window::Shared) } && address::is_global::<A, _>($ptr) {
-            emit!("cvta.to.global.u64", concat!($head, ".global"), $ptr, $($rest)*)
+            emit!("cvta.to.global.u64 a, {ptr};", concat!($head, ".global"), $ptr, $($rest)*)
         } else if const { target::CLUSTERS && matches!(A::WINDOW, Window::Any) } && !address::is_shared::<A, _>($ptr) {
             // Another block's shared memory.
-            emit!("mov.u64", $head, $ptr, $($rest)*)
+            emit!("mov.u64 a, {ptr};", $head, $ptr, $($rest)*)
         } else if const { !matches!(A::WINDOW, Window::Global) } {
-            emit!("cvta.to.shared.u64", concat!($head, ".shared"), $ptr, $($rest)*)
+            // `cvta.to.shared`, as PTX defines it. Spelt out, ptxas does the indexing in 32 bits.
+            emit!("cvta.shared.u64 a, 0; sub.u64 a, {ptr}, a;", concat!($head, ".shared"), $ptr, $($rest)*)
         } else {
             core::hint::unreachable_unchecked()
         }
@@ -75,7 +76,7 @@ macro_rules! in_space {
 macro_rules! emit {
     ($convert:literal, $head:expr, $ptr:ident, $tail:expr, $($operands:tt)*) => {
         core::arch::asm!(
-            concat!("{{ .reg .u64 a; ", $convert, " a, {ptr}; ", $head, $tail, " }}"),
+            concat!("{{ .reg .u64 a; ", $convert, " ", $head, $tail, " }}"),
             ptr = in(reg64) $ptr,
             $($operands)*,
             options(nostack),
