@@ -45,6 +45,9 @@ pub fn probe(rustc: &Rustc) -> Result<Facts, String> {
     if keeps_ordering == Some(false) {
         facts.cfgs.push("device_atomic_no_core_ordering".into());
     }
+    if gpu.sm < 70 {
+        facts.cfgs.push("device_atomic_no_divergent_barrier".into());
+    }
     Ok(facts)
 }
 

@@ -5,7 +5,7 @@
 use super::{Item, NdRange};
 use crate::scope::Block;
 use crate::space::Shared;
-use crate::{BUILD, DeviceAtomic, Value};
+use crate::{DeviceAtomic, Value};
 use core::arch::asm;
 
 // An array with no size stands for the bytes that the launch asks for.
@@ -47,8 +47,7 @@ impl Item {
 ///
 /// What any of them did before it happens before what any of them does after it.
 ///
-/// On sm_6x a warp must arrive as one, and the compiler may copy a barrier into both arms of a
-/// branch. So there, do not test the same per-thread condition on both sides of a barrier.
+/// It is an `unsafe fn` in a build for sm_6x, where a warp must arrive as one.
 ///
 /// ```ignore
 /// /// How many threads of the block pass `true`. `votes` is the block's own, and starts at 0.
@@ -59,17 +58,26 @@ impl Item {
 /// }
 /// ```
 #[doc(alias("__syncthreads", "group_barrier"))]
+#[cfg(not(device_atomic_no_divergent_barrier))]
 #[inline]
 pub fn barrier() {
     // SAFETY: only waits. The asm is not `nomem`, so no access moves across it. LLVM may copy it
     // into branches; unlike `bar.sync`, `barrier.sync` lets a warp's lanes meet from there.
-    unsafe {
-        if const { matches!(BUILD.sm, Some(70..)) } {
-            asm!("barrier.sync 0;", options(nostack));
-        } else {
-            asm!("bar.sync 0;", options(nostack));
-        }
-    }
+    unsafe { asm!("barrier.sync 0;", options(nostack)) };
+}
+
+/// Waits until every thread of the block has called it, or has ended. From sm_70 on it is safe.
+///
+/// # Safety
+///
+/// All of a warp's lanes that have not ended must make the same call together. The compiler may
+/// copy a call into both arms of a branch, so do not test one per-thread condition both before
+/// and after it.
+#[cfg(device_atomic_no_divergent_barrier)]
+#[inline]
+pub unsafe fn barrier() {
+    // SAFETY: the caller's promise. The asm is not `nomem`, so no access moves across it.
+    unsafe { asm!("bar.sync 0;", options(nostack)) };
 }
 
 /// The block's dynamic shared memory, as cells. Only in device code.

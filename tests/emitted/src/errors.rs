@@ -40,6 +40,14 @@ fn waiting_needs_sm_70() -> Result<()> {
 }
 
 #[test]
+fn a_barrier_is_safe_only_from_sm_70() -> Result<()> {
+    let source = scratch::kernel("k", "", "fn safe() { launch::barrier() } safe()");
+    let error = scratch::compile("barrier", Build::sm(60), &source).err().context("it compiled")?;
+    ensure!(error.to_string().contains("call to unsafe function"), error);
+    scratch::compile("barrier", Build::sm(70), &source).map(drop)
+}
+
+#[test]
 fn wide_types_need_sm_90_and_ptx_84() -> Result<()> {
     let flags = "-Ctarget-cpu=sm_90 -Ctarget-feature=+ptx84";
     let check =

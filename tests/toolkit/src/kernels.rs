@@ -1,8 +1,19 @@
 //! Each kernel trusts its test to pass buffers of the sizes that it uses.
 
 use core::slice;
-use device_atomic::launch::{self, Item, NdRange, RangeError};
+use device_atomic::launch::{Item, NdRange, RangeError};
 use device_atomic::{AppendBuffer, AppendState, DeviceAtomic, Ordering::Relaxed, fill_grid};
+
+/// Lets the examples below build for sm_60 too.
+mod launch {
+    pub use device_atomic::launch::shared;
+
+    #[allow(unused_unsafe, reason = "the barrier is safe from sm_70 on")]
+    pub fn barrier() {
+        // SAFETY: the one test that splits a warp does so only from sm_70 on.
+        unsafe { device_atomic::launch::barrier() }
+    }
+}
 
 // The next three are the examples of the device-only items, word for word.
 

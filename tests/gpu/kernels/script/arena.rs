@@ -78,7 +78,9 @@ impl Job {
 
     fn barrier(&self) {
         match self.memory {
-            Memory::Shared => launch::barrier(),
+            #[allow(unused_unsafe, reason = "the barrier is safe from sm_70 on")]
+            // SAFETY: every thread of the block comes here, outside any branch of its own.
+            Memory::Shared => unsafe { launch::barrier() },
             Memory::Cluster => cluster::barrier(),
             Memory::Global | Memory::Stack => {}
         }
