@@ -28,6 +28,12 @@ pub trait Bits: Copy + Eq + super::native::Width + 'static {
     type Align;
     const ZERO: Self;
 
+    /// Whether writing this over `old` would change nothing.
+    #[inline]
+    fn repeats(self, old: Self) -> bool {
+        self == old
+    }
+
     /// What `op` leaves in a cell that held `self`.
     fn apply(self, op: Op, operand: Self) -> Self;
     /// Zero-extends, so that one function can serve every width. Exposes provenance.
@@ -101,6 +107,12 @@ pub type UsizeBits = u64;
 impl Bits for *mut () {
     type Align = <UsizeBits as Bits>::Align;
     const ZERO: Self = ptr::null_mut();
+
+    /// Pointers with one address can still differ in provenance.
+    #[inline]
+    fn repeats(self, _: Self) -> bool {
+        false
+    }
 
     /// Only a swap takes the operand's provenance; for the rest it is a bare number.
     #[inline]

@@ -93,7 +93,7 @@ pub fn update<W: Word>(word: W, mut f: impl FnMut(W::Bits) -> W::Bits) -> W::Bit
             |group| update_together(word, group, f),
         ),
         None => {
-            let changed = |old| Some(f(old)).filter(|&new| new != old);
+            let changed = |old| Some(f(old)).filter(|new| !new.repeats(old));
             let (Ok(old) | Err(old)) = word.try_update(Relaxed, Relaxed, changed);
             old
         }
@@ -121,7 +121,7 @@ fn update_together<W: Word>(
             f(value)
         });
         let mut failed = false;
-        if pending && group.leads() && new != old {
+        if pending && group.leads() && !new.repeats(old) {
             if let Err(found) = word.compare_exchange_weak(old, new, Relaxed, Relaxed) {
                 (old, failed) = (found, true);
             }

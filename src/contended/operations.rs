@@ -9,7 +9,8 @@ impl<T: Value, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// Replaces the value with `f` of it, and returns the value that `f` was last given.
     ///
     /// `f` may run many times. On a GPU the lanes of a warp take turns at it and then make one
-    /// exchange, so `f` must not wait for another thread.
+    /// exchange. So `f` must not wait for another thread, and may be given another lane's result
+    /// that never reaches the cell.
     ///
     /// ```
     /// # use device_atomic::DeviceAtomic;
