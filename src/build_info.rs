@@ -12,7 +12,8 @@ use core::fmt;
 /// ```
 pub const BUILD: BuildInfo = include!(concat!(env!("OUT_DIR"), "/build_info.rs"));
 
-/// The type of [`BUILD`]. It displays as a short report, whose wording may change.
+/// The type of [`BUILD`]. It displays as a short report. Its texts and its list of probes are for
+/// people to read, and may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BuildInfo {

@@ -10,8 +10,8 @@ use core::ptr::NonNull;
 
 /// Atomic access to a value that lives elsewhere, like C++'s `atomic_ref`.
 ///
-/// It has every method of [`DeviceAtomic`]. It is `Copy` and has the ABI of a `*mut T`, so it can
-/// be a kernel's parameter.
+/// It has every `&self` method of [`DeviceAtomic`]. It is `Copy` and has the ABI of a `*mut T`, so
+/// it can be a kernel's parameter.
 ///
 /// ```
 /// use device_atomic::{DeviceAtomicRef, Ordering::Relaxed};
@@ -44,7 +44,7 @@ impl<'a, T: Value> DeviceAtomicRef<'a, T> {
     ///
     /// # Panics
     ///
-    /// If `value` is not aligned to its size, as a `u64` on i686 may not be.
+    /// If `value` is not aligned to its size, as a struct, or a `u64` on i686, may not be.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomicRef, Ordering::*};
@@ -79,22 +79,24 @@ impl<'a, T: Value> DeviceAtomicRef<'a, T> {
 impl<'a, T: Value, S: Scope, A: Space> DeviceAtomicRef<'a, T, S, A> {
     /// A handle on the value at `ptr`.
     ///
-    /// A host may make one from a device address and pass it to a kernel. It must then not call the
-    /// cell's methods itself.
+    /// A host may make one from a device address and pass it to a kernel.
     ///
     /// # Safety
     ///
     /// `ptr` must be aligned to `T`'s size and not null. For `'a`:
     ///
-    /// - It must hold a valid `T` in space `A`, which every thread that uses the handle can read
-    ///   and write.
+    /// - It must hold a valid `T` in space `A`. A thread that cannot read and write that memory
+    ///   may only copy the handle, format it and call [`as_ptr`](Self::as_ptr).
     /// - Accesses that race on it must all be atomic and of this size, and each must have a scope
     ///   that includes the other's thread.
-    /// - If a CPU and a GPU, or two GPUs, race on it, the memory must support that, as below.
+    /// - If a CPU and a GPU, or two GPUs, race on it, the value must be lock-free on both, and
+    ///   the memory must support that, as below.
+    /// - A GPU updates an 8- or 16-bit value through the aligned 4 bytes round it. They must all be
+    ///   accessible, and any thread that writes one meanwhile counts as racing in scope and memory.
     ///
     /// | Memory | [`System`] scope holds if the device reports |
     /// |---|---|
-    /// | mapped host memory | `hostNativeAtomicSupported`; loads and stores alone need nothing |
+    /// | mapped host memory | `hostNativeAtomicSupported`. Loads and stores alone need nothing, except under the `cas` backend |
     /// | managed memory | `concurrentManagedAccess`, which Windows and WSL lack |
     /// | ordinary host allocations | `pageableMemoryAccess` |
     /// | another GPU's memory | native peer-to-peer atomics |

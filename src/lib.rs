@@ -54,6 +54,16 @@
 //! | `bytemuck` | your own types as values, through `Custom` |
 //! | `portable-atomic` | 128-bit values on hosts |
 //! | `cxx` | the C++ header `device_atomic.hpp`, configured for your compilers |
+//!
+//! # Stability
+//!
+//! A program that uses the documented API keeps working in later releases. That API takes `half`
+//! 2 and `bytemuck` 1. These are not part of it:
+//!
+//! - hidden items, whose names start with `__`;
+//! - the wording of errors and of [`BUILD`], and which probes it lists;
+//! - in C++, `device_atomic::detail`, the headers under `device_atomic/`, and any macro that the
+//!   manual does not name.
 #![no_std]
 #![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]
 #![cfg_attr(

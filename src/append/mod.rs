@@ -91,10 +91,12 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
     /// - For `'a`, both pointers must be aligned, not null and valid for reads and writes: `slots`
     ///   for `capacity` values, which need not be initialized. Nothing may use that memory but
     ///   buffers made from these same arguments.
-    /// - `state` must be empty, or as such buffers left it.
+    /// - `state` must be empty, or as such buffers left it, with valid values still in its first
+    ///   [`len`](AppendState::len) slots.
     /// - System-scope atomics must hold on `state`: see
     ///   [`DeviceAtomicRef::from_ptr`](crate::DeviceAtomicRef::from_ptr).
-    /// - Every use of the other buffers must happen before a call of [`finish`](Self::finish).
+    /// - Every use of the other buffers, and of the slots that they lent, must happen before a call
+    ///   of [`finish`](Self::finish).
     ///
     /// ```
     /// # use device_atomic::{AppendBuffer, AppendState};

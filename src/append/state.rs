@@ -13,7 +13,8 @@ pub(super) const CEILING: u64 = 1 << 62;
 /// How far an [`AppendBuffer`](super::AppendBuffer) has got.
 ///
 /// It has the layout of a `[u64; 2]`, and is all zeros when empty. For a kernel, allocate two
-/// zeroed `u64`s on the device, and convert them once they are copied back.
+/// zeroed `u64`s on the device, and convert them once they are copied back. What each word
+/// means may change: neither is the length.
 ///
 /// ```
 /// use device_atomic::AppendState;
@@ -89,8 +90,8 @@ impl AppendState {
 
 impl From<[u64; 2]> for AppendState {
     /// Reads a state that was copied from a device.
-    fn from([requested, cut]: [u64; 2]) -> Self {
-        Self { requested, cut }
+    fn from(words: [u64; 2]) -> Self {
+        Self { requested: words[0], cut: words[1] }
     }
 }
 

@@ -68,7 +68,7 @@ impl<T: Value> DeviceAtomic<T> {
     ///
     /// # Panics
     ///
-    /// If the values are not aligned to their size, as a `u64` on i686 may not be.
+    /// If the values are not aligned to their size, as structs, or `u64`s on i686, may not be.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -153,7 +153,8 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// # Safety
     ///
     /// The cell must be in space `A2`. Any two accesses that race on it, through this view or
-    /// another, must each have a scope that includes the other's thread.
+    /// another, must each have a scope that includes the other's thread. On a GPU, the scope of an
+    /// 8- or 16-bit cell must also include any thread that writes the aligned 4 bytes round it.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*, scope::Block, space::Generic};

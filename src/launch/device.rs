@@ -90,6 +90,7 @@ pub unsafe fn barrier() {
 /// - Every call returns the same memory. While it is in use as one type, it must not be used as
 ///   another.
 /// - Only threads of this block may use the cells.
+/// - For 8- or 16-bit cells, the launch must ask for a multiple of 4 bytes.
 ///
 /// ```ignore
 /// /// Gives each thread the `value` of its opposite. The launch asks for 4 bytes a thread.

@@ -12,6 +12,9 @@ use core::marker::PhantomData;
 /// Keep it in a cell made by [`DeviceAtomic::new`](crate::DeviceAtomic::new): a view of plain
 /// memory would overlap the next value, and does not compile.
 ///
+/// To view plain memory as cells, align the type to its size, as below. A view of a misaligned
+/// value panics.
+///
 /// ```
 /// use device_atomic::{Custom, DeviceAtomic, Ordering::Relaxed};
 ///
