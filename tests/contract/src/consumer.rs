@@ -125,6 +125,7 @@ fn the_package_holds_only_what_users_need() -> Result<()> {
         "README.md",
         "build",
         "build.rs",
+        "docs",
         "include",
         "probes",
         "src",
