@@ -29,7 +29,7 @@ macro_rules! scopes {
         impl Scope for $name {}
 
         impl Reach for $name {
-            const LEVEL: Level = Level::$level;
+            const __LEVEL: Level = Level::$level;
         }
     )*};
 }

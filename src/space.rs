@@ -32,13 +32,13 @@ impl Space for Global {}
 impl Space for Shared {}
 
 impl Region for Generic {
-    const WINDOW: Window = Window::Any;
+    const __WINDOW: Window = Window::Any;
 }
 
 impl Region for Global {
-    const WINDOW: Window = Window::Global;
+    const __WINDOW: Window = Window::Global;
 }
 
 impl Region for Shared {
-    const WINDOW: Window = Window::Shared;
+    const __WINDOW: Window = Window::Shared;
 }

@@ -15,7 +15,7 @@ pub enum Level {
 /// What a backend needs to know of a scope. It also seals `Scope`.
 pub trait Reach {
     #[doc(hidden)]
-    const LEVEL: Level;
+    const __LEVEL: Level;
 }
 
 /// The address spaces that a caller can promise.
@@ -29,7 +29,7 @@ pub enum Window {
 /// What a backend needs to know of a space. It also seals `Space`.
 pub trait Region {
     #[doc(hidden)]
-    const WINDOW: Window;
+    const __WINDOW: Window;
 }
 
 /// A location of `B` that is open to atomic access at scope `S`, in space `A`.

@@ -127,7 +127,7 @@ pub unsafe fn swap<B: Bits, S: Reach, A: Region>(ptr: *mut B, new: B, order: Ord
 pub fn fence<S: Reach>(order: Ordering) {
     macro_rules! by_scope {
         ($($level:pat => $text:literal),*) => {
-            $(if const { matches!((S::LEVEL, target::CLUSTERS), $level) } {
+            $(if const { matches!((S::__LEVEL, target::CLUSTERS), $level) } {
                 // SAFETY: a fence touches no memory.
                 unsafe { asm!($text, options(nostack)) }
             } else)* {}

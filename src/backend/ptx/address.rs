@@ -42,7 +42,7 @@ mod test {
 
 #[inline(always)]
 pub fn is_global<A: Region, B>(ptr: *mut B) -> bool {
-    match A::WINDOW {
+    match A::__WINDOW {
         Window::Any => test::global(ptr.cast()),
         window => matches!(window, Window::Global),
     }
@@ -51,7 +51,7 @@ pub fn is_global<A: Region, B>(ptr: *mut B) -> bool {
 /// Whether the address is in this block's own shared memory.
 #[inline(always)]
 pub fn is_shared<A: Region, B>(ptr: *mut B) -> bool {
-    match A::WINDOW {
+    match A::__WINDOW {
         Window::Any => test::shared(ptr.cast()),
         window => matches!(window, Window::Shared),
     }
@@ -66,5 +66,5 @@ pub fn is_remote<A: Region, B>(ptr: *mut B) -> bool {
 /// Whether the address is on the thread's own stack, where PTX leaves atomics undefined.
 #[inline(always)]
 pub fn is_local<A: Region, B>(ptr: *mut B) -> bool {
-    matches!(A::WINDOW, Window::Any) && test::local(ptr.cast())
+    matches!(A::__WINDOW, Window::Any) && test::local(ptr.cast())
 }

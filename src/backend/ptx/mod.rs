@@ -237,6 +237,6 @@ impl<B: Bits, S: Reach, A: Region> Word for Place<B, S, A> {
             return None;
         }
         // One lane acts for all, so all must have asked for its scope.
-        lanes::Lanes::find(self.ptr.addr(), key << 2 | S::LEVEL as u64)
+        lanes::Lanes::find(self.ptr.addr(), key << 2 | S::__LEVEL as u64)
     }
 }

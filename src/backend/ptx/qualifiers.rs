@@ -44,11 +44,11 @@ macro_rules! qualified {
 // Each `const` block lets rustc drop the other arms before LLVM sees them, at opt-level 0 too.
 macro_rules! in_scope {
     ($head:expr, $($rest:tt)*) => {
-        if const { matches!(S::LEVEL, Level::Block) } {
+        if const { matches!(S::__LEVEL, Level::Block) } {
             in_space!(concat!($head, ".cta"), $($rest)*)
-        } else if const { matches!(S::LEVEL, Level::Cluster) && target::CLUSTERS } {
+        } else if const { matches!(S::__LEVEL, Level::Cluster) && target::CLUSTERS } {
             in_space!(concat!($head, ".cluster"), $($rest)*)
-        } else if const { matches!(S::LEVEL, Level::Cluster | Level::Device) } {
+        } else if const { matches!(S::__LEVEL, Level::Cluster | Level::Device) } {
             in_space!(concat!($head, ".gpu"), $($rest)*)
         } else {
             in_space!(concat!($head, ".sys"), $($rest)*)
@@ -59,12 +59,12 @@ macro_rules! in_scope {
 // ptxas makes its fastest code only when the instruction itself names the space.
 macro_rules! in_space {
     ($head:expr, $ptr:ident, $($rest:tt)*) => {
-        if const { !matches!(A::WINDOW, Window::Shared) } && address::is_global::<A, _>($ptr) {
+        if const { !matches!(A::__WINDOW, Window::Shared) } && address::is_global::<A, _>($ptr) {
             emit!("cvta.to.global.u64 a, {ptr};", concat!($head, ".global"), $ptr, $($rest)*)
-        } else if const { target::CLUSTERS && matches!(A::WINDOW, Window::Any) } && !address::is_shared::<A, _>($ptr) {
+        } else if const { target::CLUSTERS && matches!(A::__WINDOW, Window::Any) } && !address::is_shared::<A, _>($ptr) {
             // Another block's shared memory.
             emit!("mov.u64 a, {ptr};", $head, $ptr, $($rest)*)
-        } else if const { !matches!(A::WINDOW, Window::Global) } {
+        } else if const { !matches!(A::__WINDOW, Window::Global) } {
             // `cvta.to.shared`, as PTX defines it. Spelt out, ptxas does the indexing in 32 bits.
             emit!("cvta.shared.u64 a, 0; sub.u64 a, {ptr}, a;", concat!($head, ".shared"), $ptr, $($rest)*)
         } else {

@@ -8,7 +8,7 @@ use crate::backend::{Bits, Level, Reach, Region, Window};
 struct Global;
 
 impl Region for Global {
-    const WINDOW: Window = Window::Global;
+    const __WINDOW: Window = Window::Global;
 }
 
 const fn has_pair<F: Format>() -> bool {
