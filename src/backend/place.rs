@@ -49,7 +49,7 @@ impl<B: Bits, S, A> Place<B, S, A> {
     #[inline]
     pub unsafe fn new(ptr: *mut B) -> Self {
         const { native::require_width::<B>() };
-        // Backing off never measured slower on a GPU. On a host, a cell's loops are core's.
+        // On a GPU, backing off nearly always pays. On a host, a cell's loops are core's.
         Self { ptr, patient: cfg!(target_arch = "nvptx64"), promises: PhantomData }
     }
 
