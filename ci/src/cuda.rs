@@ -71,15 +71,13 @@ impl Cuda {
 
 /// Assembles a PTX file for `sm`, and returns the cubin beside it. ptxas runs only if the PTX is
 /// the newer of the two.
-pub fn assemble(ptx: &Path, sm: u32) -> Result<PathBuf> {
+pub fn assemble(ptx: &Path, sm: u32, flags: &[&str]) -> Result<PathBuf> {
     let cubin = ptx.with_extension("cubin");
     let modified = |path: &Path| path.metadata().and_then(|file| file.modified());
     let source = modified(ptx).with_context(|| format!("cannot read {}", ptx.display()))?;
     if !modified(&cubin).is_ok_and(|built| built > source) {
         let (sh, ptxas, sm) = (shell()?, Cuda::for_sm(sm)?.tool("ptxas"), sm.to_string());
-        // Linking would copy each function of an unoptimized build into each kernel, for minutes.
-        let unlinked = ptx.to_string_lossy().ends_with("-debug.ptx").then_some("--compile-only");
-        capture(cmd!(sh, "{ptxas} --gpu-name sm_{sm} {unlinked...} {ptx} --output-file {cubin}"))?;
+        capture(cmd!(sh, "{ptxas} --gpu-name sm_{sm} {flags...} {ptx} --output-file {cubin}"))?;
     }
     Ok(cubin)
 }

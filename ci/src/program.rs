@@ -142,7 +142,7 @@ impl Program {
                 eprintln!("Building the kernels of {} for {build}", self.package);
                 let ptx = build.compile(self.package)?;
                 shell()?.copy_file(&ptx, kernels)?;
-                assemblers.push(scope.spawn(move || cuda::assemble(&ptx, build.sm).map(drop)));
+                assemblers.push(scope.spawn(move || build.assemble(&ptx).map(drop)));
             }
             assemblers
                 .into_iter()
@@ -163,7 +163,7 @@ impl Program {
                 let (ptx, arch) =
                     (kernels.join(format!("{stem}-sm_{sm}.ptx")), format!("-arch=sm_{sm}"));
                 Cuda::for_sm(sm)?.nvcc(&source, &[], &[&["--ptx", &arch], flags].concat(), &ptx)?;
-                return Ok(std::fs::remove_file(cuda::assemble(&ptx, sm)?)?);
+                return Ok(std::fs::remove_file(cuda::assemble(&ptx, sm, &[])?)?);
             }
             _ => (&[], executable(kernels, &stem)),
         };

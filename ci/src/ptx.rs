@@ -1,7 +1,7 @@
 //! Building a package's library to PTX.
 
 use crate::toolchain::{Rust, TARGET, device_sysroot, lock};
-use crate::{capture, root, target_dir};
+use crate::{capture, cuda, root, target_dir};
 use anyhow::Result;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -103,6 +103,12 @@ impl Build {
             sh.write_file(&kept, text)?;
         }
         Ok(kept)
+    }
+
+    /// Assembles a PTX file of this build, and returns the cubin beside it.
+    pub fn assemble(self, ptx: &Path) -> Result<PathBuf> {
+        // Linking would copy each function of an unoptimized build into each kernel, for minutes.
+        cuda::assemble(ptx, self.sm, self.debug.then_some("--compile-only").as_slice())
     }
 }
 

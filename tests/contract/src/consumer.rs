@@ -80,7 +80,7 @@ fn consume(publish: impl FnOnce(&Path) -> Result<String>) -> Result<()> {
     let file = target.join(TARGET).join("release/consumer.ptx");
     let ptx = sh.read_file(&file)?;
     ensure!(ptx.contains("atom.acq_rel.sys.global.add.u32"), ptx);
-    cuda::assemble(&file, 80).map(drop)
+    cuda::assemble(&file, 80, &[]).map(drop)
 }
 
 #[test]

@@ -64,7 +64,7 @@ pub fn compile(name: &str, build: Build, kernels: &str) -> Result<PathBuf> {
 
 /// Assembles a PTX file and disassembles it. Returns the opcodes of each kernel's machine code.
 pub fn machine_code(ptx: &Path, sm: u32) -> Result<HashMap<String, Vec<String>>> {
-    let listing = cuda::disassemble(&cuda::assemble(ptx, sm)?, sm)?;
+    let listing = cuda::disassemble(&cuda::assemble(ptx, sm, &[])?, sm)?;
     let opcode = |line: &str| {
         let (_address, instruction) = line.split_once("*/")?;
         let word =
