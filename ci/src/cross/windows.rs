@@ -16,6 +16,9 @@ pub(super) const MINGW: &str = "/usr/x86_64-w64-mingw32/lib/libkernel32.a";
 const RUST_EXE: &str = "1.93.1";
 const NVCC_EXE: &str = "13.0.88";
 
+/// Runs wine for at most five minutes: under it, cargo.exe can wait for ever on a crashed rustc.exe.
+const WINE: [&str; 4] = ["--verbose", "--signal=KILL", "5m", "wine"];
+
 /// The path of a file in `ci/windows`, such as `cl`, the imitation of cl.exe.
 pub fn file(name: &str) -> String {
     root().join("ci/windows").join(name).display().to_string()
@@ -29,7 +32,7 @@ pub fn shell() -> Result<Shell> {
     set_up_wine(&sh)?;
     sh.set_var("LIB", libraries()?);
     sh.set_var(target_variable(TARGET, "LINKER"), "lld-link-19");
-    sh.set_var(target_variable(TARGET, "RUNNER"), "wine");
+    sh.set_var(target_variable(TARGET, "RUNNER"), format!("timeout {}", WINE.join(" ")));
     sh.set_var(format!("AR_{TARGET}"), "llvm-lib-19");
     // With no Windows SDK, Clang's own <intrin.h> works only so, and there are no stack cookies.
     sh.set_var(format!("CXXFLAGS_{TARGET}"), "-clang:-ffreestanding -GS-");
@@ -52,8 +55,10 @@ pub(super) fn cargo_exe() -> Result<()> {
         micromamba(prefix, &["--platform", "win-64", &format!("rust={RUST_EXE}")])
     })?;
     let sh = crate::shell()?;
-    let drive = set_up_wine(&sh)?;
-    sh.change_dir(dependant::copy_to(&drive.join("a b/é"))?);
+    let folder = set_up_wine(&sh)?.join("a b/é");
+    // rustc.exe can crash on the incremental cache of an earlier run.
+    sh.remove_path(&folder)?;
+    sh.change_dir(dependant::copy_to(&folder)?);
     sh.write_file(".cargo/config.toml", capture(cmd!(sh, "cargo vendor"))?)?;
 
     let (bin, libraries) = (rust.join("Library/bin"), libraries()?);
@@ -70,7 +75,9 @@ pub(super) fn cargo_exe() -> Result<()> {
         let foreign = inherited.filter(|name| {
             ["CARGO", "RUST", "CXX", "NVCC", "CUDA"].iter().any(|start| name.starts_with(start))
         });
-        foreign.fold(cmd!(sh, "wine"), |wine, name| wine.env_remove(name)).envs(variables.clone())
+        foreign
+            .fold(cmd!(sh, "timeout {WINE...}"), |wine, name| wine.env_remove(name))
+            .envs(variables.clone())
     };
     capture(wine().args(["nvcc.exe", "--version"]))?;
     let report = capture(wine().args(["cargo.exe", "run", "--offline", "--features", "cxx"]))?;
@@ -96,7 +103,7 @@ fn set_up_wine(sh: &Shell) -> Result<PathBuf> {
     sh.set_var("WINEDLLOVERRIDES", "mscoree,mshtml=;winedbg.exe=d");
     sh.set_var("WINEPATH", on_wine(&libraries()?));
     cached("wine", |prefix| {
-        capture(cmd!(sh, "wine wineboot --init")).map(|_| prefix.join("drive_c"))
+        capture(cmd!(sh, "timeout {WINE...} wineboot --init")).map(|_| prefix.join("drive_c"))
     })
 }
 
