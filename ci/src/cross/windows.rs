@@ -16,7 +16,7 @@ pub(super) const MINGW: &str = "/usr/x86_64-w64-mingw32/lib/libkernel32.a";
 const RUST_EXE: &str = "1.93.1";
 const NVCC_EXE: &str = "13.0.88";
 
-/// Runs wine for at most five minutes: under it, cargo.exe can wait for ever on a crashed rustc.exe.
+/// Arguments of `timeout` that run wine for at most five minutes, so that a hang is an error.
 const WINE: [&str; 4] = ["--verbose", "--signal=KILL", "5m", "wine"];
 
 /// The path of a file in `ci/windows`, such as `cl`, the imitation of cl.exe.
@@ -99,8 +99,9 @@ pub(super) fn cargo_exe() -> Result<()> {
 fn set_up_wine(sh: &Shell) -> Result<PathBuf> {
     sh.set_var("WINEPREFIX", cache()?.join("wine"));
     sh.set_var("WINEDEBUG", "-all");
-    // No offer to download Mono or Gecko, and no debugger to wait on a crash.
-    sh.set_var("WINEDLLOVERRIDES", "mscoree,mshtml=;winedbg.exe=d");
+    // No offer to download Mono or Gecko, and no debugger to wait on a crash. No desktop either:
+    // started by a child of cargo.exe, it holds the child's pipe open, and cargo.exe waits for ever.
+    sh.set_var("WINEDLLOVERRIDES", "mscoree,mshtml=;winedbg.exe,explorer.exe=d");
     sh.set_var("WINEPATH", on_wine(&libraries()?));
     cached("wine", |prefix| {
         capture(cmd!(sh, "timeout {WINE...} wineboot --init")).map(|_| prefix.join("drive_c"))
