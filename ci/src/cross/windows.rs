@@ -100,7 +100,7 @@ fn set_up_wine(sh: &Shell) -> Result<PathBuf> {
     sh.set_var("WINEPREFIX", cache()?.join("wine"));
     sh.set_var("WINEDEBUG", "-all");
     // No offer to download Mono or Gecko, and no debugger to wait on a crash. No desktop either:
-    // started by a child of cargo.exe, it holds the child's pipe open, and cargo.exe waits for ever.
+    // started by a child of cargo.exe, it keeps the child's pipe open, and the build never ends.
     sh.set_var("WINEDLLOVERRIDES", "mscoree,mshtml=;winedbg.exe,explorer.exe=d");
     sh.set_var("WINEPATH", on_wine(&libraries()?));
     cached("wine", |prefix| {
