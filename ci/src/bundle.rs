@@ -12,7 +12,8 @@ const SCRIPT: (&str, &str) = if cfg!(windows) {
 };
 
 /// Makes `target/bundle` afresh from the programs in `names`, or from all if there are none.
-pub fn bundle(names: &[String]) -> Result<()> {
+/// `cubins_for` is as in [`Program::install`].
+pub fn bundle(names: &[String], cubins_for: Option<u32>) -> Result<()> {
     let mut programs = names.iter().map(|name| Program::named(name)).collect::<Result<Vec<_>>>()?;
     if programs.is_empty() {
         programs.extend(PROGRAMS);
@@ -20,7 +21,7 @@ pub fn bundle(names: &[String]) -> Result<()> {
     let (sh, folder) = (shell()?, target_dir().join("bundle"));
     sh.remove_path(&folder)?;
     for program in &programs {
-        program.install(&folder)?;
+        program.install(&folder, cubins_for)?;
     }
     let names: Vec<_> = programs.iter().map(|program| program.name).collect();
     let script = folder.join(SCRIPT.0);

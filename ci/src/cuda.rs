@@ -69,10 +69,13 @@ impl Cuda {
     }
 }
 
-/// Assembles a PTX file for `sm`, and returns the cubin beside it. ptxas runs only if the PTX is
-/// the newer of the two.
+/// Assembles a PTX file for `sm`, and returns the cubin beside it.
 pub fn assemble(ptx: &Path, sm: u32, flags: &[&str]) -> Result<PathBuf> {
-    let cubin = ptx.with_extension("cubin");
+    assemble_to(ptx, sm, flags, ptx.with_extension("cubin"))
+}
+
+/// [`assemble`] into the file `cubin`. ptxas runs only if the PTX is the newer of the two.
+pub fn assemble_to(ptx: &Path, sm: u32, flags: &[&str], cubin: PathBuf) -> Result<PathBuf> {
     let modified = |path: &Path| path.metadata().and_then(|file| file.modified());
     let source = modified(ptx).with_context(|| format!("cannot read {}", ptx.display()))?;
     if !modified(&cubin).is_ok_and(|built| built > source) {

@@ -60,6 +60,9 @@ enum Task {
     Bundle {
         /// Bundle only these programs
         programs: Vec<String>,
+        /// Ship machine code for this GPU (90 for sm_90), to spare its driver minutes of compiling
+        #[arg(long, value_name = "SM")]
+        assemble_for: Option<u32>,
     },
 }
 
@@ -74,7 +77,7 @@ fn run(task: Task) -> Result<()> {
         Task::Ci { steps } => steps::run(steps::CI, &steps),
         Task::Bench { args } => Program::named("bench")?.run(&args),
         Task::Run { program, args } => Program::named(&program)?.run(&args),
-        Task::Bundle { programs } => bundle::bundle(&programs),
+        Task::Bundle { programs, assemble_for } => bundle::bundle(&programs, assemble_for),
     }
 }
 

@@ -104,12 +104,13 @@ impl Program {
 
     /// Builds everything, and runs the binary in the caller's folder.
     pub fn run(&self, args: &[impl AsRef<std::ffi::OsStr>]) -> Result<()> {
-        let binary = self.install(&target_dir().join("programs"))?;
+        let binary = self.install(&target_dir().join("programs"), None)?;
         Ok(xshell::Shell::new()?.cmd(binary).args(args).quiet().run()?)
     }
 
-    /// Builds the binary, the kernels and the peers into `folder`, and returns the binary.
-    pub fn install(&self, folder: &Path) -> Result<PathBuf> {
+    /// Builds the binary, the kernels and the peers into `folder`, and returns the binary. With
+    /// `cubins_for`, the kernels that such a GPU can run are its machine code, and not PTX.
+    pub fn install(&self, folder: &Path, cubins_for: Option<u32>) -> Result<PathBuf> {
         if let standalone::EXAMPLE | standalone::GUIDE = self.name {
             return standalone::install(self.name, folder);
         }
@@ -117,7 +118,7 @@ impl Program {
         let kernels = folder.join("kernels").join(self.package);
         sh.remove_path(&kernels)?;
         sh.create_dir(&kernels)?;
-        self.install_kernels(&kernels)?;
+        self.install_kernels(&kernels, cubins_for)?;
         self.peers.iter().try_for_each(|peer| self.install_peer(peer, &kernels))?;
 
         if let [Peer::Linked] = self.peers {
@@ -135,14 +136,23 @@ impl Program {
     }
 
     /// Only ptxas checks inline asm, so each build is assembled, while the next compiles.
-    fn install_kernels(&self, kernels: &Path) -> Result<()> {
+    fn install_kernels(&self, kernels: &Path, cubins_for: Option<u32>) -> Result<()> {
         thread::scope(|scope| {
             let mut assemblers = Vec::new();
             for build in self.builds {
                 eprintln!("Building the kernels of {} for {build}", self.package);
                 let ptx = build.compile(self.package)?;
-                shell()?.copy_file(&ptx, kernels)?;
-                assemblers.push(scope.spawn(move || build.assemble(&ptx).map(drop)));
+                assemblers.push(scope.spawn(move || {
+                    let file = match cubins_for.filter(|&sm| sm >= build.sm) {
+                        Some(sm) => {
+                            let folder =
+                                shell()?.create_dir(ptx.with_file_name(format!("sm_{sm}")))?;
+                            cuda::assemble_to(&ptx, sm, &[], folder.join(format!("{build}.cubin")))?
+                        }
+                        None => build.assemble(&ptx).map(|_| ptx)?,
+                    };
+                    Ok(shell()?.copy_file(file, kernels)?)
+                }));
             }
             assemblers
                 .into_iter()

@@ -18,13 +18,22 @@ pub struct Build {
     backend: Option<&'static str>,
     without: Option<&'static str>,
     debug: bool,
+    opt_level: Option<&'static str>,
     features: &'static [&'static str],
 }
 
 impl Build {
     /// An optimized build for `sm`, with its lowest PTX version and the probed backend.
     pub const fn sm(sm: u32) -> Self {
-        Self { sm, ptx: None, backend: None, without: None, debug: false, features: &[] }
+        Self {
+            sm,
+            ptx: None,
+            backend: None,
+            without: None,
+            debug: false,
+            opt_level: None,
+            features: &[],
+        }
     }
 
     /// Raises the PTX version: 84 is 8.4.
@@ -47,6 +56,11 @@ impl Build {
         Self { debug: true, ..self }
     }
 
+    /// Builds at another opt-level than 3, such as `"z"`.
+    pub const fn opt_level(self, level: &'static str) -> Self {
+        Self { opt_level: Some(level), ..self }
+    }
+
     /// Turns on features of the package.
     pub const fn features(self, features: &'static [&'static str]) -> Self {
         Self { features, ..self }
@@ -67,6 +81,7 @@ impl Build {
                 .into_iter()
                 .flatten(),
         );
+        flags.extend(self.opt_level.map(|level| format!("-Copt-level={level}")));
         Ok(flags)
     }
 
@@ -108,7 +123,8 @@ impl Build {
     /// Assembles a PTX file of this build, and returns the cubin beside it.
     pub fn assemble(self, ptx: &Path) -> Result<PathBuf> {
         // Linking would copy each function of an unoptimized build into each kernel, for minutes.
-        cuda::assemble(ptx, self.sm, self.debug.then_some("--compile-only").as_slice())
+        let unoptimized = self.debug || self.opt_level == Some("0");
+        cuda::assemble(ptx, self.sm, unoptimized.then_some("--compile-only").as_slice())
     }
 }
 
@@ -126,8 +142,22 @@ impl fmt::Display for Build {
         if let Some(ability) = self.without {
             write!(f, "-no_{ability}")?;
         }
+        if let Some(level) = self.opt_level {
+            write!(f, "-opt{level}")?;
+        }
         let mut tags =
             self.backend.iter().chain(self.debug.then_some(&"debug")).chain(self.features);
         tags.try_for_each(|tag| write!(f, "-{tag}"))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Build;
+
+    #[test]
+    fn a_label_names_every_choice() {
+        let build = Build::sm(90).ptx(84).opt_level("z").backend("cas");
+        assert_eq!(build.to_string(), "sm_90-ptx84-optz-cas");
     }
 }

@@ -100,7 +100,7 @@ pub fn bless() -> Result<()> {
 /// there is one, and says so if there is none.
 fn programs() -> Result<()> {
     PROGRAMS.iter().try_for_each(|program| match program.benchmark {
-        true => program.install(&target_dir().join("programs")).map(drop),
+        true => program.install(&target_dir().join("programs"), None).map(drop),
         false => program.run(&[] as &[&str]),
     })
 }

@@ -120,7 +120,7 @@ macro_rules! launch {
     }};
 }
 
-/// One PTX file of a package.
+/// One PTX or cubin file of a package.
 pub struct Build {
     /// How it was built, such as `sm_90-ptx84-cas`.
     pub label: String,
@@ -133,7 +133,8 @@ pub struct Build {
 /// Every build of `package`, oldest GPU first.
 pub fn builds(package: &str) -> Result<Vec<Build>> {
     let parse = |path: PathBuf| {
-        let label = path.file_name()?.to_str()?.strip_suffix(".ptx")?.to_owned();
+        let name = path.file_name()?.to_str()?;
+        let label = name.strip_suffix(".ptx").or(name.strip_suffix(".cubin"))?.to_owned();
         let sm = label.strip_prefix("sm_")?.split('-').next()?.parse().ok()?;
         Some(Build { label, sm, path })
     };
