@@ -1,6 +1,6 @@
 //! NVIDIA's compilers, fetched on first use.
 
-use crate::toolchain::{cached, micromamba};
+use crate::cache::{cached, installed, micromamba};
 use crate::{capture, root, shell};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
@@ -26,6 +26,13 @@ impl Cuda {
     /// The newest release that knows `sm`.
     pub fn for_sm(sm: u32) -> Result<Self> {
         if sm < 75 { Self::v12() } else { Self::v13() }
+    }
+
+    /// Whether both releases are in the cache.
+    pub fn is_fetched() -> bool {
+        ["cuda-12", "cuda-13"]
+            .iter()
+            .all(|name| installed(name).is_ok_and(|folder| folder.is_some()))
     }
 
     fn fetch(major: u32, minor: u32) -> Result<Self> {

@@ -3,7 +3,7 @@
 
 use crate::dependant::Probed;
 use crate::ptx::Build;
-use crate::toolchain::{self, Rust, VERSION};
+use crate::toolchain::{Rust, VERSION};
 use crate::{capture, cross, shell, target_dir};
 use anyhow::Result;
 use std::fs;
@@ -25,7 +25,7 @@ pub fn doctor() -> Result<()> {
     show_rust(&probed);
     show_cxx(&sh, &probed)?;
     show_device(show_gpu(&sh))?;
-    show_tools(&sh);
+    show_tools();
     Ok(())
 }
 
@@ -99,7 +99,7 @@ fn show_gpu(sh: &Shell) -> Option<u32> {
 }
 
 fn show_device(sm: Option<u32>) -> Result<()> {
-    if toolchain::installed(&format!("rust-{VERSION}"))?.is_none() {
+    if !Rust::has_device() {
         println!(
             "\nRust, device: Rust {VERSION} with rust-src and the bitcode linker is not set up"
         );
@@ -123,8 +123,8 @@ fn show_device(sm: Option<u32>) -> Result<()> {
     Ok(())
 }
 
-fn show_tools(sh: &Shell) {
-    let missing = cross::missing_packages(sh);
+fn show_tools() {
+    let missing = cross::missing_packages();
     if missing.is_empty() {
         println!("\nTools for `cargo xtask cross`: all found");
     } else {

@@ -1,19 +1,23 @@
 //! What `cargo xtask` does. It is a library so that test packages can build device code too.
 
 pub mod bundle;
+pub mod cache;
 pub mod cross;
 pub mod cuda;
 pub mod demo;
 pub mod dependant;
 pub mod doctor;
 pub mod lint;
+pub mod need;
 pub mod program;
 pub mod ptx;
+pub mod runner;
 pub mod standalone;
 pub mod steps;
+pub mod suites;
 pub mod toolchain;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use std::path::{Path, PathBuf};
 use xshell::{Cmd, Shell};
 
@@ -42,6 +46,15 @@ pub fn capture(command: Cmd) -> Result<String> {
         [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes));
     ensure!(output.status.success(), "`{command}` failed:\n{stdout}{stderr}");
     Ok(stdout.into_owned())
+}
+
+/// Runs a slow command that shows its own progress, on stderr, which no caller parses.
+pub fn run_aloud(command: Cmd) -> Result<()> {
+    let name = command.to_string();
+    let status = std::process::Command::from(command).stdout(std::io::stderr()).status();
+    let status = status.with_context(|| format!("cannot start `{name}`"))?;
+    ensure!(status.success(), "`{name}` failed");
+    Ok(())
 }
 
 /// The path of the program `name` in `folder`, with `.exe` on Windows.

@@ -1,10 +1,11 @@
 //! rustfmt, clippy and rustdoc, with warnings denied.
 
+use crate::cache::{cached, micromamba};
 use crate::program::PROGRAMS;
 use crate::ptx::Build;
-use crate::shell;
-use crate::steps::with_loom;
+use crate::suites::with_loom;
 use crate::toolchain::Rust;
+use crate::{executable, shell};
 use anyhow::Result;
 use xshell::cmd;
 
@@ -43,4 +44,11 @@ pub fn device() -> Result<()> {
             .run()?;
     }
     Ok(())
+}
+
+/// Checks the GitHub workflow, which cannot be run here.
+pub fn workflow() -> Result<()> {
+    let prefix = cached("actionlint", |prefix| micromamba(prefix, &["actionlint"]))?;
+    let (sh, actionlint) = (shell()?, executable(&prefix.join("bin"), "actionlint"));
+    Ok(cmd!(sh, "{actionlint} .github/workflows/ci.yml").run()?)
 }

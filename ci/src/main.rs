@@ -6,7 +6,8 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use xtask::program::Program;
-use xtask::{bundle, cross, demo, doctor, steps};
+use xtask::runner::{self, Skips};
+use xtask::{bundle, demo, doctor, steps, suites};
 
 /// Builds, checks and bundles device-atomic. The device toolchain and CUDA's compilers are fetched
 /// on first use, into your cache folder or DEVICE_ATOMIC_CACHE.
@@ -18,7 +19,7 @@ enum Task {
         /// The file to count [default: the demo's own program]
         file: Option<PathBuf>,
     },
-    /// Run every test that needs no GPU, and the GPU tests if there is a GPU
+    /// Run every test that needs no GPU, and the GPU tests if there is one, and name the skipped steps
     Test {
         /// Run only these steps
         steps: Vec<String>,
@@ -37,11 +38,14 @@ enum Task {
     Doctor,
     /// Rewrite the snapshots of the public API and of the compile errors
     Bless,
-    /// Run all that CI runs
+    /// Run all that CI runs, two steps at a time. A skipped step is a failure
     Ci {
         /// Run only these steps
         steps: Vec<String>,
     },
+    /// One step of `ci`, in a process of its own
+    #[command(hide = true)]
+    Step { name: String },
     /// Time the GPU operations beside libcu++, and write a table, JSON and a chart
     Bench {
         /// Passed on to the benchmark: row titles, and --out FOLDER
@@ -67,14 +71,18 @@ enum Task {
 }
 
 fn run(task: Task) -> Result<()> {
+    let skips = if std::env::var_os("CI").is_some() { Skips::Fail } else { Skips::Report };
     match task {
         Task::Demo { file } => demo::run(file),
-        Task::Test { steps } => steps::run(steps::TEST, &steps),
-        Task::Lint { steps } => steps::run(steps::LINT, &steps),
-        Task::Cross { steps } => cross::run(&steps),
+        Task::Test { steps } => runner::in_order(&runner::select(steps::test(), &steps)?, skips),
+        Task::Lint { steps } => runner::in_order(&runner::select(steps::lint(), &steps)?, skips),
+        Task::Cross { steps } => {
+            runner::in_order(&runner::select(steps::cross(), &steps)?, Skips::Fail)
+        }
         Task::Doctor => doctor::doctor(),
-        Task::Bless => steps::bless(),
-        Task::Ci { steps } => steps::run(steps::CI, &steps),
+        Task::Bless => suites::bless(),
+        Task::Ci { steps } => runner::side_by_side(&runner::select(steps::ci(), &steps)?),
+        Task::Step { name } => runner::alone(&steps::ci(), &name),
         Task::Bench { args } => Program::named("bench")?.run(&args),
         Task::Run { program, args } => Program::named(&program)?.run(&args),
         Task::Bundle { programs, assemble_for } => bundle::bundle(&programs, assemble_for),

@@ -4,6 +4,7 @@
 //! finds them in `kernels/PACKAGE/` beside itself, through the `harness` crate.
 
 use crate::cuda::{self, Cuda};
+use crate::need::Need;
 use crate::ptx::Build;
 use crate::{executable, root, shell, standalone, target_dir};
 use anyhow::{Context, Result};
@@ -102,10 +103,27 @@ impl Program {
         })
     }
 
+    /// What it takes to build the program.
+    pub fn needs(&self) -> &'static [Need] {
+        match self.peers {
+            [] => &[Need::DeviceRust],
+            _ => &[Need::DeviceRust, Need::Cuda, Need::NvccHost],
+        }
+    }
+
     /// Builds everything, and runs the binary in the caller's folder.
     pub fn run(&self, args: &[impl AsRef<std::ffi::OsStr>]) -> Result<()> {
         let binary = self.install(&target_dir().join("programs"), None)?;
         Ok(xshell::Shell::new()?.cmd(binary).args(args).quiet().run()?)
+    }
+
+    /// Builds the program, and runs it unless it is a benchmark. It uses a GPU if there is one,
+    /// and says so if there is none.
+    pub fn test(&self) -> Result<()> {
+        match self.benchmark {
+            true => self.install(&target_dir().join("programs"), None).map(drop),
+            false => self.run(&[] as &[&str]),
+        }
     }
 
     /// Builds the binary, the kernels and the peers into `folder`, and returns the binary. With
@@ -114,10 +132,7 @@ impl Program {
         if let standalone::EXAMPLE | standalone::GUIDE = self.name {
             return standalone::install(self.name, folder);
         }
-        let sh = shell()?;
-        let kernels = folder.join("kernels").join(self.package);
-        sh.remove_path(&kernels)?;
-        sh.create_dir(&kernels)?;
+        let (sh, kernels) = (shell()?, self.empty_kernels(folder)?);
         self.install_kernels(&kernels, cubins_for)?;
         self.peers.iter().try_for_each(|peer| self.install_peer(peer, &kernels))?;
 
@@ -135,7 +150,15 @@ impl Program {
         Ok(binary)
     }
 
-    /// Only ptxas checks inline asm, so each build is assembled, while the next compiles.
+    /// Empties and returns the folder in which a binary in `folder` looks for its kernels.
+    pub fn empty_kernels(&self, folder: &Path) -> Result<PathBuf> {
+        let (sh, kernels) = (shell()?, folder.join("kernels").join(self.package));
+        sh.remove_path(&kernels)?;
+        Ok(sh.create_dir(kernels)?)
+    }
+
+    /// Only ptxas checks inline asm. Where it can be had, each build is assembled while the next
+    /// compiles.
     fn install_kernels(&self, kernels: &Path, cubins_for: Option<u32>) -> Result<()> {
         thread::scope(|scope| {
             let mut assemblers = Vec::new();
@@ -149,6 +172,7 @@ impl Program {
                                 shell()?.create_dir(ptx.with_file_name(format!("sm_{sm}")))?;
                             cuda::assemble_to(&ptx, sm, &[], folder.join(format!("{build}.cubin")))?
                         }
+                        None if Need::Cuda.lacking().is_some() => ptx,
                         None => build.assemble(&ptx).map(|_| ptx)?,
                     };
                     Ok(shell()?.copy_file(file, kernels)?)
@@ -182,4 +206,12 @@ impl Program {
         sms.dedup();
         Cuda::v13()?.nvcc(&source, &sms, flags, &output)
     }
+}
+
+/// Assembles every program's Rust kernels.
+pub fn assemble_all() -> Result<()> {
+    for Program { package, builds, .. } in PROGRAMS {
+        builds.iter().try_for_each(|build| build.assemble(&build.compile(package)?).map(drop))?;
+    }
+    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Building a package's library to PTX.
 
-use crate::toolchain::{Rust, TARGET, device_sysroot, lock};
+use crate::cache::lock;
+use crate::toolchain::{Rust, TARGET, device_sysroot};
 use crate::{capture, cuda, root, target_dir};
 use anyhow::Result;
 use std::fmt;

@@ -1,106 +1,60 @@
-//! The steps of `lint`, `test` and `ci`.
+//! The steps of `lint`, `test`, `cross` and `ci`.
 
-use crate::program::PROGRAMS;
-use crate::toolchain::Rust;
-use crate::{cross, lint, shell, target_dir};
-use anyhow::{Context, Result, bail};
-use std::time::Instant;
-use xshell::{Cmd, Shell, cmd};
-
-/// A name, and what it runs.
-pub type Step = (&'static str, fn() -> Result<()>);
+use crate::cross::{header, releases, targets, windows};
+use crate::need::Need::{CrossTools, Cuda, DeviceRust, Linux, Program};
+use crate::program::{self, PROGRAMS};
+use crate::runner::Step;
+use crate::{lint, shell, standalone, suites};
 
 /// `cargo xtask lint`
-pub const LINT: &[Step] = &[
-    ("format", lint::format),
-    ("host", lint::host),
-    ("device", lint::device),
-    ("standalone", crate::standalone::format),
-];
+pub fn lint() -> Vec<Step> {
+    let steps = [
+        Step::new("format", &[], lint::format),
+        Step::new("standalone", &[], standalone::format),
+        Step::new("host", &[], lint::host),
+        Step::new("device", &[DeviceRust], lint::device),
+    ];
+    steps.map(|step| step.in_lane("lint")).into()
+}
 
 /// `cargo xtask test`
-#[rustfmt::skip]
-pub const TEST: &[Step] = &[
-    ("host", host_tests),
-    ("host-cas", host_tests_on_cas),
-    ("loom", || Ok(with_loom(&shell()?, "test").run()?)),
-    ("emitted", || package_tests("emitted")),
-    ("compile-fail", || compile_fail("wip")),
-    ("contract", || package_tests("contract")),
-    ("programs", programs),
-];
+pub fn test() -> Vec<Step> {
+    let mut steps = vec![
+        Step::new("host", &[], suites::host),
+        Step::new("host-cas", &[], suites::host_on_cas),
+        Step::new("loom", &[], || Ok(suites::with_loom(&shell()?, "test").run()?)),
+        Step::new("tsan", &[Linux, DeviceRust], suites::thread_sanitizer),
+        Step::new("xtask", &[], || suites::package("xtask")),
+        Step::new("emitted", &[DeviceRust, Cuda], || suites::package("emitted")),
+        Step::new("compile-fail", &[DeviceRust], || suites::compile_fail("wip")),
+        Step::new("contract", &[DeviceRust, Cuda, Program("git")], || suites::package("contract")),
+    ];
+    let programs = PROGRAMS.iter().map(|row| Step::new(row.name, row.needs(), || row.test()));
+    // Each program assembles its own kernels where it can. This says so where it cannot.
+    let ptxas = Step::new("ptxas", &[DeviceRust, Cuda], program::assemble_all);
+    steps.extend(programs.chain([ptxas]).map(|step| step.in_group("programs").in_lane("programs")));
+    steps
+}
+
+/// `cargo xtask cross`
+pub fn cross() -> Vec<Step> {
+    vec![
+        Step::new("probes", &[CrossTools], || suites::package("probe-tests")),
+        Step::new("header", &[CrossTools], header::under_each_compiler).in_lane("cross"),
+        Step::new("wine", &[CrossTools], windows::host_suite).in_lane("cross"),
+        Step::new("cargo-exe", &[CrossTools], windows::cargo_exe),
+        Step::new("qemu", &[CrossTools], targets::under_qemu).in_lane("cross"),
+        Step::new("small", &[DeviceRust], targets::small_processors).in_lane("cross"),
+        Step::new("macos", &[DeviceRust], targets::macos).in_lane("cross"),
+        Step::new("msrv", &[DeviceRust], releases::oldest),
+        Step::new("newest", &[Program("micromamba")], releases::newest),
+        Step::new("clang-format", &[CrossTools], header::format),
+        Step::new("workflow", &[Program("micromamba")], lint::workflow),
+    ]
+}
 
 /// `cargo xtask ci`
-#[rustfmt::skip]
-pub const CI: &[Step] = &[
-    ("lint", || run(LINT, &[])),
-    ("test", || run(TEST, &[])),
-    ("cross", || cross::run(&[])),
-];
-
-/// Runs the steps called `names`, or all if there are none, and stops at the first that fails.
-pub fn run(steps: &[Step], names: &[String]) -> Result<()> {
-    let known: Vec<_> = steps.iter().map(|step| step.0).collect();
-    if let Some(name) = names.iter().find(|name| !known.contains(&name.as_str())) {
-        bail!("there is no step `{name}`; choose from {}", known.join(", "));
-    }
-    for (name, step) in steps {
-        if names.is_empty() || names.iter().any(|chosen| chosen == name) {
-            eprintln!("== {name}");
-            let start = Instant::now();
-            step().with_context(|| format!("step `{name}` failed"))?;
-            eprintln!("== {name} took {} s", start.elapsed().as_secs());
-        }
-    }
-    Ok(())
-}
-
-fn host_tests() -> Result<()> {
-    let sh = shell()?;
-    Ok(cmd!(sh, "cargo test --quiet --package device-atomic --all-features").run()?)
-}
-
-/// The host suite again: on the `cas` backend, and with no debug assertions.
-fn host_tests_on_cas() -> Result<()> {
-    let sh = shell()?;
-    let flags = sh.var("RUSTFLAGS").unwrap_or_default();
-    sh.set_var("RUSTFLAGS", flags + r#" --cfg=device_atomic_backend="cas" -Cdebug-assertions=off"#);
-    let features = "--features=bytemuck,half,portable-atomic";
-    Ok(cmd!(sh, "cargo test --quiet --package device-atomic {features} --test host").run()?)
-}
-
-/// `cargo SUBCOMMAND` for the library's unit tests, which are loom's.
-pub fn with_loom<'a>(sh: &'a Shell, subcommand: &str) -> Cmd<'a> {
-    cmd!(sh, "cargo {subcommand} --quiet --package device-atomic --lib --profile test")
-        .env("CARGO_TARGET_DIR", target_dir().join("loom"))
-        .env("RUSTFLAGS", "--cfg=loom")
-}
-
-fn package_tests(package: &str) -> Result<()> {
-    let sh = shell()?;
-    Ok(cmd!(sh, "cargo test --quiet --package {package}").run()?)
-}
-
-/// The compiler's wording changes, so this takes the one release. `mode` is trybuild's.
-fn compile_fail(mode: &str) -> Result<()> {
-    let rust = Rust::device()?;
-    let (sh, cargo) = (rust.shell()?, rust.tool("cargo"));
-    let test = cmd!(sh, "{cargo} test --quiet --package compile-fail");
-    Ok(test.env_remove("RUSTC_BOOTSTRAP").env("TRYBUILD", mode).run()?)
-}
-
-/// Rewrites the snapshots: the public API, and the messages for programs that must not compile.
-pub fn bless() -> Result<()> {
-    let sh = shell()?;
-    cmd!(sh, "cargo test --quiet --package contract api::").env("UPDATE_EXPECT", "1").run()?;
-    compile_fail("overwrite")
-}
-
-/// Builds and assembles every GPU program, and runs all but the benchmarks. Each uses a GPU if
-/// there is one, and says so if there is none.
-fn programs() -> Result<()> {
-    PROGRAMS.iter().try_for_each(|program| match program.benchmark {
-        true => program.install(&target_dir().join("programs"), None).map(drop),
-        false => program.run(&[] as &[&str]),
-    })
+pub fn ci() -> Vec<Step> {
+    let groups = [("lint", lint()), ("test", test()), ("cross", cross())].into_iter();
+    groups.flat_map(|(group, steps)| steps.into_iter().map(|step| step.in_group(group))).collect()
 }

@@ -1,71 +1,17 @@
-//! The cache of fetched tools, and the Rust toolchain that builds device code.
+//! The Rust toolchains that are fetched: the device's, and the oldest and newest that are tested.
 
-use crate::{capture, shell};
+use crate::cache::{cache, cached, installed, micromamba};
+use crate::{capture, run_aloud, shell};
 use anyhow::{Context, Result};
-use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
 /// The Rust release that builds device code.
 pub const VERSION: &str = "1.95.0";
+/// The newest release on conda-forge.
+pub const NEWEST: &str = "1.96.0";
 /// The device's target triple.
 pub const TARGET: &str = "nvptx64-nvidia-cuda";
-
-/// `DEVICE_ATOMIC_CACHE`, or `device-atomic` in the user's cache folder.
-pub fn cache() -> Result<PathBuf> {
-    std::env::var_os("DEVICE_ATOMIC_CACHE")
-        .map(PathBuf::from)
-        .or_else(|| Some(dirs::cache_dir()?.join("device-atomic")))
-        .context("there is no cache folder; set DEVICE_ATOMIC_CACHE to one")
-}
-
-/// Keeps other threads and processes out of `folder` until the result is dropped.
-pub fn lock(folder: &Path) -> Result<File> {
-    let path = folder.with_added_extension("lock");
-    let acquire = || {
-        fs::create_dir_all(path.parent().unwrap_or(folder))?;
-        let file = File::create(&path)?;
-        file.lock().map(|()| file)
-    };
-    acquire().with_context(|| format!("cannot lock {}", path.display()))
-}
-
-/// The folder of the tool `name`. The first call has `install` put it in the cache, or anywhere
-/// else, and say where. An install that was cut short is started again.
-pub fn cached(name: &str, install: impl FnOnce(&Path) -> Result<PathBuf>) -> Result<PathBuf> {
-    let folder = cache()?.join(name);
-    let _lock = lock(&folder)?;
-    if let Some(installed) = installed(name)? {
-        return Ok(installed);
-    }
-    eprintln!("Setting up {name}, once, for {}", cache()?.display());
-    let sh = shell()?;
-    sh.remove_path(&folder)?;
-    let installed = install(&folder)?;
-    sh.write_file(receipt(name)?, installed.as_os_str().as_encoded_bytes())?;
-    Ok(installed)
-}
-
-/// The folder of the tool `name`, if it has been installed.
-pub fn installed(name: &str) -> Result<Option<PathBuf>> {
-    Ok(fs::read_to_string(receipt(name)?).ok().map(PathBuf::from).filter(|path| path.is_dir()))
-}
-
-fn receipt(name: &str) -> Result<PathBuf> {
-    Ok(cache()?.join(name).with_added_extension("path"))
-}
-
-/// Installs conda-forge `packages` in `prefix`, and returns the folder that holds their `bin`.
-pub fn micromamba(prefix: &Path, packages: &[&str]) -> Result<PathBuf> {
-    let sh = shell()?;
-    // Two installs at once would share micromamba's own package cache.
-    let _lock = lock(&cache()?.join("micromamba"))?;
-    capture(cmd!(
-        sh,
-        "micromamba create --yes --quiet --prefix {prefix} --override-channels --channel conda-forge {packages...}"
-    ))?;
-    Ok(if cfg!(windows) { prefix.join("Library") } else { prefix.to_owned() })
-}
 
 /// A Rust toolchain with `rust-src`. The device's also has clippy and `llvm-bitcode-linker`.
 pub struct Rust {
@@ -79,20 +25,50 @@ impl Rust {
         Self::fetch(VERSION)
     }
 
+    /// Whether [`device`](Self::device) has nothing left to fetch.
+    pub fn has_device() -> bool {
+        installed(&format!("rust-{VERSION}")).is_ok_and(|folder| folder.is_some())
+    }
+
+    /// [`NEWEST`], through micromamba.
+    pub fn newest() -> Result<Self> {
+        let prefix = cached(&format!("conda-rust-{NEWEST}"), |prefix| conda(prefix, NEWEST))?;
+        Ok(Self { prefix })
+    }
+
     /// Any release, through rustup or else micromamba.
     pub fn fetch(version: &str) -> Result<Self> {
         let prefix = cached(&format!("rust-{version}"), |prefix| {
-            rustup(prefix, version).or_else(|rustup| {
+            eprintln!("It takes about 0.9 GB of disk through rustup, or 1.8 GB through micromamba");
+            rustup(prefix, version).or_else(|error| {
+                eprintln!("{error}; trying micromamba");
                 shell()?.remove_path(prefix)?;
-                micromamba(prefix, &[&format!("rust={version}"), &format!("rust-src={version}")]).map_err(|conda| {
-                    anyhow::anyhow!(
+                conda(prefix, version).with_context(|| {
+                    format!(
                         "cannot fetch Rust {version}. Install rustup (https://rustup.rs) or micromamba \
-                         (https://mamba.readthedocs.io), and let it reach its server.\n\n{rustup}\n\n{conda}"
+                         (https://mamba.readthedocs.io), and let it reach its server"
                     )
                 })
             })
         })?;
         Ok(Self { prefix })
+    }
+
+    /// Adds the standard library of `target` to the device toolchain.
+    pub fn add_target(&self, target: &str) -> Result<()> {
+        let (sh, prefix) = (shell()?, &self.prefix);
+        let add = if prefix.join("conda-meta").is_dir() {
+            cmd!(
+                sh,
+                "micromamba install --yes --prefix {prefix} --override-channels --channel conda-forge rust-std-{target}={VERSION}"
+            )
+        } else {
+            cmd!(sh, "rustup target add --toolchain {VERSION} {target}")
+                .env("RUSTUP_HOME", cache()?.join(format!("rust-{VERSION}")))
+        };
+        let library = prefix.join("lib/rustlib").join(target);
+        cached(&format!("rust-std-{target}-{VERSION}"), |_| run_aloud(add).map(|()| library))
+            .map(drop)
     }
 
     /// The path of `cargo`, `rustc` or another of its programs.
@@ -124,14 +100,21 @@ fn rustup(home: &Path, version: &str) -> Result<PathBuf> {
         VERSION => "rust-src,llvm-tools,llvm-bitcode-linker,clippy",
         _ => "rust-src",
     };
-    capture(cmd!(
+    run_aloud(cmd!(
         sh,
         "rustup toolchain install {version} --no-self-update --profile minimal --component {components}"
     ))?;
     Ok(capture(cmd!(sh, "rustup run {version} rustc --print sysroot"))?.trim().into())
 }
 
+fn conda(prefix: &Path, version: &str) -> Result<PathBuf> {
+    micromamba(prefix, &[&format!("rust={version}"), &format!("rust-src={version}")])
+}
+
 /// A sysroot with `core` built for the device, which spares each kernel build half a minute.
+///
+/// One `core` serves every GPU. [`VERSION`] allows that, but newer compilers want the same
+/// `-Ctarget-cpu` in all crates, so no other toolchain may use this.
 pub fn device_sysroot() -> Result<PathBuf> {
     let rust = Rust::device()?;
     cached(&format!("nvptx-sysroot-{VERSION}"), |sysroot| {
@@ -140,12 +123,11 @@ pub fn device_sysroot() -> Result<PathBuf> {
         sh.change_dir(scratch.path());
         sh.write_file("Cargo.toml", "package = { name = 'empty', edition = '2024' }\n[workspace]")?;
         sh.write_file("src/lib.rs", "#![no_std]")?;
-        // With no target-cpu, this `core` links into a kernel for any GPU.
         sh.set_var(
             "CARGO_ENCODED_RUSTFLAGS",
             "-Zforce-unstable-if-unmarked\x1f-Cembed-bitcode=yes",
         );
-        capture(cmd!(
+        run_aloud(cmd!(
             sh,
             "{cargo} build --release --target {TARGET} --target-dir out -Zbuild-std=core"
         ))?;

@@ -1,11 +1,13 @@
 //! The C++ header's host tests, under each compiler and so through each backend.
 
-use super::{isolated, windows};
+use super::build::isolated;
+use super::windows;
 use crate::cuda::Cuda;
 use crate::toolchain::Rust;
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
+/// g++, clang++, clang-cl, an imitation of cl.exe, and nvcc over the first and the last.
 pub fn under_each_compiler() -> Result<()> {
     let native = || anyhow::Ok(isolated(Rust::device()?.shell()?));
     for cxx in ["g++", "clang++-19"] {

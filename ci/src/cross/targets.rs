@@ -1,15 +1,12 @@
-//! Other processors, and the oldest Rust.
+//! Other processors and systems.
 
-use super::{header, isolated, target_variable};
-use crate::dependant::{self, Probed};
+use super::build::{isolated, target_variable};
+use super::header;
+use crate::dependant::Probed;
 use crate::toolchain::Rust;
-use crate::{capture, target_dir};
 use anyhow::{Result, ensure};
 use std::path::Path;
 use xshell::cmd;
-
-/// The crate's `rust-version`.
-const OLDEST: &str = "1.85.0";
 
 /// The host suite and the header on a 64-bit Arm, a big-endian and a 32-bit processor.
 pub fn under_qemu() -> Result<()> {
@@ -80,20 +77,10 @@ pub fn small_processors() -> Result<()> {
     Ok(())
 }
 
-/// The package, with every feature, builds and runs on the oldest Rust that it claims.
-pub fn oldest_rust() -> Result<()> {
-    let rust = Rust::fetch(OLDEST)?;
-    let (sh, cargo) = (rust.shell()?, rust.tool("cargo"));
-    sh.set_var("RUSTC_BOOTSTRAP", "");
-    let folder = target_dir().join("msrv");
-    sh.set_var("CARGO_TARGET_DIR", folder.join("target"));
-    sh.change_dir(dependant::copy_to(&folder)?);
-    let manifest = sh.read_file("../device-atomic/Cargo.toml")?;
-    let claim = format!("rust-version = \"{}\"", OLDEST.trim_end_matches(".0"));
-    ensure!(
-        manifest.contains(&claim),
-        "this checks Rust {OLDEST}, which is not the crate's `rust-version`"
-    );
-    println!("{}", capture(cmd!(sh, "{cargo} run --features all,add,wide"))?);
-    Ok(())
+/// The programs behind the README's commands pass the compiler's checks for macOS.
+pub fn macos() -> Result<()> {
+    let rust = Rust::device()?;
+    let (sh, cargo) = (isolated(rust.shell()?), rust.tool("cargo"));
+    let flags = ["--target=aarch64-apple-darwin", "-Zbuild-std"];
+    Ok(cmd!(sh, "{cargo} check --quiet --package xtask --package examples {flags...}").run()?)
 }

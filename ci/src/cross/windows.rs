@@ -1,7 +1,8 @@
 //! The MSVC target under wine, with no file of Microsoft's. This is not Windows.
 
-use super::{isolated, target_variable};
-use crate::toolchain::{Rust, VERSION, cache, cached, micromamba};
+use super::build::{isolated, target_variable};
+use crate::cache::{cache, cached, micromamba};
+use crate::toolchain::Rust;
 use crate::{capture, dependant, root};
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
@@ -27,7 +28,7 @@ pub fn file(name: &str) -> String {
 /// A shell in which the device toolchain's Cargo builds for [`TARGET`], and runs tests under wine.
 pub fn shell() -> Result<Shell> {
     let rust = Rust::device()?;
-    cached(&format!("rust-std-msvc-{VERSION}"), |_| add_target(&rust))?;
+    rust.add_target(TARGET)?;
     let sh = isolated(rust.shell()?);
     set_up_wine(&sh)?;
     sh.set_var("LIB", libraries()?);
@@ -40,7 +41,7 @@ pub fn shell() -> Result<Shell> {
 }
 
 /// The library's tests, as Windows programs.
-pub(super) fn host_suite() -> Result<()> {
+pub fn host_suite() -> Result<()> {
     let (sh, cargo) = (shell()?, Rust::device()?.tool("cargo"));
     Ok(cmd!(
         sh,
@@ -50,7 +51,7 @@ pub(super) fn host_suite() -> Result<()> {
 }
 
 /// A build by Windows' own Cargo in `C:\a b\é`, with nvcc.exe on `PATH` and no cl.exe.
-pub(super) fn cargo_exe() -> Result<()> {
+pub fn cargo_exe() -> Result<()> {
     let rust = cached(&format!("rust-exe-{RUST_EXE}"), |prefix| {
         micromamba(prefix, &["--platform", "win-64", &format!("rust={RUST_EXE}")])
     })?;
@@ -110,21 +111,6 @@ fn set_up_wine(sh: &Shell) -> Result<PathBuf> {
 
 fn on_wine(path: &Path) -> String {
     format!("Z:{}", path.display()).replace('/', "\\")
-}
-
-/// Adds the target's standard library to the device toolchain, and returns its folder.
-fn add_target(rust: &Rust) -> Result<PathBuf> {
-    let (sh, prefix) = (crate::shell()?, &rust.prefix);
-    capture(if prefix.join("conda-meta").is_dir() {
-        cmd!(
-            sh,
-            "micromamba install --yes --prefix {prefix} --override-channels --channel conda-forge rust-std-{TARGET}={VERSION}"
-        )
-    } else {
-        cmd!(sh, "rustup target add --toolchain {VERSION} {TARGET}")
-            .env("RUSTUP_HOME", cache()?.join(format!("rust-{VERSION}")))
-    })?;
-    Ok(prefix.join("lib/rustlib").join(TARGET))
 }
 
 /// The folder of nvcc.exe.

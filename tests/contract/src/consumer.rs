@@ -4,7 +4,8 @@ use anyhow::{Result, ensure};
 use std::path::Path;
 use std::time::Instant;
 use xshell::cmd;
-use xtask::toolchain::{Rust, TARGET, cache, lock};
+use xtask::cache::{cache, lock};
+use xtask::toolchain::{Rust, TARGET};
 use xtask::{capture, cuda, dependant, root, shell};
 
 const LIBRARY: &str = r#"

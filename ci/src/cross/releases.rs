@@ -1,0 +1,38 @@
+//! The oldest and the newest Rust.
+
+use super::build::isolated;
+use crate::toolchain::Rust;
+use crate::{capture, dependant, target_dir};
+use anyhow::{Result, ensure};
+use xshell::cmd;
+
+/// The crate's `rust-version`.
+const OLDEST: &str = "1.85.0";
+
+/// The package, with every feature, builds and runs on the oldest Rust that it claims.
+pub fn oldest() -> Result<()> {
+    let rust = Rust::fetch(OLDEST)?;
+    let (sh, cargo) = (rust.shell()?, rust.tool("cargo"));
+    sh.set_var("RUSTC_BOOTSTRAP", "");
+    let folder = target_dir().join("msrv");
+    sh.set_var("CARGO_TARGET_DIR", folder.join("target"));
+    sh.change_dir(dependant::copy_to(&folder)?);
+    let manifest = sh.read_file("../device-atomic/Cargo.toml")?;
+    let claim = format!("rust-version = \"{}\"", OLDEST.trim_end_matches(".0"));
+    ensure!(
+        manifest.contains(&claim),
+        "this checks Rust {OLDEST}, which is not the crate's `rust-version`"
+    );
+    println!("{}", capture(cmd!(sh, "{cargo} run --features all,add,wide"))?);
+    Ok(())
+}
+
+/// The host suite passes on the newest Rust, with no warning.
+pub fn newest() -> Result<()> {
+    let rust = Rust::newest()?;
+    let (sh, cargo) = (isolated(rust.shell()?), rust.tool("cargo"));
+    sh.set_var("CARGO_TARGET_DIR", target_dir().join("newest"));
+    sh.set_var("RUSTFLAGS", "-Dwarnings");
+    let test = cmd!(sh, "{cargo} test --quiet --package device-atomic --all-features --test=*");
+    Ok(test.env_remove("RUSTC_BOOTSTRAP").run()?)
+}

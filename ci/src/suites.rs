@@ -1,0 +1,72 @@
+//! The test suites that need no GPU.
+
+use crate::toolchain::Rust;
+use crate::{shell, target_dir};
+use anyhow::{Result, ensure};
+use xshell::{Cmd, Shell, cmd};
+
+/// The library's tests and examples, with every feature.
+pub fn host() -> Result<()> {
+    let sh = shell()?;
+    Ok(cmd!(sh, "cargo test --quiet --package device-atomic --all-features").run()?)
+}
+
+/// The host suite again: on the `cas` backend, and with no debug assertions.
+pub fn host_on_cas() -> Result<()> {
+    let sh = shell()?;
+    let flags = sh.var("RUSTFLAGS").unwrap_or_default();
+    sh.set_var("RUSTFLAGS", flags + r#" --cfg=device_atomic_backend="cas" -Cdebug-assertions=off"#);
+    let features = "--features=bytemuck,half,portable-atomic";
+    Ok(cmd!(sh, "cargo test --quiet --package device-atomic {features} --test host").run()?)
+}
+
+/// `cargo SUBCOMMAND` for the library's unit tests, which are loom's.
+pub fn with_loom<'a>(sh: &'a Shell, subcommand: &str) -> Cmd<'a> {
+    cmd!(sh, "cargo {subcommand} --quiet --package device-atomic --lib --profile test")
+        .env("CARGO_TARGET_DIR", target_dir().join("loom"))
+        .env("RUSTFLAGS", "--cfg=loom")
+}
+
+/// The tests of one package of the workspace.
+pub fn package(package: &str) -> Result<()> {
+    let sh = shell()?;
+    Ok(cmd!(sh, "cargo test --quiet --package {package}").run()?)
+}
+
+/// The compiler's wording changes, so this takes the one release. `mode` is trybuild's.
+pub fn compile_fail(mode: &str) -> Result<()> {
+    let rust = Rust::device()?;
+    let (sh, cargo) = (rust.shell()?, rust.tool("cargo"));
+    let test = cmd!(sh, "{cargo} test --quiet --package compile-fail");
+    Ok(test.env_remove("RUSTC_BOOTSTRAP").env("TRYBUILD", mode).run()?)
+}
+
+/// Rewrites the snapshots: the public API, and the messages for programs that must not compile.
+pub fn bless() -> Result<()> {
+    let sh = shell()?;
+    cmd!(sh, "cargo test --quiet --package contract api::").env("UPDATE_EXPECT", "1").run()?;
+    compile_fail("overwrite")
+}
+
+/// ThreadSanitizer finds nothing in the host's races, and does find their Relaxed control.
+pub fn thread_sanitizer() -> Result<()> {
+    let rust = Rust::device()?;
+    let (sh, cargo) = (rust.shell()?, rust.tool("cargo"));
+    sh.set_var("CARGO_TARGET_DIR", target_dir().join("tsan"));
+    sh.set_var("RUSTFLAGS", "-Zsanitizer=thread");
+    sh.set_var("TSAN_OPTIONS", "halt_on_error=1");
+    sh.set_var("CARGO_INCREMENTAL", "0");
+    // The prebuilt `std` is not instrumented, and its channels would be reported as races.
+    let flags = ["-Zbuild-std", "--target=host-tuple"];
+    let tests =
+        || cmd!(sh, "{cargo} test --quiet --package device-atomic {flags...} --test host --");
+    tests().args(["races::", "handoffs::"]).run()?;
+
+    let control = tests().args(["--ignored", "handoffs::"]).ignore_status().output()?;
+    let report = String::from_utf8_lossy(&control.stderr);
+    ensure!(
+        report.contains("ThreadSanitizer: data race") && report.contains("handoffs.rs"),
+        "the control's data race was not found, so the run shows nothing:\n{report}"
+    );
+    Ok(())
+}
