@@ -1,4 +1,7 @@
 //! Relaxed operations for hot addresses: lanes share one atomic, and idle writes are skipped.
+//!
+//! Wherever a leader acts for its group, every path ends in [`Groups::finish`]. Without it a lane
+//! could return, and access the cell again, before its own update had been made.
 
 use super::native::Backoff;
 use super::warp::Groups;
@@ -38,11 +41,16 @@ pub fn rmw<W: Word, R: Reply<W::Bits>>(
         }
     }
     let Some(reply) = R::UNUSED else { return R::of(fetch(word, op, operand)) };
-    match totals(word, op, [operand]) {
-        Some([total]) if op.is_idempotent() => word.follow_read(op, total),
-        Some([total]) => op.run(word, total, Relaxed),
-        None => {}
-    }
+    reduce(
+        word,
+        op,
+        [operand],
+        #[inline(always)]
+        |[total]| match op.is_idempotent() {
+            true => word.follow_read(op, total),
+            false => op.run(word, total, Relaxed),
+        },
+    );
     reply
 }
 
@@ -56,6 +64,8 @@ fn fetch<W: Word>(word: W, op: impl Operation<W::Bits>, operand: W::Bits) -> W::
     let before_mine = group.shuffle(through_mine, group.previous().unwrap_or(group.lane()));
     let old = if group.leads() { op.run(word, through_mine, Relaxed) } else { W::Bits::ZERO };
     let old = group.shuffle(old, group.leader());
+    // ptxas drops that shuffle if the caller ignores the result.
+    group.finish();
     if group.previous().is_some() { op.apply(old, before_mine) } else { old }
 }
 
@@ -67,21 +77,30 @@ pub fn increment<W: Word<Bits = u64>>(word: W) -> u64 {
     };
     let total = group.members().count_ones().into();
     let old = if group.leads() { word.rmw(Op::Add, total, Relaxed) } else { 0 };
-    group.shuffle(old, group.leader()).wrapping_add(group.earlier().count_ones().into())
+    let old = group.shuffle(old, group.leader());
+    group.finish();
+    old.wrapping_add(group.earlier().count_ones().into())
 }
 
-/// Combines the `operands` of the lanes on this word. One lane gets the totals, and must apply them.
+/// Combines the `operands` of the lanes on this word, and has one lane `apply` the totals.
 #[inline(always)]
-pub fn totals<W: Word, const N: usize>(
+pub fn reduce<W: Word, const N: usize>(
     word: W,
     op: impl Operation<W::Bits>,
     operands: [W::Bits; N],
-) -> Option<[W::Bits; N]> {
-    let Some(group) = word.peers(key::<W::Bits>(op.code(), false, N)) else {
-        return Some(operands);
+    apply: impl FnOnce([W::Bits; N]),
+) {
+    let group = word.peers(key::<W::Bits>(op.code(), false, N));
+    let totals = match group {
+        Some(group) => Some(group.scan(operands, |a, b| op.apply(a, b))).filter(|_| group.leads()),
+        None => Some(operands),
     };
-    let totals = group.scan(operands, |a, b| op.apply(a, b));
-    group.leads().then_some(totals)
+    if let Some(totals) = totals {
+        apply(totals);
+    }
+    if let Some(group) = group {
+        group.finish();
+    }
 }
 
 /// Replaces the value with `f` of it, and returns the value that `f` was last given.
@@ -128,6 +147,7 @@ fn update_together<W: Word>(
         }
         pending = group.shuffle_word(failed.into(), group.leader()) != 0;
         if !group.any(pending) {
+            group.finish();
             return mine;
         }
         old = cas::retry_from(word, old, Relaxed, &mut backoff);

@@ -20,6 +20,10 @@ pub trait Groups: Copy {
     /// Whether any lane, of any group, passes `true` to this same vote.
     fn any(self, vote: bool) -> bool;
 
+    /// Holds every lane until each leader has made its access, so that a lane's later accesses to
+    /// the group's word come after it. It orders nothing else.
+    fn finish(self);
+
     /// Runs `body`, which a backend may compile a second time for the case of a whole warp.
     #[inline]
     fn specialized<R>(self, body: impl FnOnce(Self) -> R) -> R {
@@ -134,4 +138,6 @@ impl Groups for Nobody {
     fn any(self, _: bool) -> bool {
         match self {}
     }
+
+    fn finish(self) {}
 }

@@ -57,9 +57,7 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
     #[track_caller]
     pub fn store_add(&self, index: usize, value: T) {
         let word = self.cells[index].contended().word();
-        if let Some([total]) = merge::totals(word, T::__Repr::ADD, [encode(value)]) {
-            self.add_one(index, total);
-        }
+        merge::reduce(word, T::__Repr::ADD, [encode(value)], |[total]| self.add_one(index, total));
     }
 
     /// Adds `values` to the `N` cells from `index` on.
@@ -83,7 +81,13 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
     pub fn store_add_array<const N: usize>(&self, index: usize, values: [T; N]) {
         let Some(first) = self.cells[index..][..N].first() else { return };
         let word = first.contended().word();
-        let Some(totals) = merge::totals(word, T::__Repr::ADD, values.map(encode)) else { return };
+        let add = |totals| self.add_all(index, totals);
+        merge::reduce(word, T::__Repr::ADD, values.map(encode), add);
+    }
+
+    /// Adds by the widest instructions that fit.
+    #[inline]
+    fn add_all<const N: usize>(&self, index: usize, totals: [BitsOf<T>; N]) {
         for (index, four) in (index..).step_by(4).zip(totals.chunks(4)) {
             if self.try_add_vector::<4>(index, four) {
                 continue;

@@ -72,6 +72,10 @@ impl Groups for Lane<'_> {
     fn any(self, vote: bool) -> bool {
         self.meet_all(vote.into()).contains(&Some(1))
     }
+
+    fn finish(self) {
+        self.meet_all(0);
+    }
 }
 
 impl Word for Lane<'_> {

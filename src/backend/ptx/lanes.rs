@@ -143,6 +143,27 @@ impl Groups for Lanes {
         ballot != 0
     }
 
+    /// A vote, as ptxas has got a warp barrier's mask wrong. Some lane leads, so the trap never
+    /// runs: it keeps ptxas from dropping the vote, and from moving an access across it.
+    #[inline]
+    fn finish(self) {
+        if const { !target::WARP_MATCH } {
+            unreachable!();
+        }
+        self.specialized(
+            // SAFETY: touches no memory, and every active lane makes this vote.
+            #[inline(always)]
+            |lanes| unsafe {
+                asm!(
+                    "{{ .reg .pred p; setp.ne.b32 p, {}, 0; vote.sync.any.pred p, p, {}; @!p trap; }}",
+                    in(reg32) u32::from(lanes.leads()),
+                    in(reg32) lanes.active,
+                    options(nostack),
+                );
+            },
+        );
+    }
+
     /// ptxas checks a mask at run time, before each shuffle, unless it is a constant.
     #[inline(always)]
     fn specialized<R>(self, body: impl FnOnce(Self) -> R) -> R {
