@@ -49,8 +49,7 @@ pub fn rmw<W: Word, R: Reply<W::Bits>>(
     order: Ordering,
     f: impl Fn(W::Bits) -> W::Bits,
 ) -> R {
-    let (Ok(old) | Err(old)) = word.try_update(order, Ordering::Relaxed, |old| Some(f(old)));
-    R::of(old)
+    R::of(word.update(order, f))
 }
 
 /// The `cas` backend: hides everything of `W` but its load and its compare-exchange.

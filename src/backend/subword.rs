@@ -36,6 +36,21 @@ impl<W: Word<Bits = u32>, B: Bits> Subword<W, B> {
     fn neighbours(self) -> u32 {
         !self.position(B::narrow(u128::MAX))
     }
+
+    /// The loop on the whole word. It runs `f` again after any change, so `f` must be pure.
+    #[inline]
+    fn retry(
+        self,
+        set: Ordering,
+        fetch: Ordering,
+        mut f: impl FnMut(B) -> Option<B>,
+    ) -> Result<B, B> {
+        let splice = |old| Some(old & self.neighbours() | self.position(f(self.extract(old))?));
+        match cas::try_update(self.word, set, fetch, splice) {
+            Ok(old) => Ok(self.extract(old)),
+            Err(old) => Err(self.extract(old)),
+        }
+    }
 }
 
 impl<W: Word<Bits = u32>, B: Bits> Word for Subword<W, B> {
@@ -55,7 +70,7 @@ impl<W: Word<Bits = u32>, B: Bits> Word for Subword<W, B> {
         success: Ordering,
         failure: Ordering,
     ) -> Result<B, B> {
-        self.try_update(success, failure, |old| (old == current).then_some(new))
+        self.retry(success, failure, |old| (old == current).then_some(new))
     }
 
     #[inline]
@@ -63,6 +78,8 @@ impl<W: Word<Bits = u32>, B: Bits> Word for Subword<W, B> {
         self.word.is_patient()
     }
 
+    /// Keeps what `f` gave for as long as only the neighbours change. An `f` that itself wrote a
+    /// neighbour would otherwise run for ever.
     #[inline]
     fn try_update(
         self,
@@ -70,11 +87,19 @@ impl<W: Word<Bits = u32>, B: Bits> Word for Subword<W, B> {
         fetch: Ordering,
         mut f: impl FnMut(B) -> Option<B>,
     ) -> Result<B, B> {
-        let splice = |old| Some(old & self.neighbours() | self.position(f(self.extract(old))?));
-        match cas::try_update(self.word, set, fetch, splice) {
-            Ok(old) => Ok(self.extract(old)),
-            Err(old) => Err(self.extract(old)),
-        }
+        let mut last = None;
+        self.retry(set, fetch, |old| {
+            if last.is_none_or(|(seen, _)| seen != old) {
+                last = Some((old, f(old)?));
+            }
+            last.map(|(_, new)| new)
+        })
+    }
+
+    #[inline]
+    fn update(self, order: Ordering, f: impl Fn(B) -> B) -> B {
+        let (Ok(old) | Err(old)) = self.retry(order, Ordering::Relaxed, |old| Some(f(old)));
+        old
     }
 
     #[inline]

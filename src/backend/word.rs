@@ -49,6 +49,13 @@ pub trait Word: Copy {
         cas::try_update(self, set, fetch, f)
     }
 
+    /// [`try_update`](Self::try_update) for an `f` that is pure, and always gives a value.
+    #[inline]
+    fn update(self, order: Ordering, f: impl Fn(Self::Bits) -> Self::Bits) -> Self::Bits {
+        let (Ok(old) | Err(old)) = self.try_update(order, Ordering::Relaxed, |old| Some(f(old)));
+        old
+    }
+
     #[inline]
     fn store(self, value: Self::Bits, order: Ordering) {
         self.rmw(Op::Swap, value, order)

@@ -116,8 +116,9 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// Replaces the value with `f` of it, unless `f` gives `None`. Returns the old value, as `Ok` if
     /// it wrote.
     ///
-    /// `f` runs again whenever another thread gets in first. `set_order` is for the write that
-    /// succeeds, and `fetch_order` for every other read.
+    /// `f` runs again whenever another thread changes this cell first, and on some CPUs for no
+    /// reason, as in core. `set_order` is for the write that succeeds, and `fetch_order` for every
+    /// other read.
     ///
     /// # Panics
     ///

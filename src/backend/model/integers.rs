@@ -1,6 +1,6 @@
 //! Compare-exchange loops, and narrow values beside a busy neighbour.
 
-use super::{Flaw, Machine, Memory, Step, is_serial};
+use super::{Flaw, Machine, Memory, Step, is_serial, outcomes};
 use crate::backend::cas::Cas;
 use crate::backend::subword::Subword;
 use crate::backend::{Bits, Op, Word, merge};
@@ -98,6 +98,33 @@ fn loops_lose_no_update() {
         }
     }
     assert!(!is_serial(Machine::NEW.with(Flaw::TornExchange), START, add(32, 0), add(32, 0)));
+}
+
+#[test]
+fn a_change_to_a_neighbour_does_not_run_the_closure_again() {
+    // The closure writes byte 1 on its first three calls, and gives the amount to add.
+    let calls = |word_wide: bool| {
+        outcomes(move || {
+            let (memory, mut calls) = (Machine::NEW.word(0), 0);
+            let mut disturb = || {
+                calls += 1;
+                Subword::<_, u8>::new(&memory, 8).rmw::<()>(Op::Add, (calls < 4).into(), Relaxed);
+                1_u8
+            };
+            let wrote = match word_wide {
+                true => {
+                    (&memory).try_update(Relaxed, Relaxed, |old| Some(old + u32::from(disturb())))
+                }
+                false => Subword::<_, u8>::new(&memory, 0)
+                    .try_update(Relaxed, Relaxed, |old| Some(old + disturb()))
+                    .map(u32::from)
+                    .map_err(u32::from),
+            };
+            (wrote.is_ok(), calls, (&memory).load(Relaxed))
+        })
+    };
+    assert_eq!(calls(false), [(true, 1, 0x101)].into());
+    assert_eq!(calls(true), [(true, 4, 0x301)].into());
 }
 
 #[test]

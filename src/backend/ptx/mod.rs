@@ -170,6 +170,16 @@ impl<B: Bits, S: Reach, A: Region> Word for Place<B, S, A> {
     }
 
     #[inline]
+    fn update(self, order: Ordering, f: impl Fn(B) -> B) -> B {
+        if Self::NARROW && !self.is_private() {
+            return self.subword().update(order, f);
+        }
+        let (Ok(old) | Err(old)) =
+            cas::try_update(self, order, Ordering::Relaxed, |old| Some(f(old)));
+        old
+    }
+
+    #[inline]
     fn rmw<R: Reply<B>>(self, op: Op, operand: B, order: Ordering) -> R {
         // PTX has no subtraction.
         let (op, operand) = op.associative(operand);
