@@ -10,7 +10,7 @@ use core::arch::asm;
 
 // An array with no size stands for the bytes that the launch asks for.
 #[cfg(target_arch = "nvptx64")]
-core::arch::global_asm!(".extern .shared .align 16 .b8 device_atomic_dynamic_shared[];");
+core::arch::global_asm!(".extern .shared .align 16 .b8 $device_atomic_dynamic_shared[];");
 
 /// Reads one of PTX's special registers, or the x, y and z of one.
 macro_rules! special {
@@ -110,7 +110,7 @@ pub unsafe fn shared<'a, T: Value>() -> &'a [DeviceAtomic<T, Block, Shared>] {
     // SAFETY: takes an address, and touches no memory.
     unsafe {
         asm!(
-            "cvta.shared.u64 {}, device_atomic_dynamic_shared;",
+            "cvta.shared.u64 {}, $device_atomic_dynamic_shared;",
             out(reg64) start,
             options(pure, nomem, nostack),
         );

@@ -25,12 +25,12 @@ pub unsafe fn load<B: Bits, S: Reach, A: Region>(ptr: *mut B, order: Ordering) -
     // SAFETY: the module's contract.
     unsafe {
         match const { size_of::<B>() } {
-            1 => qualified!(order, "ld" as load, ptr, ".b8 {x}, [a];", x = out(reg32) word),
-            2 => qualified!(order, "ld" as load, ptr, ".b16 {x}, [a];", x = out(reg32) word),
-            4 => qualified!(order, "ld" as load, ptr, ".b32 {x}, [a];", x = out(reg32) word),
-            8 => qualified!(order, "ld" as load, ptr, ".b64 {x}, [a];", x = out(reg64) low),
+            1 => qualified!(order, "ld" as load, ptr, ".b8 {x}, [%a];", x = out(reg32) word),
+            2 => qualified!(order, "ld" as load, ptr, ".b16 {x}, [%a];", x = out(reg32) word),
+            4 => qualified!(order, "ld" as load, ptr, ".b32 {x}, [%a];", x = out(reg32) word),
+            8 => qualified!(order, "ld" as load, ptr, ".b64 {x}, [%a];", x = out(reg64) low),
             _ => qualified!(
-                order, ".reg .b128 x; ld" as load, ptr, ".b128 x, [a]; mov.b128 {{ {low}, {high} }}, x;",
+                order, ".reg .b128 %x; ld" as load, ptr, ".b128 %x, [%a]; mov.b128 {{ {low}, {high} }}, %x;",
                 low = out(reg64) low, high = out(reg64) high
             ),
         }
@@ -44,12 +44,12 @@ pub unsafe fn store<B: Bits, S: Reach, A: Region>(ptr: *mut B, value: B, order: 
     // SAFETY: the module's contract.
     unsafe {
         match const { size_of::<B>() } {
-            1 => qualified!(order, "st" as store, ptr, ".b8 [a], {x};", x = in(reg32) low as u32),
-            2 => qualified!(order, "st" as store, ptr, ".b16 [a], {x};", x = in(reg32) low as u32),
-            4 => qualified!(order, "st" as store, ptr, ".b32 [a], {x};", x = in(reg32) low as u32),
-            8 => qualified!(order, "st" as store, ptr, ".b64 [a], {x};", x = in(reg64) low),
+            1 => qualified!(order, "st" as store, ptr, ".b8 [%a], {x};", x = in(reg32) low as u32),
+            2 => qualified!(order, "st" as store, ptr, ".b16 [%a], {x};", x = in(reg32) low as u32),
+            4 => qualified!(order, "st" as store, ptr, ".b32 [%a], {x};", x = in(reg32) low as u32),
+            8 => qualified!(order, "st" as store, ptr, ".b64 [%a], {x};", x = in(reg64) low),
             _ => qualified!(
-                order, ".reg .b128 x; mov.b128 x, {{ {low}, {high} }}; st" as store, ptr, ".b128 [a], x;",
+                order, ".reg .b128 %x; mov.b128 %x, {{ {low}, {high} }}; st" as store, ptr, ".b128 [%a], %x;",
                 low = in(reg64) low, high = in(reg64) high
             ),
         }
@@ -70,18 +70,18 @@ pub unsafe fn compare_exchange<B: Bits, S: Reach, A: Region>(
     unsafe {
         match const { size_of::<B>() } {
             4 => qualified!(
-                order, "atom" as rmw, ptr, ".cas.b32 {old}, [a], {current}, {new};",
+                order, "atom" as rmw, ptr, ".cas.b32 {old}, [%a], {current}, {new};",
                 old = out(reg32) word, current = in(reg32) current[0] as u32, new = in(reg32) new[0] as u32
             ),
             8 => qualified!(
-                order, "atom" as rmw, ptr, ".cas.b64 {old}, [a], {current}, {new};",
+                order, "atom" as rmw, ptr, ".cas.b64 {old}, [%a], {current}, {new};",
                 old = out(reg64) low, current = in(reg64) current[0], new = in(reg64) new[0]
             ),
             16 => qualified!(
                 order,
-                ".reg .b128 old, current, new; \
-                 mov.b128 current, {{ {c0}, {c1} }}; mov.b128 new, {{ {n0}, {n1} }}; atom" as rmw,
-                ptr, ".cas.b128 old, [a], current, new; mov.b128 {{ {low}, {high} }}, old;",
+                ".reg .b128 %old, %current, %new; \
+                 mov.b128 %current, {{ {c0}, {c1} }}; mov.b128 %new, {{ {n0}, {n1} }}; atom" as rmw,
+                ptr, ".cas.b128 %old, [%a], %current, %new; mov.b128 {{ {low}, {high} }}, %old;",
                 low = out(reg64) low, high = out(reg64) high,
                 c0 = in(reg64) current[0], c1 = in(reg64) current[1],
                 n0 = in(reg64) new[0], n1 = in(reg64) new[1]
@@ -101,16 +101,16 @@ pub unsafe fn swap<B: Bits, S: Reach, A: Region>(ptr: *mut B, new: B, order: Ord
     unsafe {
         match const { size_of::<B>() } {
             4 => qualified!(
-                order, "atom" as rmw, ptr, ".exch.b32 {old}, [a], {new};",
+                order, "atom" as rmw, ptr, ".exch.b32 {old}, [%a], {new};",
                 old = out(reg32) word, new = in(reg32) new[0] as u32
             ),
             8 => qualified!(
-                order, "atom" as rmw, ptr, ".exch.b64 {old}, [a], {new};",
+                order, "atom" as rmw, ptr, ".exch.b64 {old}, [%a], {new};",
                 old = out(reg64) low, new = in(reg64) new[0]
             ),
             16 => qualified!(
-                order, ".reg .b128 old, new; mov.b128 new, {{ {n0}, {n1} }}; atom" as rmw,
-                ptr, ".exch.b128 old, [a], new; mov.b128 {{ {low}, {high} }}, old;",
+                order, ".reg .b128 %old, %new; mov.b128 %new, {{ {n0}, {n1} }}; atom" as rmw,
+                ptr, ".exch.b128 %old, [%a], %new; mov.b128 {{ {low}, {high} }}, %old;",
                 low = out(reg64) low, high = out(reg64) high, n0 = in(reg64) new[0], n1 = in(reg64) new[1]
             ),
             _ => unreachable!("narrow values are swapped through their word"),

@@ -26,7 +26,7 @@ mod test {
                 // SAFETY: looks at the address, and not at the memory.
                 unsafe {
                     core::arch::asm!(
-                        concat!("{{ .reg .pred p; isspacep.", stringify!($space), " p, {}; selp.u32 {}, 1, 0, p; }}"),
+                        concat!("{{ .reg .pred %p; isspacep.", stringify!($space), " %p, {}; selp.u32 {}, 1, 0, %p; }}"),
                         in(reg64) ptr.addr(),
                         out(reg32) inside,
                         options(pure, nomem, nostack),

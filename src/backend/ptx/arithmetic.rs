@@ -17,13 +17,13 @@ macro_rules! atom_or_red {
         let operand = $operand.widen() as $register;
         if const { R::UNUSED.is_some() } {
             qualified!(
-                $order, "red" as reduction, $ptr, concat!($step, " [a], {x};"), x = in($class) operand
+                $order, "red" as reduction, $ptr, concat!($step, " [%a], {x};"), x = in($class) operand
             );
             R::of(B::ZERO)
         } else {
             let old: $register;
             qualified!(
-                $order, "atom" as rmw, $ptr, concat!($step, " {old}, [a], {x};" $(, $then)?),
+                $order, "atom" as rmw, $ptr, concat!($step, " {old}, [%a], {x};" $(, $then)?),
                 old = out($class) old, x = in($class) operand
             );
             R::of(B::narrow(old.into()))

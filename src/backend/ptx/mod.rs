@@ -2,6 +2,9 @@
 //!
 //! This file picks the way for each operation: a plain access on the thread's own stack, the
 //! enclosing word for a narrow value, one instruction, or a compare-exchange loop.
+//!
+//! Names that the asm declares start with `%` or `$`. No Rust identifier does, so none can
+//! collide with a user's symbol.
 
 #[macro_use]
 mod qualifiers;

@@ -4,10 +4,10 @@
 //! to the mnemonic and passes the rest on. The branches fold away, and one instruction is left.
 //! They expect a scope `S` and a space `A` among the caller's type parameters.
 
-/// `qualified!(order, "atom" as rmw, ptr, ".add.u32 {old}, [a], {x};", operands...)`
+/// `qualified!(order, "atom" as rmw, ptr, ".add.u32 {old}, [%a], {x};", operands...)`
 ///
 /// `order` is what [`plan::ordered`](crate::backend::plan::ordered) left for the instruction.
-/// In the text, `[a]` is the address.
+/// In the text, `[%a]` is the address.
 macro_rules! qualified {
     ($order:expr, $head:literal as load, $($rest:tt)*) => {
         match $order {
@@ -60,13 +60,13 @@ macro_rules! in_scope {
 macro_rules! in_space {
     ($head:expr, $ptr:ident, $($rest:tt)*) => {
         if const { !matches!(A::__WINDOW, Window::Shared) } && address::is_global::<A, _>($ptr) {
-            emit!("cvta.to.global.u64 a, {ptr};", concat!($head, ".global"), $ptr, $($rest)*)
+            emit!("cvta.to.global.u64 %a, {ptr};", concat!($head, ".global"), $ptr, $($rest)*)
         } else if const { target::CLUSTERS && matches!(A::__WINDOW, Window::Any) } && !address::is_shared::<A, _>($ptr) {
             // Another block's shared memory.
-            emit!("mov.u64 a, {ptr};", $head, $ptr, $($rest)*)
+            emit!("mov.u64 %a, {ptr};", $head, $ptr, $($rest)*)
         } else if const { !matches!(A::__WINDOW, Window::Global) } {
             // `cvta.to.shared`, as PTX defines it. Spelt out, ptxas does the indexing in 32 bits.
-            emit!("cvta.shared.u64 a, 0; sub.u64 a, {ptr}, a;", concat!($head, ".shared"), $ptr, $($rest)*)
+            emit!("cvta.shared.u64 %a, 0; sub.u64 %a, {ptr}, %a;", concat!($head, ".shared"), $ptr, $($rest)*)
         } else {
             core::hint::unreachable_unchecked()
         }
@@ -76,7 +76,7 @@ macro_rules! in_space {
 macro_rules! emit {
     ($convert:literal, $head:expr, $ptr:ident, $tail:expr, $($operands:tt)*) => {
         core::arch::asm!(
-            concat!("{{ .reg .u64 a; ", $convert, " ", $head, $tail, " }}"),
+            concat!("{{ .reg .u64 %a; ", $convert, " ", $head, $tail, " }}"),
             ptr = in(reg64) $ptr,
             $($operands)*,
             options(nostack),

@@ -57,9 +57,9 @@ unsafe fn add_pair<F: Format, S: Reach, A: Region>(ptr: *mut F::Bits, pair: u32)
     // SAFETY: as `try_add`.
     unsafe {
         if const { matches!(F::NAME, Name::F16) } {
-            in_scope!("red.relaxed", ptr, ".add.noftz.f16x2 [a], {x};", x = in(reg32) pair)
+            in_scope!("red.relaxed", ptr, ".add.noftz.f16x2 [%a], {x};", x = in(reg32) pair)
         } else {
-            in_scope!("red.relaxed", ptr, ".add.noftz.bf16x2 [a], {x};", x = in(reg32) pair)
+            in_scope!("red.relaxed", ptr, ".add.noftz.bf16x2 [%a], {x};", x = in(reg32) pair)
         }
     }
 }
@@ -70,12 +70,12 @@ unsafe fn add_vector<S: Reach, A: Region, const N: usize>(ptr: *mut u32, x: impl
     unsafe {
         if const { N == 2 } {
             in_scope!(
-                "red.relaxed", ptr, ".add.v2.f32 [a], {{ {x0}, {x1} }};",
+                "red.relaxed", ptr, ".add.v2.f32 [%a], {{ {x0}, {x1} }};",
                 x0 = in(reg32) x(0), x1 = in(reg32) x(1)
             )
         } else {
             in_scope!(
-                "red.relaxed", ptr, ".add.v4.f32 [a], {{ {x0}, {x1}, {x2}, {x3} }};",
+                "red.relaxed", ptr, ".add.v4.f32 [%a], {{ {x0}, {x1}, {x2}, {x3} }};",
                 x0 = in(reg32) x(0), x1 = in(reg32) x(1), x2 = in(reg32) x(2), x3 = in(reg32) x(3)
             )
         }
