@@ -125,3 +125,35 @@ fn a_stride_ends_where_the_next_index_would_wrap() {
     let expected = usize::try_from(range.len() - 1).ok();
     assert_eq!(last.grid_stride(usize::MAX).take(2).collect::<Vec<_>>(), expected.as_slice());
 }
+
+/// One step at a time, none of these would end in a lifetime.
+#[test]
+#[cfg(target_pointer_width = "64")]
+fn iterators_skip_and_count_at_once() {
+    use device_atomic::launch::Item;
+    const FAR: usize = 1 << 60;
+    let range = NdRange::from_grid(Limits::CUDA.grid, [2, 1, 1]).unwrap();
+    let (len, index) = (range.len(), |item: Option<Item>| item.map(Item::index));
+    assert_eq!(index(range.items().nth(FAR)), Some(FAR as u64));
+    assert_eq!(index(range.items().rev().nth(FAR)), Some(len - 1 - FAR as u64));
+    assert_eq!(index(range.items().step_by(FAR).nth(3)), Some(3 << 60));
+    assert_eq!(index(range.items().last()), Some(len - 1));
+    assert_eq!(range.items().skip(FAR).count() as u64, len - FAR as u64);
+
+    let item = NdRange::covering(6, 3).unwrap().item(4).unwrap();
+    assert_eq!(item.grid_stride(usize::MAX).nth(FAR), Some(4 + 6 * FAR));
+    assert_eq!(item.grid_stride(usize::MAX).nth(usize::MAX), None);
+    assert_eq!(item.block_stride(3 * FAR).count(), FAR);
+    assert_eq!(item.block_stride(3 * FAR).last(), Some(3 * FAR - 2));
+}
+
+#[test]
+fn a_stride_skips_as_a_stepped_range_does() {
+    let item = NdRange::covering(6, 3).unwrap().item(4).unwrap();
+    for (len, n) in (0..30).flat_map(|len| (0..7).map(move |n| (len, n))) {
+        let (mut ours, mut cores) = (item.grid_stride(len), (4..len).step_by(6));
+        assert_eq!(ours.nth(n), cores.nth(n));
+        assert_eq!(ours.size_hint(), cores.size_hint());
+        assert_eq!((ours.clone().count(), ours.last()), (cores.clone().count(), cores.next_back()));
+    }
+}

@@ -1,7 +1,8 @@
 //! One thread of a launch.
 
 use super::NdRange;
-use core::{array, hint, iter};
+use super::iter::Stride;
+use core::array;
 
 /// A work item: one thread of a launch, with its ids.
 ///
@@ -132,7 +133,7 @@ impl Item {
     /// ```
     #[inline]
     pub fn grid_stride(self, len: usize) -> impl Iterator<Item = usize> + Clone {
-        stride(self.index(), self.range.len(), len)
+        Stride::new(self.index(), self.range.len(), len)
     }
 
     /// This item's share of `0..len`, where every block covers all of it. It suits a block's own
@@ -146,26 +147,8 @@ impl Item {
     /// ```
     #[inline]
     pub fn block_stride(self, len: usize) -> impl Iterator<Item = usize> + Clone {
-        stride(self.local_index().into(), self.range.block_len().into(), len)
+        Stride::new(self.local_index().into(), self.range.block_len().into(), len)
     }
-}
-
-/// `(next..len).step_by(step)`, without the 64-bit division that costs a GPU thread so much.
-#[inline]
-fn stride(mut next: u64, step: u64, len: usize) -> impl Iterator<Item = usize> + Clone {
-    // Testing before the add spares it a check for overflow.
-    let (mut more, last) = (next < len as u64, (len as u64).saturating_sub(step));
-    iter::from_fn(move || {
-        // Stepping under a condition would leave a second test in a GPU's loop.
-        let index = more.then_some(next);
-        (more, next) = (more & (next < last), next.wrapping_add(step));
-        index
-    })
-    .map(move |index| {
-        // SAFETY: that is what `more` said. It spares the caller a bounds check.
-        unsafe { hint::assert_unchecked((index as usize) < len) };
-        index as usize
-    })
 }
 
 #[inline]

@@ -27,6 +27,7 @@
 mod device;
 mod error;
 mod item;
+mod iter;
 mod limits;
 mod range;
 

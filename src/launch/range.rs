@@ -1,5 +1,6 @@
 //! A checked launch size.
 
+use super::iter::Items;
 use super::{Item, Limits, RangeError, volume};
 use core::array;
 
@@ -187,7 +188,8 @@ impl NdRange {
         (index < self.len()).then(|| Item::at(self, index))
     }
 
-    /// The work items that a kernel launched over this range would see, block by block.
+    /// The work items that a kernel launched over this range would see, block by block. Skipping
+    /// and counting take constant time.
     ///
     /// ```
     /// # use device_atomic::launch::NdRange;
@@ -198,12 +200,18 @@ impl NdRange {
     /// ```
     #[inline]
     pub fn items(self) -> impl DoubleEndedIterator<Item = Item> + Clone {
-        (0..self.len()).map(move |index| Item::at(self, index))
+        Items { range: self, indices: 0..self.len() }
     }
 
     /// The number of threads in a block.
+    ///
+    /// ```
+    /// # use device_atomic::launch::NdRange;
+    /// assert_eq!(NdRange::new([64, 64, 1], [32, 4, 1])?.block_len(), 128);
+    /// # Ok::<(), device_atomic::launch::RangeError>(())
+    /// ```
     #[inline]
-    pub(super) fn block_len(self) -> u32 {
+    pub fn block_len(self) -> u32 {
         volume(self.block) as u32
     }
 }
