@@ -44,12 +44,14 @@
 //! - Integers wrap. Compare-exchange compares bits.
 //! - Float arithmetic is IEEE 754's, subnormals included. Only NaN payloads differ between backends.
 //! - Every `fetch_*` and `store_*` of a cell writes, even if the value stays the same.
+//! - A thread's accesses to one cell take effect in its own order, through any view.
 //! - An atomic on a kernel thread's own stack variable works.
 //!
 //! # Features
 //!
 //! | Feature | Adds |
 //! |---|---|
+//! | `std` | waits on a host that yield the core to other threads |
 //! | `half` | `f16` and `bf16` as values |
 //! | `bytemuck` | your own types as values, through `Custom` |
 //! | `portable-atomic` | 128-bit values on hosts |
@@ -72,7 +74,7 @@
     allow(internal_features)
 )]
 
-#[cfg(all(test, loom))]
+#[cfg(any(all(feature = "std", not(target_arch = "nvptx64")), all(test, loom)))]
 extern crate std;
 
 mod alignment;
@@ -85,6 +87,7 @@ mod fill;
 mod handle;
 pub mod launch;
 mod ordering;
+mod padded;
 pub mod scope;
 pub mod space;
 mod value;
@@ -98,6 +101,7 @@ pub use core::sync::atomic::Ordering;
 pub use fill::{FillError, fill, fill_grid, fill_typed};
 pub use handle::DeviceAtomicRef;
 pub use ordering::fence;
+pub use padded::Padded;
 pub use scope::Scope;
 pub use space::Space;
 #[cfg(feature = "bytemuck")]

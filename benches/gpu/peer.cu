@@ -38,6 +38,22 @@ __device__ void update(float* cell) {
     while (!ref(cell).compare_exchange_weak(old, grow(old), relaxed, relaxed)) {}
 }
 
+__device__ void add_four(float* cells, u32 i) {
+    for (u32 lane = 0; lane < 4; ++lane) ref(cells + lane).fetch_add(step(i, lane), relaxed);
+}
+
+__device__ void add_four_raw(float* cells, u32 i) {
+    for (u32 lane = 0; lane < 4; ++lane) atomicAdd(cells + lane, step(i, lane));
+}
+
+__device__ void add_float4(float* cells, u32 i) {
+#if __CUDA_ARCH__ >= 900
+    atomicAdd(reinterpret_cast<float4*>(cells), {step(i, 0), step(i, 1), step(i, 2), step(i, 3)});
+#else
+    add_four_raw(cells, i);
+#endif
+}
+
 template <class T>
 struct Job {
     T* cells;
@@ -105,13 +121,17 @@ EACH(u8_or_peer, u8, ref(job.cell(i)).fetch_or(bit(i), relaxed))
 EACH(u16_add_peer, u16, ref(job.cell(i)).fetch_add(noise(i), relaxed))
 // libcu++ has no f16 add.
 EACH(f16_add_peer, __half, atomicAdd(job.cell(i), sign(i)))
-EACH(vector_peer, float,
-     for (u32 lane = 0; lane < 4; ++lane)
-         ref(cells + 4 * job.index(i) + lane).fetch_add(step(i, lane), relaxed))
-EACH(vector_raw, float,
-     for (u32 lane = 0; lane < 4; ++lane) atomicAdd(cells + 4 * job.index(i) + lane, step(i, lane)))
+EACH(vector_peer, float, add_four(cells + 4 * job.index(i), i))
+EACH(vector_raw, float, add_four_raw(cells + 4 * job.index(i), i))
 EACH(update_peer, float, update(job.cell(i)))
 
+EACH(tiny_peer, float, ref(job.cell(i)).fetch_add(0x1p-120f, relaxed))
+EACH(flushing_peer, float, ref(job.cell(i)).fetch_add(step(i), relaxed))
+EACH(flushing_raw, float, atomicAdd(job.cell(i), step(i)))
+EACH(four_flushing_peer, float, add_four(cells + 4 * job.index(i), i))
+EACH(four_flushing_raw, float, add_four_raw(cells + 4 * job.index(i), i))
+EACH(float4_flushing_peer, float, add_four(cells + 4 * job.index(i), i))
+EACH(float4_flushing_raw, float, add_float4(cells + 4 * job.index(i), i))
 SHARED(shared_u32_peer, u32, ref<cuda::thread_scope_block>(cell).fetch_add(noise(i), relaxed))
 SHARED(shared_u32_raw, u32, atomicAdd_block(cell, noise(i)))
 SHARED(shared_f32_peer, float, ref<cuda::thread_scope_block>(cell).fetch_add(step(i), relaxed))

@@ -37,6 +37,10 @@ impl Word for (&AtomicU64, Kind) {
         self.0.compare_exchange(old, new, ok, err)
     }
 
+    fn fence(self, order: Ordering) {
+        loom::sync::atomic::fence(order);
+    }
+
     fn is_patient(self) -> bool {
         false
     }

@@ -78,6 +78,11 @@ impl<W: Word> Word for Cas<W> {
     }
 
     #[inline]
+    fn fence(self, order: Ordering) {
+        self.0.fence(order);
+    }
+
+    #[inline]
     fn is_patient(self) -> bool {
         self.0.is_patient()
     }

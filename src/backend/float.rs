@@ -76,9 +76,18 @@ format!(f64, u64, F64);
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Step {
     Add,
+    /// An add that may flush subnormals to zero.
+    AddFlushing,
     Sub,
     Min,
     Max,
+}
+
+/// What an add may do with subnormal inputs and results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Subnormals {
+    Keep,
+    MayFlush,
 }
 
 /// An operation on floats of format `F`.
@@ -88,6 +97,13 @@ pub struct FloatOp<F>(Step, PhantomData<F>);
 impl<F: Format> FloatOp<F> {
     pub const fn new(step: Step) -> Self {
         Self(step, PhantomData)
+    }
+
+    pub const fn add(subnormals: Subnormals) -> Self {
+        Self::new(match subnormals {
+            Subnormals::Keep => Step::Add,
+            Subnormals::MayFlush => Step::AddFlushing,
+        })
     }
 
     /// The integer operations that find this min or max, for a positive and a negative operand.
@@ -142,7 +158,7 @@ impl<F: Format> Operation<F::Bits> for FloatOp<F> {
     #[inline]
     fn apply(self, old: F::Bits, operand: F::Bits) -> F::Bits {
         match self.0 {
-            Step::Add => F::sum(old, operand),
+            Step::Add | Step::AddFlushing => F::sum(old, operand),
             Step::Sub => F::sum(old, F::negated(operand)),
             _ if F::is_nan(operand) => old,
             _ if F::is_nan(old) => operand,
@@ -157,8 +173,9 @@ impl<F: Format> Operation<F::Bits> for FloatOp<F> {
         R: Reply<F::Bits>,
     {
         match self.0 {
-            Step::Add => word.add_float::<F, R>(operand, order),
-            Step::Sub => word.add_float::<F, R>(F::negated(operand), order),
+            Step::Add => word.add_float::<F, R>(operand, order, Subnormals::Keep),
+            Step::AddFlushing => word.add_float::<F, R>(operand, order, Subnormals::MayFlush),
+            Step::Sub => word.add_float::<F, R>(F::negated(operand), order, Subnormals::Keep),
             _ if W::NATIVE_MIN_MAX => R::of(self.extreme(word, operand, order)),
             _ => cas::rmw(word, order, |old| self.apply(old, operand)),
         }
@@ -185,7 +202,7 @@ impl<F: Format> Operation<F::Bits> for FloatOp<F> {
     #[inline]
     fn code(self) -> u8 {
         // Above every `Op`.
-        0x40 | (F::NAME as u8) << 2 | self.0 as u8
+        0x40 | (F::NAME as u8) << 3 | self.0 as u8
     }
 }
 
@@ -199,6 +216,7 @@ fn rewrite<W: Word, R: Reply<W::Bits>>(word: W, order: Ordering) -> R {
 #[cfg(any(target_arch = "nvptx64", all(test, loom)))]
 pub(super) mod flushing {
     use super::*;
+    use crate::backend::merge;
 
     /// 2^-101. A subnormal is under half the gap between any two floats from here up, so it cannot
     /// move such an operand, and a sum that nearly cancels is a multiple of 2^-125, so it is normal.
@@ -227,13 +245,21 @@ pub(super) mod flushing {
             return instruction();
         }
         cold();
-        if F::magnitude(operand) == 0 {
-            // Zero is a common operand, and changes only one value: -0.0 + 0.0 is +0.0.
-            let old: F::Bits = rewrite(word, order);
-            if old != F::NEGATIVE_ZERO || operand == F::NEGATIVE_ZERO {
-                return R::of(old);
-            }
+        // An operand that is too small to change the value, as zero nearly always is, needs no
+        // loop. One would starve beside other threads' instructions.
+        let old: F::Bits = rewrite(word, order);
+        if F::sum(old, operand) == old || F::is_nan(old) {
+            return R::of(old);
         }
-        cas::rmw(word, order, |old| F::sum(old, operand))
+        // Another lane may make the exchange, so each lane orders its own accesses by fences.
+        let fence = || {
+            if order != Ordering::Relaxed {
+                word.fence(order);
+            }
+        };
+        fence();
+        let old = merge::in_turn(word, FloatOp::<F>::new(Step::Add), operand);
+        fence();
+        R::of(old)
     }
 }

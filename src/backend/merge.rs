@@ -6,6 +6,7 @@
 use super::native::Backoff;
 use super::warp::Groups;
 use super::{Bits, Op, Operation, Reply, Word, cas};
+use core::mem;
 use core::sync::atomic::Ordering::Relaxed;
 
 /// The code of [`update`], which no [`Operation`] has.
@@ -13,6 +14,9 @@ const UPDATE: u8 = u8::MAX;
 
 /// The code of [`increment`].
 const INCREMENT: u8 = UPDATE - 1;
+
+/// The code of [`in_turn`]. Only one operation of each width comes there.
+const IN_TURN: u8 = UPDATE - 2;
 
 /// Names an exchange, so that lanes work together only if they will make the same shuffles.
 ///
@@ -106,41 +110,108 @@ pub fn reduce<W: Word, const N: usize>(
 /// Replaces the value with `f` of it, and returns the value that `f` was last given.
 #[inline]
 pub fn update<W: Word>(word: W, mut f: impl FnMut(W::Bits) -> W::Bits) -> W::Bits {
-    match word.peers(key::<W::Bits>(UPDATE, true, 1)) {
-        Some(group) => group.specialized(
-            #[inline(always)]
-            |group| update_together(word, group, f),
-        ),
-        None => {
-            let changed = |old| Some(f(old)).filter(|new| !new.repeats(old));
-            let (Ok(old) | Err(old)) = word.try_update(Relaxed, Relaxed, changed);
-            old
+    let Some(group) = word.peers(key::<W::Bits>(UPDATE, true, 1)) else {
+        let changed = |old| Some(f(old)).filter(|new| !new.repeats(old));
+        let (Ok(old) | Err(old)) = word.try_update(Relaxed, Relaxed, changed);
+        return old;
+    };
+    group.specialized(
+        #[inline(always)]
+        |group| relay(word, group, f),
+    )
+}
+
+/// Runs `op` by a compare-exchange loop that the lanes on this word share. Unlike [`rmw`] it always
+/// writes, and rounds as a serial order does.
+// Out of line: it is long and rare, and every `f32` add would hold a copy.
+#[cold]
+#[inline(never)]
+#[allow(dead_code, reason = "only a GPU's float add needs it")]
+pub fn in_turn<W: Word>(word: W, op: impl Operation<W::Bits>, operand: W::Bits) -> W::Bits {
+    let Some(group) = word.peers(key::<W::Bits>(IN_TURN, true, 1)) else {
+        return word.update(Relaxed, |old| op.apply(old, operand));
+    };
+    group.specialized(
+        #[inline(always)]
+        |group| speculate(word, group, op, operand),
+    )
+}
+
+/// One exchange for each group, with the value that has been through every member's `op`.
+#[inline(always)]
+fn speculate<W: Word>(
+    word: W,
+    group: impl Groups,
+    op: impl Operation<W::Bits>,
+    operand: W::Bits,
+) -> W::Bits {
+    // Rivals fail for as long as the lanes take turns, so they work in parallel instead. Each guesses
+    // the change that it makes to the bits, until every guess proves right. Within one exponent the
+    // change seldom depends on the value, so a retry's first guess is right.
+    let (mut change, mut earlier) = (W::Bits::ZERO, W::Bits::ZERO);
+    exchange(word, group, Idle::Write, |old, _| {
+        let start = group.shuffle(old, group.leader());
+        loop {
+            let found = start.apply(Op::Add, earlier);
+            let new = op.apply(found, operand);
+            let guess = mem::replace(&mut change, new.apply(Op::Sub, found));
+            if !group.any(change != guess) {
+                return [found, new];
+            }
+            let [through_mine] = group.scan([change], |a, b| a.apply(Op::Add, b));
+            earlier = through_mine.apply(Op::Sub, change);
         }
-    }
+    })
+}
+
+/// What to do about a write that would change nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Idle {
+    Skip,
+    Write,
 }
 
 /// One exchange for each group, with the value that has been through every member's `f`.
 #[inline(always)]
-fn update_together<W: Word>(
+fn relay<W: Word>(word: W, group: impl Groups, mut f: impl FnMut(W::Bits) -> W::Bits) -> W::Bits {
+    let rounds = group.widest();
+    exchange(
+        word,
+        group,
+        Idle::Skip,
+        #[inline(always)]
+        |old, pending| {
+            let mut mine = old;
+            let new = group.relay(rounds, old, |value| {
+                mine = value;
+                if pending { f(value) } else { value }
+            });
+            [mine, new]
+        },
+    )
+}
+
+/// The compare-exchange loop of a group. From the leader's `old`, `pass` gives the value that this
+/// lane finds, and in the leader the one to write. Returns the last that this lane found.
+///
+/// A group that is done still calls `pass`, with `false`, to keep the warp in step.
+#[inline(always)]
+fn exchange<W: Word>(
     word: W,
     group: impl Groups,
-    mut f: impl FnMut(W::Bits) -> W::Bits,
+    idle: Idle,
+    mut pass: impl FnMut(W::Bits, bool) -> [W::Bits; 2],
 ) -> W::Bits {
-    let rounds = group.widest();
     let mut backoff = Backoff::new();
     let mut old = word.load(Relaxed);
     let (mut mine, mut pending) = (old, true);
     loop {
-        // A group that is done still goes through the motions, to keep the warp in step.
-        let new = group.relay(rounds, old, |value| {
-            if !pending {
-                return value;
-            }
-            mine = value;
-            f(value)
-        });
+        let [found, new] = pass(old, pending);
+        if pending {
+            mine = found;
+        }
         let mut failed = false;
-        if pending && group.leads() && !new.repeats(old) {
+        if pending && group.leads() && (idle == Idle::Write || !new.repeats(old)) {
             if let Err(found) = word.compare_exchange_weak(old, new, Relaxed, Relaxed) {
                 (old, failed) = (found, true);
             }

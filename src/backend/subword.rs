@@ -74,6 +74,11 @@ impl<W: Word<Bits = u32>, B: Bits> Word for Subword<W, B> {
     }
 
     #[inline]
+    fn fence(self, order: Ordering) {
+        self.word.fence(order);
+    }
+
+    #[inline]
     fn is_patient(self) -> bool {
         self.word.is_patient()
     }

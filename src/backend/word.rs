@@ -1,6 +1,6 @@
 //! The contract between the algorithms and the memory that they run on.
 
-use super::float::Format;
+use super::float::{Format, Subnormals};
 use super::warp::{Groups, Nobody};
 use super::{Bits, Op, Operation, Reply, cas};
 use core::sync::atomic::Ordering;
@@ -24,6 +24,9 @@ pub trait Word: Copy {
         success: Ordering,
         failure: Ordering,
     ) -> Result<Self::Bits, Self::Bits>;
+
+    /// A fence of any ordering but Relaxed, at this word's scope.
+    fn fence(self, order: Ordering);
 
     /// Whether a loop should back off after a failed exchange.
     fn is_patient(self) -> bool;
@@ -67,9 +70,9 @@ pub trait Word: Copy {
         cas::rmw(self, order, |old| old.apply(op, operand))
     }
 
-    /// Adds as IEEE 754 does, subnormals included.
+    /// Adds as IEEE 754 does, unless subnormals may be flushed.
     #[inline]
-    fn add_float<F, R>(self, operand: Self::Bits, order: Ordering) -> R
+    fn add_float<F, R>(self, operand: Self::Bits, order: Ordering, _: Subnormals) -> R
     where
         F: Format<Bits = Self::Bits>,
         R: Reply<Self::Bits>,
@@ -77,14 +80,14 @@ pub trait Word: Copy {
         cas::rmw(self, order, |old| F::sum(old, operand))
     }
 
-    /// Adds to this word and the `N - 1` after it, Relaxed and exactly, if one instruction can.
+    /// Adds to this word and the `N - 1` after it, Relaxed, if one instruction can.
     /// Returns whether it did.
     ///
     /// # Safety
     ///
     /// All `N` words must be open to the same accesses as this one.
     #[inline]
-    unsafe fn try_add_vector<F, const N: usize>(self, _operands: [Self::Bits; N]) -> bool
+    unsafe fn try_add_vector<F, const N: usize>(self, _: [Self::Bits; N], _: Subnormals) -> bool
     where
         F: Format<Bits = Self::Bits>,
     {

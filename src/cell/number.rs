@@ -2,7 +2,8 @@
 
 use super::DeviceAtomic;
 use crate::backend::Op;
-use crate::value::repr::{FloatRepr, NumberRepr, encode};
+use crate::backend::float::{FloatOp, Step};
+use crate::value::repr::{FloatRepr, FormatOf, NumberRepr, encode};
 use crate::{Float, Number, Ordering, Scope, Space, Unsigned};
 
 impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
@@ -159,6 +160,39 @@ impl<T: Unsigned, S: Scope, A: Space> DeviceAtomic<T, S, A> {
 }
 
 impl<T: Float, S: Scope, A: Space> DeviceAtomic<T, S, A> {
+    /// [`fetch_add`](Self::fetch_add), but a subnormal operand, old value or sum may count as zero.
+    ///
+    /// For an `f32` in global memory this is the GPU's own instruction, CUDA's `atomicAdd`, whatever
+    /// the operand. `fetch_add` tests the operand, and takes a loop for one under 2<sup>-101</sup>.
+    /// Everywhere else the two are the same.
+    ///
+    /// ```
+    /// # use device_atomic::{DeviceAtomic, Ordering::*};
+    /// let cell = DeviceAtomic::new(1e-31_f32);
+    /// assert_eq!(cell.fetch_add_flushing(1e-31, Relaxed), 1e-31);
+    /// assert_eq!(cell.into_inner(), 2e-31);
+    /// ```
+    #[inline]
+    #[doc(alias = "ftz")]
+    pub fn fetch_add_flushing(&self, value: T, order: Ordering) -> T {
+        self.fetch(FloatOp::<FormatOf<T>>::new(Step::AddFlushing), encode(value), order)
+    }
+
+    /// [`fetch_add_flushing`](Self::fetch_add_flushing) with no result. It takes the orderings of
+    /// [`store`](Self::store).
+    ///
+    /// ```
+    /// # use device_atomic::{DeviceAtomic, Ordering::*};
+    /// let cell = DeviceAtomic::new(1.0_f32);
+    /// cell.store_add_flushing(0.5, Relaxed);
+    /// assert_eq!(cell.into_inner(), 1.5);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn store_add_flushing(&self, value: T, order: Ordering) {
+        self.reduce(FloatOp::<FormatOf<T>>::new(Step::AddFlushing), encode(value), order);
+    }
+
     /// Multiplies by `value`, in a compare-exchange loop. Returns the old value.
     ///
     /// ```

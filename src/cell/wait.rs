@@ -7,7 +7,8 @@ use crate::{Ordering, Scope, Space, Value, backend};
 impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// Waits until the cell no longer has the bits of `old`, and returns the value that it saw.
     ///
-    /// See [`wait_until`](Self::wait_until) for when that is safe to rely on.
+    /// See [`wait_until`](Self::wait_until) for when that is safe to rely on, and for the `std`
+    /// feature, without which a host thread never yields.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -26,8 +27,10 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// Waits until the value meets `condition`, and returns it.
     ///
     /// It polls with `order`, and pauses for longer after each poll. So the writer need not notify,
-    /// but a value that comes and goes between two polls is missed. A host thread keeps its core
-    /// meanwhile: use this for short waits.
+    /// but a value that comes and goes between two polls is missed.
+    ///
+    /// On a host, turn on the `std` feature, with which a waiting thread yields its core. Without it
+    /// the thread spins, which is very slow once threads outnumber cores.
     ///
     /// On a GPU it needs sm_70, and the thread waited for must be running. That is sure only within
     /// a block, a cluster or a cooperative launch; otherwise use [`try_wait_until`](Self::try_wait_until).
@@ -68,7 +71,8 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     }
 
     /// [`wait_until`](Self::wait_until), but it gives up after `polls` reads, with the last value as
-    /// `Err`. It reads at least once, and pauses for a few microseconds at most between reads.
+    /// `Err`. It reads at least once. Between reads it pauses for a few microseconds at most, or
+    /// on a host with the `std` feature, yields.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};

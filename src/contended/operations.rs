@@ -1,9 +1,10 @@
 //! The operations of a [`Contended`] view.
 
 use super::Contended;
+use crate::backend::float::{FloatOp, Step};
 use crate::backend::{Op, merge};
-use crate::value::repr::{NumberRepr, encode};
-use crate::{Bitwise, DeviceAtomic, Number, Scope, Space, Value};
+use crate::value::repr::{FormatOf, NumberRepr, encode};
+use crate::{Bitwise, DeviceAtomic, Float, Number, Scope, Space, Value};
 
 impl<T: Value, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// Replaces the value with `f` of it, and returns the value that `f` was last given.
@@ -141,6 +142,35 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     #[inline]
     pub fn store_max(&self, value: T) {
         self.reduce(T::__Repr::MAX, value);
+    }
+}
+
+impl<T: Float, S: Scope, A: Space> Contended<'_, T, S, A> {
+    /// [`fetch_add`](Self::fetch_add), but it [may flush](DeviceAtomic::fetch_add_flushing)
+    /// subnormals.
+    ///
+    /// ```
+    /// # use device_atomic::DeviceAtomic;
+    /// let cell = DeviceAtomic::new(1.0_f32);
+    /// assert_eq!(cell.contended().fetch_add_flushing(0.5), 1.0);
+    /// assert_eq!(cell.into_inner(), 1.5);
+    /// ```
+    #[inline]
+    pub fn fetch_add_flushing(&self, value: T) -> T {
+        self.fetch(FloatOp::<FormatOf<T>>::new(Step::AddFlushing), value)
+    }
+
+    /// [`fetch_add_flushing`](Self::fetch_add_flushing) with no result.
+    ///
+    /// ```
+    /// # use device_atomic::DeviceAtomic;
+    /// let cell = DeviceAtomic::new(1.0_f32);
+    /// cell.contended().store_add_flushing(0.5);
+    /// assert_eq!(cell.into_inner(), 1.5);
+    /// ```
+    #[inline]
+    pub fn store_add_flushing(&self, value: T) {
+        self.reduce(FloatOp::<FormatOf<T>>::new(Step::AddFlushing), value);
     }
 }
 

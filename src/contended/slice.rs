@@ -1,14 +1,12 @@
 //! Float adds that use a cell's neighbours.
 
-use crate::backend::float::Format;
+use crate::backend::float::{FloatOp, Format, Subnormals};
 use crate::backend::{self, Operation, Place, Word, merge};
 use crate::scope::{Scope, System};
 use crate::space::{Generic, Space};
-use crate::value::repr::{BitsOf, FloatRepr, NumberRepr, encode};
+use crate::value::repr::{BitsOf, FormatOf, encode};
 use crate::{DeviceAtomic, Float, Ordering, Value};
 use core::fmt;
-
-type FormatOf<T> = <<T as Value>::__Repr as FloatRepr>::Format;
 
 /// [`Contended`](crate::Contended) for a slice of floats, where one instruction can cover adjacent
 /// cells. Each cell's add is atomic on its own, and orders nothing.
@@ -56,8 +54,13 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
     #[inline]
     #[track_caller]
     pub fn store_add(&self, index: usize, value: T) {
-        let word = self.cells[index].contended().word();
-        merge::reduce(word, T::__Repr::ADD, [encode(value)], |[total]| self.add_one(index, total));
+        merge::reduce(
+            self.cells[index].contended().word(),
+            FloatOp::<FormatOf<T>>::add(Subnormals::Keep),
+            [encode(value)],
+            #[inline(always)]
+            |[total]| self.add_one(index, total, Subnormals::Keep),
+        );
     }
 
     /// Adds `values` to the `N` cells from `index` on.
@@ -79,29 +82,63 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
     #[inline]
     #[track_caller]
     pub fn store_add_array<const N: usize>(&self, index: usize, values: [T; N]) {
+        self.add_array(index, values, Subnormals::Keep);
+    }
+
+    /// [`store_add_array`](Self::store_add_array), but it
+    /// [may flush](DeviceAtomic::fetch_add_flushing) subnormals. So zeros and tiny values take the
+    /// one instruction too.
+    ///
+    /// ```
+    /// # use device_atomic::{ContendedSlice, DeviceAtomic};
+    /// let mut forces = [0.0_f32; 2];
+    /// let view = ContendedSlice::new(DeviceAtomic::from_mut_slice(&mut forces));
+    /// view.store_add_array_flushing(0, [0.0, 4.0]);
+    /// assert_eq!(forces, [0.0, 4.0]);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn store_add_array_flushing<const N: usize>(&self, index: usize, values: [T; N]) {
+        self.add_array(index, values, Subnormals::MayFlush);
+    }
+
+    #[inline(always)]
+    #[track_caller]
+    fn add_array<const N: usize>(&self, index: usize, values: [T; N], subnormals: Subnormals) {
         let Some(first) = self.cells[index..][..N].first() else { return };
-        let word = first.contended().word();
-        let add = |totals| self.add_all(index, totals);
-        merge::reduce(word, T::__Repr::ADD, values.map(encode), add);
+        merge::reduce(
+            first.contended().word(),
+            FloatOp::<FormatOf<T>>::add(subnormals),
+            values.map(encode),
+            #[inline(always)]
+            |totals| self.add_widest(index, totals, subnormals),
+        );
     }
 
     /// Adds by the widest instructions that fit.
-    #[inline]
-    fn add_all<const N: usize>(&self, index: usize, totals: [BitsOf<T>; N]) {
-        for (index, four) in (index..).step_by(4).zip(totals.chunks(4)) {
-            if self.try_add_vector::<4>(index, four) {
+    #[inline(always)]
+    fn add_widest<const N: usize>(
+        &self,
+        index: usize,
+        operands: [BitsOf<T>; N],
+        subnormals: Subnormals,
+    ) {
+        for (index, four) in (index..).step_by(4).zip(operands.chunks(4)) {
+            if self.try_add_vector::<4>(index, four, subnormals) {
                 continue;
             }
             for (index, two) in (index..).step_by(2).zip(four.chunks(2)) {
-                if !self.try_add_vector::<2>(index, two) {
-                    (index..).zip(two).for_each(|(index, &total)| self.add_one(index, total));
+                if !self.try_add_vector::<2>(index, two, subnormals) {
+                    for (index, &one) in (index..).zip(two) {
+                        self.add_one(index, one, subnormals);
+                    }
                 }
             }
         }
     }
 
-    #[inline]
-    fn add_one(&self, index: usize, operand: BitsOf<T>) {
+    #[inline(always)]
+    fn add_one(&self, index: usize, operand: BitsOf<T>, subnormals: Subnormals) {
         let cell = &self.cells[index];
         if size_of::<T>() == 2 {
             let nothing = FormatOf::<T>::NEGATIVE_ZERO;
@@ -109,23 +146,29 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
                 0 => (index, [operand, nothing]),
                 _ => (index.wrapping_sub(1), [nothing, operand]),
             };
-            if self.try_add_vector::<2>(start, &pair) {
+            if self.try_add_vector::<2>(start, &pair, subnormals) {
                 return;
             }
         }
-        T::__Repr::ADD.run(cell.contended().word(), operand, Ordering::Relaxed)
+        let add = FloatOp::<FormatOf<T>>::add(subnormals);
+        add.run(cell.contended().word(), operand, Ordering::Relaxed)
     }
 
     /// Adds by one instruction, if there are `N` operands, the slice has `N` cells at `start`, and
     /// the backend can. Returns whether it did.
     #[inline]
-    fn try_add_vector<const N: usize>(&self, start: usize, operands: &[BitsOf<T>]) -> bool {
+    fn try_add_vector<const N: usize>(
+        &self,
+        start: usize,
+        operands: &[BitsOf<T>],
+        subnormals: Subnormals,
+    ) -> bool {
         let cells = self.cells.get(start..).and_then(<[_]>::first_chunk::<N>);
         let (Some(cells), Ok(operands)) = (cells, operands.try_into()) else { return false };
         // SAFETY: the pointer is made from all `N` cells, which are laid out as their bits.
         unsafe {
             let place = Place::<BitsOf<T>, S, A>::new(cells.as_ptr().cast_mut().cast());
-            backend::select(place).try_add_vector::<FormatOf<T>, N>(operands)
+            backend::select(place).try_add_vector::<FormatOf<T>, N>(operands, subnormals)
         }
     }
 }

@@ -24,7 +24,8 @@ use repr::{BitwiseRepr, FloatRepr, NumberRepr, PointerRepr, Repr, UnsignedRepr};
 /// | your own `Custom` types | feature `bytemuck` | as an integer of their size |
 ///
 /// On a GPU, an 8- or 16-bit operation reads and rewrites the aligned 32-bit word round the value,
-/// and leaves the neighbours as they are. Pad buffers of such values to a multiple of 4 bytes.
+/// and leaves the neighbours as they are. Pad buffers of such values to a multiple of 4 bytes, and
+/// put a `static` of them in [`Padded`](crate::Padded).
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be held in a `DeviceAtomic`",
     note = "`f16` and `bf16` need the `half` feature of device-atomic",

@@ -7,6 +7,9 @@ use crate::backend::{Bits, Op, Operation};
 /// The bits in which a `T` is kept.
 pub type BitsOf<T> = <<T as Value>::__Repr as Repr>::Bits;
 
+/// The format of a float `T`.
+pub type FormatOf<T> = <<T as Value>::__Repr as FloatRepr>::Format;
+
 /// # Safety
 ///
 /// Every byte of a `Value` must be initialized, and sending one to another thread must be harmless.

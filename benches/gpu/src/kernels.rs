@@ -1,7 +1,7 @@
 //! One kernel for each row and API, named `ROW_plain` and `ROW_tuned`.
 
 use crate::hash;
-use crate::operand::{bit, grow, level, random, sign, step};
+use crate::operand::{TINY, bit, grow, level, random, sign, step};
 use device_atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use device_atomic::launch::{self, Item};
 use device_atomic::scope::{Block, Device};
@@ -162,6 +162,19 @@ kernels! {
     update_plain: f32 = |job| job.each(|i| _ = job.cell(i).update(Relaxed, Relaxed, grow));
     update_tuned: f32 = |job| job.each(|i| job.cell(i).contended().store_update(grow));
 
+    tiny_plain: f32 = |job| job.each(|i| job.cell(i).store_add(TINY, Relaxed));
+    tiny_tuned: f32 = |job| job.each(|i| job.cell(i).contended().store_add(TINY));
+    flushing_plain: f32 = |job| job.each(|i| job.cell(i).store_add_flushing(step(i, 0), Relaxed));
+    flushing_tuned: f32 = |job| job.each(|i| job.cell(i).contended().store_add_flushing(step(i, 0)));
+    four_flushing_plain: f32 = |job| job.each(|i| {
+        for lane in 0..4 {
+            job.at(4 * job.index(i) + lane as usize).store_add_flushing(step(i, lane), Relaxed);
+        }
+    });
+    float4_flushing_plain: f32 = |job| {
+        let cells = ContendedSlice::new(job.first(4 * job.addresses));
+        job.each(|i| cells.store_add_array_flushing(4 * job.index(i), [0, 1, 2, 3].map(|lane| step(i, lane))))
+    };
     shared_u32_plain: u32 = |job| job.in_shared(|cell, i| cell.store_add(random(i), Relaxed));
     shared_u32_tuned: u32 = |job| job.in_shared(|cell, i| cell.contended().store_add(random(i)));
     shared_f32_plain: f32 = |job| job.in_shared(|cell, i| cell.store_add(step(i, 0), Relaxed));

@@ -24,6 +24,9 @@ pub fn digest(index: u32, word: u32) -> u64 {
 pub mod operand {
     use half::f16;
 
+    /// 2^-120, which the flushing instruction does not always add exactly, even 32 times over.
+    pub const TINY: f32 = f32::from_bits((127 - 120) << 23);
+
     /// Unrelated to the operation's index, which is from `hash(i)`.
     #[inline]
     pub fn random(i: u32) -> u32 {

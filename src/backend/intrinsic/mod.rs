@@ -52,6 +52,11 @@ pub fn opaque(condition: bool) -> bool {
 #[inline]
 #[expect(clippy::extra_unused_type_parameters, reason = "the signature is every backend's")]
 pub fn pause<B>(round: u32) {
+    // By now the thread waited for may well be one that needs this core.
+    #[cfg(feature = "std")]
+    if round >= 4 {
+        return std::thread::yield_now();
+    }
     spin(round);
 }
 
@@ -120,6 +125,11 @@ impl<B: Bits, S, A> Word for Place<B, S, A> {
         const { require_exchange::<B>() };
         // SAFETY: a place is open to atomic access.
         unsafe { B::exchange(self.ptr, current, new, [success, failure], true) }
+    }
+
+    #[inline]
+    fn fence(self, order: Ordering) {
+        atomic::fence(order);
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use crate::backend::cas::Cas;
 use crate::backend::float::{self, FloatOp};
 use crate::backend::{Operation, merge};
 use core::sync::atomic::Ordering::Relaxed;
-use float::Step::{Add, Max, Min, Sub};
+use float::Step::{Add, AddFlushing, Max, Min, Sub};
 
 const TINY: f32 = f32::from_bits(1);
 /// The largest power of two that the flushing instruction does not always add exactly.
@@ -38,7 +38,7 @@ impl Step for Float {
         let (old, operand) = (f32::from_bits(bits), self.1);
         let numbers = [old, operand].into_iter().filter(|x| !x.is_nan());
         let new = match self.0 {
-            Add => old + operand,
+            Add | AddFlushing => old + operand,
             Sub => old - operand,
             Min => numbers.min_by(f32::total_cmp).unwrap_or(old),
             Max => numbers.max_by(f32::total_cmp).unwrap_or(old),

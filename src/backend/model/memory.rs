@@ -1,6 +1,6 @@
 //! A word of memory with a GPU's instructions, on loom's atomics.
 
-use crate::backend::float::{Format, flushing};
+use crate::backend::float::{Format, Subnormals, flushing};
 use crate::backend::plan::{self, Access};
 use crate::backend::{Bits, Op, Reply, Word};
 use core::cell::Cell;
@@ -148,6 +148,12 @@ impl Word for &Memory {
         Err(self.load(failure))
     }
 
+    fn fence(self, order: Ordering) {
+        if !self.has(Flaw::NoOrdering) && !self.has(Flaw::NoFences) {
+            fence(order);
+        }
+    }
+
     fn is_patient(self) -> bool {
         self.machine.patient
     }
@@ -156,11 +162,16 @@ impl Word for &Memory {
         R::of(self.atom(order, |old| Some(old.apply(op, operand))))
     }
 
-    fn add_float<F: Format<Bits = u32>, R: Reply<u32>>(self, operand: u32, order: Ordering) -> R {
+    fn add_float<F: Format<Bits = u32>, R: Reply<u32>>(
+        self,
+        operand: u32,
+        order: Ordering,
+        subnormals: Subnormals,
+    ) -> R {
         let flush = |bits| if f32::from_bits(bits).is_subnormal() { bits & 1 << 31 } else { bits };
         let sum = |old| Some(flush(F::sum(flush(old), flush(operand))));
         let instruction = || R::of(self.atom(order, sum));
-        if self.has(Flaw::AlwaysFlushes) {
+        if subnormals == Subnormals::MayFlush || self.has(Flaw::AlwaysFlushes) {
             return instruction();
         }
         flushing::add::<F, Self, R>(self, operand, order, instruction)

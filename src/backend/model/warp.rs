@@ -1,8 +1,9 @@
 //! Merging, on a warp whose lanes are ordinary threads. Lanes meet at every shuffle, so there is
 //! only one schedule to try, and loom is not needed.
 
+use crate::backend::float::{FloatOp, Step};
 use crate::backend::warp::Groups;
-use crate::backend::{Bits, Op, Word, merge};
+use crate::backend::{Bits, Op, Operation, Word, merge};
 use core::array;
 use core::sync::atomic::Ordering;
 use std::sync::{Condvar, Mutex};
@@ -94,6 +95,10 @@ impl Word for Lane<'_> {
         state.cells[cell] = new;
         state.writes[cell] += 1;
         Ok(old)
+    }
+
+    fn fence(self, order: Ordering) {
+        core::sync::atomic::fence(order);
     }
 
     fn is_patient(self) -> bool {
@@ -195,6 +200,14 @@ fn increments_get_their_place_in_the_group() {
 fn updates_pass_through_each_lanes_own_function() {
     let f = |old: u64, operand: u64| old.rotate_left(7).wrapping_add(operand);
     check(|lane, operand| Some(merge::update(lane, |old| f(old, operand))), f, scattered);
+}
+
+#[test]
+fn lanes_that_take_turns_round_as_a_serial_sum_does() {
+    let add = FloatOp::<f64>::new(Step::Add);
+    let operand = |lane| (scattered(lane) as f64).to_bits();
+    let in_turn = |lane: Lane, operand| Some(merge::in_turn(lane, add, operand));
+    check(in_turn, |old, operand| Operation::apply(add, old, operand), operand);
 }
 
 #[test]

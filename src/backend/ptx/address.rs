@@ -40,6 +40,13 @@ mod test {
     tests!(global shared local);
 }
 
+/// The space of an address that has been seen to be global.
+pub struct Global;
+
+impl Region for Global {
+    const __WINDOW: Window = Window::Global;
+}
+
 #[inline(always)]
 pub fn is_global<A: Region, B>(ptr: *mut B) -> bool {
     match A::__WINDOW {

@@ -21,7 +21,7 @@ pub use access::fence;
 pub use arithmetic::sum_f16;
 pub use backoff::{Backoff, opaque, pause};
 
-use super::float::{Format, Name, flushing};
+use super::float::{Format, Name, Subnormals, flushing};
 use super::plan::{self, Access};
 use super::subword::Subword;
 use super::warp::Groups;
@@ -154,6 +154,11 @@ impl<B: Bits, S: Reach, A: Region> Word for Place<B, S, A> {
     }
 
     #[inline]
+    fn fence(self, order: Ordering) {
+        fence::<S>(order);
+    }
+
+    #[inline]
     fn is_patient(self) -> bool {
         self.patient
     }
@@ -206,7 +211,12 @@ impl<B: Bits, S: Reach, A: Region> Word for Place<B, S, A> {
     }
 
     #[inline]
-    fn add_float<F: Format<Bits = B>, R: Reply<B>>(self, operand: B, order: Ordering) -> R {
+    fn add_float<F: Format<Bits = B>, R: Reply<B>>(
+        self,
+        operand: B,
+        order: Ordering,
+        subnormals: Subnormals,
+    ) -> R {
         let instruction = || {
             // SAFETY: runs only below, where the place is not private.
             Self::computed(order, |own| unsafe {
@@ -218,17 +228,27 @@ impl<B: Bits, S: Reach, A: Region> Word for Place<B, S, A> {
         } else if Self::NARROW {
             // The 16-bit instructions are loops too, with no backoff and their fences inside.
             cas::rmw(self, order, |old| F::sum(old, operand))
-        } else if const { matches!(F::NAME, Name::F32) } && address::is_global::<A, B>(self.ptr) {
-            flushing::add::<F, Self, R>(self, operand, order, instruction)
+        } else if const { matches!(F::NAME, Name::F32) }
+            && subnormals == Subnormals::Keep
+            && address::is_global::<A, B>(self.ptr)
+        {
+            // SAFETY: the same place, which has just been seen to be global.
+            let global = unsafe { Place::<B, S, address::Global>::new(self.ptr) };
+            flushing::add::<F, _, R>(global, operand, order, instruction)
         } else {
             instruction()
         }
     }
 
     #[inline]
-    unsafe fn try_add_vector<F: Format<Bits = B>, const N: usize>(self, operands: [B; N]) -> bool {
+    unsafe fn try_add_vector<F: Format<Bits = B>, const N: usize>(
+        self,
+        operands: [B; N],
+        subnormals: Subnormals,
+    ) -> bool {
         // SAFETY: the caller vouches for all `N`, which are not private.
-        !self.is_private() && unsafe { vector::try_add::<F, S, A, N>(self.ptr, operands) }
+        !self.is_private()
+            && unsafe { vector::try_add::<F, S, A, N>(self.ptr, operands, subnormals) }
     }
 
     /// Waits for the old value. With that limit on requests in flight, cold memory is 8% faster.

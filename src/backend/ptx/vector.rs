@@ -1,15 +1,8 @@
 //! The instructions that add to several adjacent floats.
 
 use super::{address, target};
-use crate::backend::float::{Format, Name, flushing};
+use crate::backend::float::{Format, Name, Subnormals, flushing};
 use crate::backend::{Bits, Level, Reach, Region, Window};
-
-/// The space of the `f32` vector instructions, which have no other.
-struct Global;
-
-impl Region for Global {
-    const __WINDOW: Window = Window::Global;
-}
 
 const fn has_pair<F: Format>() -> bool {
     match F::NAME {
@@ -19,7 +12,7 @@ const fn has_pair<F: Format>() -> bool {
     }
 }
 
-/// Adds to the `N` floats at `ptr`, Relaxed, if one instruction can do so exactly.
+/// Adds to the `N` floats at `ptr`, Relaxed, if one instruction can, and treats subnormals as asked.
 ///
 /// # Safety
 ///
@@ -28,6 +21,7 @@ const fn has_pair<F: Format>() -> bool {
 pub unsafe fn try_add<F: Format, S: Reach, A: Region, const N: usize>(
     ptr: *mut F::Bits,
     operands: [F::Bits; N],
+    subnormals: Subnormals,
 ) -> bool {
     let aligned = || ptr.addr() % size_of::<[F::Bits; N]>() == 0;
     let x = |i: usize| operands[i].widen() as u32;
@@ -41,11 +35,12 @@ pub unsafe fn try_add<F: Format, S: Reach, A: Region, const N: usize>(
         true
     } else if const { matches!((F::NAME, N), (Name::F32, 2 | 4)) && target::F32_VECTORS } {
         let exact = operands.iter().fold(true, |all, &x| all & flushing::is_exact::<F>(x));
-        if !(exact && aligned() && address::is_global::<A, _>(ptr)) {
+        let allowed = exact || subnormals == Subnormals::MayFlush;
+        if !(allowed && aligned() && address::is_global::<A, _>(ptr)) {
             return false;
         }
         // SAFETY: the caller's promise, and the vector is aligned and global.
-        unsafe { add_vector::<S, Global, N>(ptr.cast(), x) };
+        unsafe { add_vector::<S, address::Global, N>(ptr.cast(), x) };
         true
     } else {
         false

@@ -1,7 +1,7 @@
 //! The result that every kernel must give, worked out serially.
 
 use crate::rows::{BLOCK, Row, Stream};
-use bench::operand::{bit, grow, level, random, sign, step};
+use bench::operand::{TINY, bit, grow, level, random, sign, step};
 use bench::{digest, hash};
 use half::f16;
 
@@ -11,6 +11,7 @@ pub enum Operation {
     AddU32,
     Ticket,
     AddF32,
+    AddTiny,
     MaxRandom,
     MaxRising,
     OrU8,
@@ -90,6 +91,7 @@ impl Operation {
             Self::Ticket => return u32::from_le_bytes(add(cell, 1)).into(),
             Self::AddU32 => _ = add(cell, random(i)),
             Self::AddF32 => float(cell, &|old| old + step(i, 0)),
+            Self::AddTiny => float(cell, &|old| old + TINY),
             Self::MaxRandom => float(cell, &|old| old.max(level(i))),
             Self::MaxRising => float(cell, &|old| old.max(i as f32)),
             Self::Update => float(cell, &grow),

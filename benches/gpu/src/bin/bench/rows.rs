@@ -28,6 +28,8 @@ pub struct Row {
     pub raw: bool,
     /// Whether the peer is so slow on hot addresses that they get fewer operations.
     slow: bool,
+    /// Whether it is a variant of another row, which the means leave out.
+    variant: bool,
 }
 
 impl Row {
@@ -40,6 +42,7 @@ impl Row {
             tuned: true,
             raw: false,
             slow: false,
+            variant: false,
         }
     }
 
@@ -51,11 +54,15 @@ impl Row {
         Self { slow: true, ..self }
     }
 
+    const fn variant(self) -> Self {
+        Self { variant: true, ..self }
+    }
+
     const fn on(self, stream: Stream) -> Self {
         Self { stream, ..self }
     }
 
-    const fn ordered(self) -> Self {
+    const fn plain_only(self) -> Self {
         Self { tuned: false, ..self }
     }
 
@@ -79,7 +86,7 @@ impl Row {
 
     /// Whether it is one of the ten rows that the means are taken over.
     pub fn is_main(&self) -> bool {
-        self.stream == Stream::Uniform && self.tuned
+        self.stream == Stream::Uniform && self.tuned && !self.variant
     }
 }
 
@@ -98,13 +105,17 @@ pub const ROWS: &[Row] = &[
     Row::new("f16 add", "f16_add", AddF16).slow(),
     Row::new("4 x f32 add", "vector", AddVector).raw(),
     Row::new("f32 update", "update", Update).slow(),
+    Row::new("f32 add of 2^-120", "tiny", AddTiny).slow().variant(),
+    Row::new("f32 add, flushing", "flushing", AddF32).raw().variant(),
+    Row::new("4 x f32 add, flushing", "four_flushing", AddVector).raw().plain_only(),
+    Row::new("float4 add, flushing", "float4_flushing", AddVector).raw().plain_only(),
     Row::new("u32 add, shared memory", "shared_u32", AddU32).raw().on(Stream::Shared),
     Row::new("f32 add, shared memory", "shared_f32", AddF32).raw().on(Stream::Shared),
     Row::new("u32 add, Zipf", "zipf_u32", AddU32).raw().on(Stream::Zipf),
     Row::new("f32 add, Zipf", "zipf_f32", AddF32).raw().on(Stream::Zipf),
     Row::new("u32 add, known address", "known_u32", AddU32).raw().on(Stream::Known),
     Row::new("f32 add, known address", "known_f32", AddF32).raw().on(Stream::Known),
-    Row::new("u32 add 1, Acquire", "acquire", Ticket).ordered(),
-    Row::new("u32 add 1, Release", "release", Ticket).ordered(),
-    Row::new("u32 add 1, SeqCst", "seq_cst", Ticket).ordered(),
+    Row::new("u32 add 1, Acquire", "acquire", Ticket).plain_only(),
+    Row::new("u32 add 1, Release", "release", Ticket).plain_only(),
+    Row::new("u32 add 1, SeqCst", "seq_cst", Ticket).plain_only(),
 ];

@@ -1,0 +1,39 @@
+//! Room for the word round a narrow cell.
+
+use core::ops::{Deref, DerefMut};
+
+/// Pads 8- or 16-bit cells to whole 4-byte words. Use it for a `static` that a kernel updates.
+///
+/// A GPU updates a narrow value through the aligned word round it, and writes the other bytes back
+/// as it found them. A bare `static` of one byte does not own that word, so compute-sanitizer's
+/// memcheck reports the access.
+///
+/// ```
+/// use device_atomic::{DeviceAtomic, Ordering::Relaxed, Padded};
+///
+/// static FAILED: Padded<DeviceAtomic<bool>> = Padded(DeviceAtomic::new(false));
+/// static COUNTS: Padded<[DeviceAtomic<u16>; 3]> = Padded([const { DeviceAtomic::new(0) }; 3]);
+///
+/// assert!(!FAILED.swap(true, Relaxed));
+/// COUNTS[2].store_add(1, Relaxed);
+/// assert_eq!((size_of_val(&FAILED), size_of_val(&COUNTS)), (4, 8));
+/// ```
+#[derive(Debug, Default)]
+#[repr(C, align(4))]
+pub struct Padded<C>(pub C);
+
+impl<C> Deref for Padded<C> {
+    type Target = C;
+
+    #[inline]
+    fn deref(&self) -> &C {
+        &self.0
+    }
+}
+
+impl<C> DerefMut for Padded<C> {
+    #[inline]
+    fn deref_mut(&mut self) -> &mut C {
+        &mut self.0
+    }
+}
