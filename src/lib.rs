@@ -30,6 +30,7 @@
 //! | own an atomic value, or share a slice | [`DeviceAtomic`] |
 //! | pass one value to a kernel | [`DeviceAtomicRef`] |
 //! | speed up an address that many threads hit | [`Contended`], [`ContendedSlice`] |
+//! | sum floats to the same bits on every run | [`ExactSum`], [`FixedSum`] |
 //! | synchronize fewer threads, for less | [`scope`], [`space`], [`fence`] |
 //! | size a launch, and find a thread's place in it | [`launch`] |
 //! | set memory to a pattern | [`fill()`], [`fill_grid`] |
@@ -90,6 +91,7 @@ mod ordering;
 mod padded;
 pub mod scope;
 pub mod space;
+mod sum;
 mod value;
 
 pub use alignment::AlignmentError;
@@ -104,6 +106,7 @@ pub use ordering::fence;
 pub use padded::Padded;
 pub use scope::Scope;
 pub use space::Space;
+pub use sum::{ExactSum, FixedSum, SumError, Summand};
 #[cfg(feature = "bytemuck")]
 pub use value::Custom;
 pub use value::{Bitwise, Float, Integer, Number, Pointer, Unsigned, Value};

@@ -1,0 +1,30 @@
+//! Why a sum has no value.
+
+use core::fmt;
+
+/// A sum was given more than it can hold. It stays in this state until it is zeroed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum SumError {
+    /// An operand of a [`FixedSum`](super::FixedSum) was not finite, or was out of its range.
+    Operand,
+    /// The total, or a partial total on the way to it, left the sum's range.
+    Overflow,
+}
+
+impl fmt::Display for SumError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(match self {
+            Self::Operand => {
+                "an operand of a `FixedSum` was NaN, infinite or beyond its `LIMIT`; \
+                 choose fewer fraction bits, or use an `ExactSum`"
+            }
+            Self::Overflow => {
+                "a sum overflowed; give a `FixedSum` fewer fraction bits, \
+                 or an `ExactSum` at most 2^64 operands"
+            }
+        })
+    }
+}
+
+impl core::error::Error for SumError {}

@@ -1,0 +1,260 @@
+//! The exact sum: a long accumulator, as Kulisch's, whose words overlap so that carries are rare.
+//!
+//! Word `k` is a signed 64-bit count of 2^(32 k) least subnormals, and the sum is the total of the
+//! words. An add that wraps a word sees so in the old value, and makes up for the lost 2^64 in
+//! word `k + 2`. Both steps are integer adds, so neither their order nor other threads matter.
+
+use super::format::{self, Format, Summand};
+use super::{SumError, raise, round};
+use crate::{DeviceAtomic, Ordering::Relaxed};
+use core::{fmt, mem, slice};
+
+// The last word counts above its low byte, which holds these flags.
+const FLAG_BITS: u32 = 8;
+const POSITIVE_INFINITY: i64 = 1;
+const NEGATIVE_INFINITY: i64 = 2;
+const NAN: i64 = POSITIVE_INFINITY | NEGATIVE_INFINITY;
+const NEGATIVE_ZERO: i64 = 4;
+/// An operand was +0.0, or a word came back to zero. Words of zero then stand for +0.0.
+const POSITIVE_ZERO: i64 = 8;
+const OVERFLOW: i64 = 16;
+
+/// The exact sum of `f32`s or `f64`s, rounded once. It has the same bits in any order, and on any
+/// target.
+///
+/// It holds 2<sup>64</sup> operands of any size. Partial sums may exceed the float's range: only
+/// the final rounding can give an infinity. Infinities, NaN and signed zeros add as IEEE 754 says,
+/// and an empty sum is +0.0.
+///
+/// An add is one atomic for `f32`, and two for `f64`. Adds order nothing. The sum is
+/// [`WORDS`](Self::WORDS) `u64`s on every target, all zero when it is empty.
+///
+/// ```
+/// use device_atomic::ExactSum;
+///
+/// let sum = ExactSum::<f32>::new();
+/// std::thread::scope(|threads| {
+///     for value in [1e30, 1.0, -1e30] {
+///         let sum = &sum;
+///         threads.spawn(move || sum.add(value));
+///     }
+/// });
+/// assert_eq!(sum.value(), 1.0);
+/// ```
+#[doc(alias("deterministic", "reproducible", "superaccumulator"))]
+#[repr(transparent)]
+pub struct ExactSum<T: Summand> {
+    words: <T::__Format as Format>::Words,
+}
+
+impl<T: Summand> ExactSum<T> {
+    /// The size of a sum in `u64`s: 10 for `f32`, and 67 for `f64`.
+    pub const WORDS: usize = size_of::<Self>() / 8;
+
+    /// An empty sum.
+    ///
+    /// ```
+    /// # use device_atomic::ExactSum;
+    /// static ENERGY: ExactSum<f64> = ExactSum::new();
+    /// assert_eq!(ENERGY.value(), 0.0);
+    /// ```
+    #[inline]
+    pub const fn new() -> Self {
+        // SAFETY: the words are integer cells.
+        unsafe { mem::zeroed() }
+    }
+
+    /// Views `words` as sums. They are zeros, or sums that were copied from anywhere.
+    ///
+    /// # Panics
+    ///
+    /// If their number is not a multiple of [`WORDS`](Self::WORDS), or they are not aligned to 8
+    /// bytes, as on i686 they may not be.
+    ///
+    /// ```
+    /// # use device_atomic::ExactSum;
+    /// let mut words = vec![0; 3 * ExactSum::<f32>::WORDS];
+    /// let sums = ExactSum::<f32>::from_mut_slice(&mut words);
+    /// sums[2].add(0.5);
+    /// assert_eq!(sums[2].value(), 0.5);
+    /// ```
+    #[track_caller]
+    pub fn from_mut_slice(words: &mut [u64]) -> &[Self] {
+        let (len, each) = (words.len(), Self::WORDS);
+        assert!(len % each == 0, "{len} words are not a whole number of sums of {each} words each");
+        let cells = DeviceAtomic::from_mut_slice(words);
+        // SAFETY: the cells are aligned and borrowed, and a sum is `each` cells with any bits.
+        unsafe { Self::from_raw_parts(cells.as_ptr().cast_mut().cast(), len / each) }
+    }
+
+    /// Views the words at `ptr` as `len` sums. This is how a kernel takes a buffer.
+    ///
+    /// # Safety
+    ///
+    /// As [`DeviceAtomic::from_raw_parts`], for `len * WORDS` words.
+    ///
+    /// ```
+    /// # use device_atomic::ExactSum;
+    /// #[repr(align(8))]
+    /// struct Buffer([u64; 20]);
+    ///
+    /// let mut buffer = Buffer([0; 20]);
+    /// // SAFETY: the words are aligned, and nothing else uses them meanwhile.
+    /// let sums = unsafe { ExactSum::<f32>::from_raw_parts(buffer.0.as_mut_ptr(), 2) };
+    /// assert_eq!(sums[1].value(), 0.0);
+    /// ```
+    #[inline]
+    pub const unsafe fn from_raw_parts<'a>(ptr: *mut u64, len: usize) -> &'a [Self] {
+        // SAFETY: the caller's promise.
+        unsafe { slice::from_raw_parts(ptr.cast(), len) }
+    }
+
+    /// Adds `value`, with no rounding.
+    ///
+    /// ```
+    /// let sum = device_atomic::ExactSum::<f64>::new();
+    /// (0..10).for_each(|_| sum.add(0.1));
+    /// assert_eq!(sum.value(), 1.0);
+    /// ```
+    #[inline]
+    pub fn add(&self, value: T) {
+        self.split(value, |word, digit| self.add_digit(word, digit));
+    }
+
+    /// Adds all that `other` holds, with no rounding. Adds to `other` must have ended.
+    ///
+    /// ```
+    /// # use device_atomic::ExactSum;
+    /// let (sum, other) = (ExactSum::<f32>::new(), ExactSum::new());
+    /// sum.add(-1e30);
+    /// other.add(1e30);
+    /// other.add(1.0);
+    /// sum.merge(&other);
+    /// assert_eq!(sum.value(), 1.0);
+    /// ```
+    pub fn merge(&self, other: &Self) {
+        self.raise(other.flags());
+        // Highest first, so that a sum merged with itself does not read its own carries.
+        for (word, count) in other.counts().enumerate().rev().filter(|&(_, count)| count != 0) {
+            self.add_digit(word, count);
+        }
+    }
+
+    /// The sum, rounded to nearest with ties to even. It is NaN where
+    /// [`try_value`](Self::try_value) is an error, which takes more than 2<sup>64</sup> operands.
+    ///
+    /// Call it once the adds have ended, as after a join, a barrier or the end of a kernel. It reads
+    /// several words, so during an add it may give a number that the sum never was.
+    ///
+    /// ```
+    /// let sum = device_atomic::ExactSum::<f32>::new();
+    /// sum.add(f32::MAX);
+    /// sum.add(f32::MAX);
+    /// assert_eq!(sum.value(), f32::INFINITY);
+    /// sum.add(f32::MIN);
+    /// assert_eq!(sum.value(), f32::MAX);
+    /// ```
+    pub fn value(&self) -> T {
+        self.try_value().unwrap_or(Self::nan())
+    }
+
+    /// [`value`](Self::value), with an error for a sum that has overflowed its words.
+    ///
+    /// ```
+    /// # use device_atomic::{ExactSum, SumError};
+    /// let sum = ExactSum::<f32>::new();
+    /// sum.add(f32::MAX);
+    /// (0..80).for_each(|_| sum.merge(&sum));
+    /// assert_eq!(sum.try_value(), Err(SumError::Overflow));
+    /// ```
+    pub fn try_value(&self) -> Result<T, SumError> {
+        let (flags, sign) = (self.flags(), T::__Format::SIGN);
+        let only_negative_zeros = || flags == NEGATIVE_ZERO && self.counts().all(|word| word == 0);
+        Ok(T::__Format::from_bits(match flags & NAN {
+            _ if flags & OVERFLOW != 0 => return Err(SumError::Overflow),
+            NAN => return Ok(Self::nan()),
+            POSITIVE_INFINITY => T::__Format::INFINITY,
+            NEGATIVE_INFINITY => T::__Format::INFINITY | sign,
+            _ if only_negative_zeros() => sign,
+            _ => round::nearest::<T::__Format>(self.counts()),
+        }))
+    }
+}
+
+/// The steps of an add, which `scatter` runs on its private words too.
+impl<T: Summand> ExactSum<T> {
+    const LAST: usize = Self::WORDS - 1;
+
+    /// Gives `add` the words and digits of `value`. A zero, infinity or NaN only sets a flag.
+    #[inline(always)]
+    pub(crate) fn split(&self, value: T, add: impl FnMut(usize, i64)) {
+        let (bits, sign) = (T::__Format::to_bits(value), T::__Format::SIGN);
+        let (magnitude, infinity) = (bits & !sign, T::__Format::INFINITY);
+        if (1..infinity).contains(&magnitude) {
+            return format::for_each_digit::<T::__Format>(bits, add);
+        }
+        self.raise(match (magnitude, bits == magnitude) {
+            (0, true) => POSITIVE_ZERO,
+            (0, false) => NEGATIVE_ZERO,
+            _ if magnitude > infinity => NAN,
+            (_, true) => POSITIVE_INFINITY,
+            (_, false) => NEGATIVE_INFINITY,
+        });
+    }
+
+    #[inline]
+    pub(crate) fn add_digit(&self, mut word: usize, mut digit: i64) {
+        while let Some(cell) = self.words.as_ref().get(word) {
+            let step = if word == Self::LAST { digit << FLAG_BITS } else { digit };
+            let Some(carry) = self.carry(cell.fetch_add(step, Relaxed), step) else { return };
+            (word, digit) = (word + 2, carry);
+        }
+        self.raise(OVERFLOW);
+    }
+
+    /// Follows the add of `digit` to a word that held `old`. Returns what is owed two words up.
+    #[inline]
+    pub(crate) fn carry(&self, old: i64, digit: i64) -> Option<i64> {
+        let (new, wrapped) = old.overflowing_add(digit);
+        if new == 0 {
+            self.raise(POSITIVE_ZERO);
+        }
+        wrapped.then_some(digit >> 63 | 1)
+    }
+
+    #[inline]
+    fn raise(&self, flags: i64) {
+        raise(&self.words.as_ref()[Self::LAST], flags);
+    }
+
+    fn flags(&self) -> i64 {
+        self.words.as_ref()[Self::LAST].load(Relaxed) & ((1 << FLAG_BITS) - 1)
+    }
+
+    /// The words, lowest first, without the flags.
+    fn counts(&self) -> impl DoubleEndedIterator<Item = i64> + ExactSizeIterator + Clone {
+        let words = self.words.as_ref().iter().enumerate();
+        words.map(|(word, cell)| {
+            cell.load(Relaxed) >> if word == Self::LAST { FLAG_BITS } else { 0 }
+        })
+    }
+
+    /// The one NaN that a sum gives, so that its bits repeat too.
+    fn nan() -> T {
+        T::__Format::from_bits(T::__Format::INFINITY | 1 << (T::__Format::FRACTION_BITS - 1))
+    }
+}
+
+impl<T: Summand> Default for ExactSum<T> {
+    #[inline]
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+/// Shows the value.
+impl<T: Summand + fmt::Debug> fmt::Debug for ExactSum<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.value().fmt(f)
+    }
+}
