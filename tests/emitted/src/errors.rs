@@ -1,6 +1,7 @@
 //! What a GPU lacks is a compile error that names the fix, and an impossible ordering is a panic.
 
-use crate::machine::{Machine, Module};
+use crate::machine::{Fault, Launch, Machine, Memory, Module};
+use crate::number::Format;
 use crate::scratch;
 use anyhow::{Context, Result, ensure};
 use xtask::ptx::Build;
@@ -70,13 +71,14 @@ fn an_impossible_ordering_panics_before_any_access() -> Result<()> {
         scratch::kernel(&name, "cell: &DeviceAtomic<u32>", &format!("{call};"))
     };
     let file = scratch::compile("panics", Build::sm(70), &names().map(kernel).collect::<String>())?;
-    let text = std::fs::read_to_string(file)?;
-    let module = Module::parse(&text);
+    let module = Module::read(&file)?;
     for (name, call) in names() {
-        let mut machine = Machine::new(&module, 0x200..0x204);
-        let error = machine.launch(&name, &[0x200]).err().context(format!("`{call}` returned"))?;
-        ensure!(error.root_cause().to_string().contains("panics"), "`{call}`: {error:#}");
-        ensure!(machine.trace.is_empty(), "`{call}` ran {:?}", machine.trace);
+        let mut machine = Machine::new(&module, Launch::ONE_THREAD);
+        let cell = machine.buffer(Memory::Global, Format::unsigned(32), [0]);
+        machine.watch(cell);
+        let result = machine.run(&name, &[cell.address]);
+        ensure!(Fault::of(&result) == Some(Fault::Panics), "`{call}`: {result:?}");
+        ensure!(machine.trace().is_empty(), "`{call}` ran {:?}", machine.trace());
     }
     Ok(())
 }

@@ -1,6 +1,6 @@
 //! `ContendedSlice` uses the packed and vector adds that a GPU has, and only on its own cells.
 
-use crate::machine::{Machine, Memory, Module};
+use crate::machine::{Launch, Machine, Memory, Module};
 use crate::number::Format;
 use crate::scratch;
 use anyhow::{Context, Result, ensure};
@@ -22,11 +22,7 @@ const ADDS: [Add; 5] = [
     Add { ty: "f32", count: 4, instruction: "v4.f32", since: 90 },
 ];
 
-/// The kernel's arguments, in global memory.
-const PLACE: u64 = 0x80;
-const OPERANDS: u64 = 0x100;
 /// The cells, of which the slice is a part.
-const BLOCK: u64 = 0x200;
 const CELLS: u64 = 8;
 
 impl Add {
@@ -42,7 +38,7 @@ impl Add {
         scratch::kernel(&self.name(), &parameters, &format!("ContendedSlice::new({cells}).{call}"))
     }
 
-    /// Adds at `index` of the block, through the slice `start..end`. Returns the atomics that ran.
+    /// Adds at `index` of the cells, through the slice `start..end`. Returns the atomics that ran.
     fn run(
         &self,
         module: &Module,
@@ -50,7 +46,6 @@ impl Add {
         [start, index, end]: [u64; 3],
     ) -> Result<String> {
         let format = Format::named(self.ty).context("no such type")?;
-        let address = |cell| memory.base() + BLOCK + cell * format.bytes();
         // Adding +0.0 changes -0.0, a flush changes a subnormal, and any add a signalling NaN.
         let before = |cell| match (start..end).contains(&cell) {
             true => [format.sign_bit(), 3, format.encode(0.25)][(cell + end) as usize % 3],
@@ -61,26 +56,22 @@ impl Add {
             false => format.encode(nth as f64 + 1.0),
         };
 
-        let mut machine = Machine::new(module, address(0)..address(CELLS));
-        (0..CELLS).for_each(|cell| machine.write(address(cell), format, before(cell)));
-        for nth in 0..self.count {
-            machine.write(OPERANDS + nth * format.bytes(), format, operand(nth));
-        }
-        for (slot, value) in (PLACE..).step_by(8).zip([address(start), end - start, index - start])
-        {
-            machine.write(slot, Format::unsigned(64), value.into());
-        }
-        machine.launch(&self.name(), &[PLACE, OPERANDS])?;
+        let mut machine = Machine::new(module, Launch::ONE_THREAD);
+        let cells = machine.buffer(memory, format, (0..CELLS).map(before));
+        let operands = machine.buffer(Memory::Global, format, (0..self.count).map(operand));
+        let place = [cells.address + start * format.bytes(), end - start, index - start];
+        let place = machine.buffer(Memory::Global, Format::unsigned(64), place.map(u128::from));
+        machine.watch(cells);
+        machine.run(&self.name(), &[place.address, operands.address])?;
 
-        for cell in 0..CELLS {
+        for (cell, found) in (0..CELLS).zip(machine.values(cells)) {
             let right = match cell.checked_sub(index).filter(|&nth| nth < self.count) {
                 Some(nth) => format.compute(before(cell), operand(nth), |a, b| a + b),
                 None => before(cell),
             };
-            let found = machine.read(address(cell), format);
             ensure!(found == right, "cell {cell} is {found:#x}, not {right:#x}");
         }
-        Ok(machine.trace.join(" "))
+        Ok(machine.trace().join(" "))
     }
 
     fn check(&self, module: &Module, sm: u32) -> Result<()> {
@@ -112,8 +103,7 @@ fn adds_are_exact_at_every_place_in_a_slice() -> Result<()> {
     for build in [Build::sm(70), Build::sm(80), Build::sm(90).ptx(84), Build::sm(120)] {
         let file = scratch::compile("slices", build, &source)?;
         scratch::machine_code(&file, build.sm)?;
-        let text = std::fs::read_to_string(file)?;
-        let module = Module::parse(&text);
+        let module = Module::read(&file)?;
         for add in &ADDS {
             add.check(&module, build.sm).with_context(|| format!("{} for {build}", add.name()))?;
         }

@@ -100,8 +100,7 @@ impl Target {
                 let assembled = scratch::machine_code(&file, self.sm)?.len();
                 ensure!(assembled == batch.len(), "only {assembled} kernels were assembled");
             }
-            let text = std::fs::read_to_string(&file)?;
-            let module = Module::parse(&text);
+            let module = Module::read(&file)?;
             for &case in batch {
                 let failure = verify::verify(&module, case, self).err();
                 failures.extend(failure.map(|error| format!("{case}: {error:#}")));

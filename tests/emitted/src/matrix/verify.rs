@@ -3,22 +3,18 @@
 use super::reference::{self, Input};
 use super::{Target, expected};
 use crate::case::{Case, Op};
-use crate::machine::{Instruction, Machine, Memory, Module};
+use crate::machine::{Function, Launch, Machine, Memory, Module};
 use crate::number::Format;
 use anyhow::{Context, Result, ensure};
 
-/// The kernel's arguments, in global memory: the cell's address, and the operands and results.
-const ADDRESS: u64 = 0x80;
-const IO: u64 = 0x100;
-/// The 16 bytes that hold the cell.
-const BLOCK: u64 = 0x200;
+/// What the 16 bytes that hold the cell hold beside it.
 const GUARD: u128 = 0xc3d2_e1f0_8796_a5b4_4b5a_6978_0f1e_2d3c;
 
 pub fn verify(module: &Module, case: Case, target: Target) -> Result<()> {
+    let name = case.to_string();
     // At opt-level 0 the code for every ordering is there, and only a run tells which is used.
     if !target.debug {
-        let kernel = module.functions.get(case.to_string().as_str()).context("it is missing")?;
-        read(&kernel.code, case, target)?;
+        read(module.function(&name)?, case, target)?;
     }
     let memories: &[_] = match case.space {
         "Global" => &[Memory::Global],
@@ -32,7 +28,7 @@ pub fn verify(module: &Module, case: Case, target: Target) -> Result<()> {
         let inputs =
             reference::inputs(case.method.ty).into_iter().step_by(if target.debug { 7 } else { 1 });
         for (input, offset) in inputs.zip(offsets) {
-            run(module, case, target, memory, offset, input).with_context(|| {
+            run((module, &name), case, target, memory, offset, input).with_context(|| {
                 format!("in {memory:?} memory at byte {offset}, with {input:x?}")
             })?;
         }
@@ -41,11 +37,11 @@ pub fn verify(module: &Module, case: Case, target: Target) -> Result<()> {
 }
 
 /// Checks every memory instruction, also those that only a race would reach.
-fn read(code: &[Instruction], case: Case, target: Target) -> Result<()> {
+fn read(kernel: &Function, case: Case, target: Target) -> Result<()> {
     let scope = expected::scope(case.scope, target.sm);
     let mut writes = false;
-    for instruction in code {
-        let mnemonic = &instruction.mnemonic;
+    for instruction in kernel.mnemonics() {
+        let mnemonic = &instruction.text;
         ensure!(instruction.opcode() != "call", "the operation is not inlined, or can panic");
         if !instruction.is_strong() && !instruction.is_fence() {
             continue;
@@ -68,7 +64,7 @@ fn read(code: &[Instruction], case: Case, target: Target) -> Result<()> {
 }
 
 fn run(
-    module: &Module,
+    (module, kernel): (&Module, &str),
     case: Case,
     target: Target,
     memory: Memory,
@@ -77,31 +73,30 @@ fn run(
 ) -> Result<()> {
     let (method, format, whole) = (case.method, case.method.ty.format(), Format::unsigned(128));
     let cell = method.ty.cell();
-    let (block, slot) = (memory.base() + BLOCK, |index| IO + index * format.bytes());
-    let mut machine = Machine::new(module, block..block + 16);
-    machine.write(block, whole, GUARD);
-    machine.write(block + offset, cell, input.old);
-    for (index, value) in (0..).zip([input.x, input.y, !input.old, !input.old]) {
-        machine.write(slot(index), format, value);
-    }
-    machine.write(ADDRESS, Format::unsigned(64), (block + offset).into());
-    machine.launch(&case.to_string(), &[ADDRESS, IO])?;
+    let (shift, bits) = (8 * offset, Format::unsigned(cell.bits).wrap(!0));
+    let around = GUARD & !(bits << shift);
+    let mut machine = Machine::new(module, Launch::ONE_THREAD);
+    let block = machine.buffer(memory, whole, [around | (input.old & bits) << shift]);
+    let io = machine.buffer(Memory::Global, format, [input.x, input.y, !input.old, !input.old]);
+    let address = [(block.address + offset).into()];
+    let address = machine.buffer(Memory::Global, Format::unsigned(64), address);
+    machine.watch(block);
+    machine.run(kernel, &[address.address, io.address])?;
 
-    let (new, right) = (machine.read(block + offset, cell), reference::new_value(method, input));
+    let after = machine.values(block)[0];
+    let (new, right) = (cell.wrap(after >> shift), reference::new_value(method, input));
     let computes = matches!(method.op, Op::Add | Op::Sub | Op::Min | Op::Max | Op::Mul | Op::Div);
     let any_nan = computes && format.is_nan(right) && format.is_nan(new);
     ensure!(new == right || any_nan, "it left {new:#x}, not {right:#x}");
     if method.fetches {
-        let returned =
-            machine.read(slot(2 + u64::from(reference::fails(method.op, input))), format);
+        let returned = machine.values(io)[2 + usize::from(reference::fails(method.op, input))];
         ensure!(returned == input.old, "it did not return the old value, or confused Ok and Err");
     }
-    machine.write(block + offset, cell, GUARD >> (8 * offset));
-    ensure!(machine.read(block, whole) == GUARD, "it changed a neighbour");
+    ensure!(after & !(bits << shift) == around, "it changed a neighbour");
     // `contended()` promises its results, and no particular instructions.
     if memory != Memory::Stack && !method.contended {
         let expected = expected::trace(case, target, memory, offset, input);
-        ensure!(machine.trace == expected, "it ran {:?}, not {expected:?}", machine.trace);
+        ensure!(machine.trace() == expected, "it ran {:?}, not {expected:?}", machine.trace());
     }
     Ok(())
 }
