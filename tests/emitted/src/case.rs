@@ -55,6 +55,7 @@ pub enum Op {
     Wait,
     Fence,
     Add,
+    AddFlushing,
     Sub,
     Min,
     Max,
@@ -75,8 +76,16 @@ pub enum Op {
 
 impl Op {
     /// These also have a `store_` form, and both forms on `contended()`.
-    const REDUCTIONS: [Self; 7] =
-        [Self::Add, Self::Sub, Self::Min, Self::Max, Self::And, Self::Or, Self::Xor];
+    const REDUCTIONS: [Self; 8] = [
+        Self::Add,
+        Self::AddFlushing,
+        Self::Sub,
+        Self::Min,
+        Self::Max,
+        Self::And,
+        Self::Or,
+        Self::Xor,
+    ];
 
     fn all(ty: Type) -> Vec<Self> {
         use Op::*;
@@ -86,7 +95,7 @@ impl Op {
             (Type::POINTER, _) => &[And, Or, Xor, PtrAdd, PtrSub, ByteAdd, ByteSub],
             (_, Kind::Signed) => &[Add, Sub, Min, Max, And, Or, Xor, Nand, Not],
             (_, Kind::Unsigned) => &[Add, Sub, Min, Max, And, Or, Xor, Nand, Not, Inc, Dec],
-            _ => &[Add, Sub, Min, Max, Mul, Div],
+            _ => &[Add, AddFlushing, Sub, Min, Max, Mul, Div],
         };
         let typeless = (ty == Type("u32")).then_some(Fence);
         [&[Load, Store, Swap, Exchange, ExchangeWeak, Update, Wait], own, typeless.as_slice()]
@@ -155,6 +164,8 @@ impl Case {
             Op::Exchange => "compare_exchange",
             Op::ExchangeWeak => "compare_exchange_weak",
             Op::Wait => "try_wait",
+            Op::AddFlushing if self.method.fetches => "fetch_add_flushing",
+            Op::AddFlushing => "store_add_flushing",
             Op::PtrAdd => "fetch_ptr_add",
             Op::PtrSub => "fetch_ptr_sub",
             Op::ByteAdd => "fetch_byte_add",

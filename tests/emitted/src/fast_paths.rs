@@ -15,6 +15,8 @@ struct Path {
 /// `QSPC` is the test of an address's space.
 const ONE_REDG: &[(&str, usize)] =
     &[("REDG", 1), ("ATOM", 0), ("QSPC", 0), ("BRA", 0), ("MEMBAR", 0)];
+const ONE_ATOMG: &[(&str, usize)] =
+    &[("ATOMG", 1), ("ATOM", 1), ("QSPC", 0), ("BRA", 0), ("MEMBAR", 0)];
 const NO_ATOMIC: &[(&str, usize)] = &[("REDG", 0), ("ATOM", 0), ("QSPC", 0)];
 
 const PATHS: &[Path] = &[
@@ -44,10 +46,22 @@ const PATHS: &[Path] = &[
         counts: ONE_REDG,
     },
     Path {
+        name: "flushing_store_add",
+        parameters: "sums: &[DeviceAtomic<f32>; 32], x: &[f32; 32]",
+        body: "sums[lane()].store_add_flushing(x[lane()], Relaxed)",
+        counts: ONE_REDG,
+    },
+    Path {
+        name: "flushing_fetch_add",
+        parameters: "sums: &[DeviceAtomic<f32>; 32], io: &mut [f32; 32]",
+        body: "io[lane()] = sums[lane()].fetch_add_flushing(io[lane()], Relaxed)",
+        counts: ONE_ATOMG,
+    },
+    Path {
         name: "fetch_add_on_a_reference",
         parameters: "bins: &[DeviceAtomic<u32>; 32], out: &mut u32",
         body: "*out = bins[lane()].fetch_add(7, Relaxed)",
-        counts: &[("ATOMG", 1), ("ATOM", 1), ("QSPC", 0), ("BRA", 0), ("MEMBAR", 0)],
+        counts: ONE_ATOMG,
     },
     Path {
         name: "store_add_in_shared_memory",
@@ -113,5 +127,31 @@ fn shuffles_allow_for_different_masks() -> Result<()> {
     let build = Build::sm(90).ptx(84);
     let kernels = scratch::machine_code(&scratch::compile("masks", build, &source)?, build.sm)?;
     ensure!(kernels["merged"].contains(&"REDUX.OR".into()), "{:?}", kernels["merged"]);
+    Ok(())
+}
+
+/// ptxas drops a vote whose result has no effect, and the PTX would not show that.
+#[test]
+fn the_closing_vote_survives_ptxas() -> Result<()> {
+    let parameters = "cells: &[DeviceAtomic<u32>; 32], picks: &[u8; 32]";
+    let calls = ["store_add", "fetch_add"];
+    let kernel = |call| {
+        let body = format!("cells[picks[lane()] as usize % 32].contended().{call}(1);");
+        scratch::kernel(call, parameters, &body)
+    };
+    let source = calls.map(kernel).concat() + LANE;
+    for build in [Build::sm(70), Build::sm(90).ptx(84), Build::sm(120)] {
+        let kernels = scratch::machine_code(&scratch::compile("vote", build, &source)?, build.sm)?;
+        for code in calls.map(|call| &kernels[call]) {
+            let is_atomic = |opcode: &String| {
+                opcode.starts_with("ATOM")
+                    || opcode.starts_with("RED.")
+                    || opcode.starts_with("REDG")
+            };
+            let after = code.iter().skip_while(|opcode| !is_atomic(opcode));
+            let mut after_vote = after.skip_while(|opcode| !opcode.starts_with("VOTE"));
+            ensure!(after_vote.any(|opcode| opcode == "BPT.TRAP"), "{build}: {code:?}");
+        }
+    }
     Ok(())
 }

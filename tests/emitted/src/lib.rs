@@ -10,3 +10,4 @@ mod matrix;
 mod number;
 mod scratch;
 mod slices;
+mod threads;

@@ -1,7 +1,7 @@
 //! Builds generated source as a crate that depends on the library.
 
-use anyhow::Result;
-use std::collections::HashMap;
+use anyhow::{Result, ensure};
+use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use xtask::ptx::Build;
 use xtask::{cuda, root, shell, target_dir};
@@ -9,7 +9,7 @@ use xtask::{cuda, root, shell, target_dir};
 const KERNEL_PRELUDE: &str = "
 #![no_std]
 #![feature(abi_ptx)]
-#![allow(unused, improper_ctypes_definitions)]
+#![allow(warnings)]
 use device_atomic::{*, Ordering::*, scope::*, space::*};
 use half::{bf16, f16};
 macro_rules! custom {
@@ -22,6 +22,7 @@ macro_rules! custom {
 custom!(Pair([u32; 2]) in u64);
 custom!(Rgb([u8; 3]) in u32);
 custom!(Point([u32; 3]) in u128);
+fn thread() -> usize { launch::Item::current().index() as usize }
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }
 ";
@@ -59,7 +60,28 @@ pub fn compile(name: &str, build: Build, kernels: &str) -> Result<PathBuf> {
     // The oldest `half` that the library takes, which is also the quickest to build.
     let dependencies = "device-atomic.features = ['bytemuck', 'half']\nbytemuck = '1'\n\
                         half = { version = '=2.4.1', default-features = false }";
-    build.compile_in(&package(&name, dependencies, &[KERNEL_PRELUDE, kernels].concat())?, &name)
+    let folder = package(&name, dependencies, &[KERNEL_PRELUDE, kernels].concat())?;
+    let file = build.compile_in(&folder, &name)?;
+    // No Rust identifier starts with either sign. Checking here covers the asm of every test.
+    let text = std::fs::read_to_string(&file)?;
+    let plain = names_in_asm(&text).into_iter().find(|name| !name.starts_with(['%', '$']));
+    ensure!(plain.is_none(), "{plain:?} in the library's asm could be a user's symbol");
+    Ok(file)
+}
+
+/// The labels and registers that the inline asm in some PTX declares.
+pub fn names_in_asm(ptx: &str) -> BTreeSet<&str> {
+    let blocks = ptx.split("// begin inline asm").skip(1);
+    let blocks = blocks.filter_map(|rest| Some(rest.split_once("// end inline asm")?.0));
+    let mut names = BTreeSet::new();
+    for statement in blocks.flat_map(|block| block.split([';', '{', '}', '\n'])) {
+        let words = statement.split([' ', '\t', ',']).filter(|word| !word.is_empty());
+        match statement.trim_start().starts_with(".reg") {
+            true => names.extend(words.skip(2)),
+            false => names.extend(words.filter_map(|word| word.strip_suffix(':'))),
+        }
+    }
+    names
 }
 
 /// Assembles a PTX file and disassembles it. Returns the opcodes of each kernel's machine code.

@@ -1,6 +1,7 @@
 //! `ContendedSlice` uses the packed and vector adds that a GPU has, and only on its own cells.
 
 use crate::machine::{Launch, Machine, Memory, Module};
+use crate::matrix::reference::{Input, flushed_sum};
 use crate::number::Format;
 use crate::scratch;
 use anyhow::{Context, Result, ensure};
@@ -10,16 +11,19 @@ use xtask::ptx::Build;
 struct Add {
     ty: &'static str,
     count: u64,
+    flushes: bool,
     instruction: &'static str,
     since: u32,
 }
 
-const ADDS: [Add; 5] = [
-    Add { ty: "f16", count: 1, instruction: "noftz.f16x2", since: 80 },
-    Add { ty: "f16", count: 2, instruction: "noftz.f16x2", since: 80 },
-    Add { ty: "bf16", count: 1, instruction: "noftz.bf16x2", since: 90 },
-    Add { ty: "f32", count: 2, instruction: "v2.f32", since: 90 },
-    Add { ty: "f32", count: 4, instruction: "v4.f32", since: 90 },
+const ADDS: [Add; 7] = [
+    Add { ty: "f16", count: 1, flushes: false, instruction: "noftz.f16x2", since: 80 },
+    Add { ty: "f16", count: 2, flushes: false, instruction: "noftz.f16x2", since: 80 },
+    Add { ty: "bf16", count: 1, flushes: false, instruction: "noftz.bf16x2", since: 90 },
+    Add { ty: "f32", count: 2, flushes: false, instruction: "v2.f32", since: 90 },
+    Add { ty: "f32", count: 4, flushes: false, instruction: "v4.f32", since: 90 },
+    Add { ty: "f32", count: 2, flushes: true, instruction: "v2.f32", since: 90 },
+    Add { ty: "f32", count: 4, flushes: true, instruction: "v4.f32", since: 90 },
 ];
 
 /// The cells, of which the slice is a part.
@@ -27,14 +31,18 @@ const CELLS: u64 = 8;
 
 impl Add {
     fn name(&self) -> String {
-        format!("add_{}_{}", self.count, self.ty)
+        format!("add_{}_{}_{}", self.count, self.ty, self.flushes)
     }
 
     fn kernel(&self) -> String {
         let Self { ty, count, .. } = self;
         let parameters = format!("&[address, len, index]: &[usize; 3], &x: &[{ty}; {count}]");
         let cells = format!("DeviceAtomic::<{ty}, Device>::from_raw_parts(address as _, len)");
-        let call = if *count == 1 { "store_add(index, x[0])" } else { "store_add_array(index, x)" };
+        let call = match count {
+            1 => "store_add(index, x[0])",
+            _ if self.flushes => "store_add_array_flushing(index, x)",
+            _ => "store_add_array(index, x)",
+        };
         scratch::kernel(&self.name(), &parameters, &format!("ContendedSlice::new({cells}).{call}"))
     }
 
@@ -66,6 +74,9 @@ impl Add {
 
         for (cell, found) in (0..CELLS).zip(machine.values(cells)) {
             let right = match cell.checked_sub(index).filter(|&nth| nth < self.count) {
+                Some(nth) if self.flushes && memory == Memory::Global => {
+                    flushed_sum(Input { old: before(cell), x: operand(nth), y: 0 })
+                }
                 Some(nth) => format.compute(before(cell), operand(nth), |a, b| a + b),
                 None => before(cell),
             };
@@ -75,7 +86,8 @@ impl Add {
     }
 
     fn check(&self, module: &Module, sm: u32) -> Result<()> {
-        let ran = self.run(module, Memory::Global, [0, 0, CELLS])?;
+        // An odd end brings a subnormal operand, which only a flushing add takes in one step.
+        let ran = self.run(module, Memory::Global, [0, 0, CELLS - u64::from(self.flushes)])?;
         let is_one_step = ran == format!("red.relaxed.gpu.global.add.{}", self.instruction);
         ensure!(is_one_step == (sm >= self.since), "it ran `{ran}`");
 

@@ -8,6 +8,9 @@ use std::cmp::Ordering::{self, Equal, Greater, Less};
 /// An instruction's result, from its source registers as they stand.
 pub type Formula = Box<dyn Fn([u128; 4]) -> u128 + Send + Sync>;
 
+/// A formula that is still to be given the instruction's type.
+type Step = fn(Format, [u128; 4]) -> u128;
+
 /// `None` if the machine does not know the instruction.
 pub fn formula(mnemonic: &Mnemonic) -> Option<Formula> {
     let format = mnemonic.format;
@@ -30,7 +33,7 @@ pub fn formula(mnemonic: &Mnemonic) -> Option<Formula> {
         }
         _ if format.is_float() => {
             let step = float_step(mnemonic.opcode())?;
-            Box::new(move |[a, b, c, _]| step(format, a, b, c))
+            Box::new(move |sources| step(format, sources))
         }
         _ => {
             let step = integer_step(mnemonic)?;
@@ -41,15 +44,15 @@ pub fn formula(mnemonic: &Mnemonic) -> Option<Formula> {
     })
 }
 
-fn float_step(opcode: &str) -> Option<fn(Format, u128, u128, u128) -> u128> {
+fn float_step(opcode: &str) -> Option<Step> {
     Some(match opcode {
-        "add" => |format, a, b, _| format.compute(a, b, |x, y| x + y),
-        "sub" => |format, a, b, _| format.compute(a, b, |x, y| x - y),
-        "mul" => |format, a, b, _| format.compute(a, b, |x, y| x * y),
-        "div" => |format, a, b, _| format.compute(a, b, |x, y| x / y),
-        "neg" => |format, a, _, _| a ^ format.sign_bit(),
-        "abs" => |format, a, _, _| a & !format.sign_bit(),
-        "fma" => |format, a, b, c| {
+        "add" => |format, [a, b, ..]| format.compute(a, b, |x, y| x + y),
+        "sub" => |format, [a, b, ..]| format.compute(a, b, |x, y| x - y),
+        "mul" => |format, [a, b, ..]| format.compute(a, b, |x, y| x * y),
+        "div" => |format, [a, b, ..]| format.compute(a, b, |x, y| x / y),
+        "neg" => |format, [a, ..]| a ^ format.sign_bit(),
+        "abs" => |format, [a, ..]| a & !format.sign_bit(),
+        "fma" => |format, [a, b, c, _]| {
             let [x, y, z] = [a, b, c].map(|bits| format.decode(bits));
             format.encode(match format.bits {
                 64 => x.mul_add(y, z),
@@ -61,7 +64,7 @@ fn float_step(opcode: &str) -> Option<fn(Format, u128, u128, u128) -> u128> {
 }
 
 /// The first source is wrapped to the instruction's type, so a signed one is sign-extended.
-fn integer_step(mnemonic: &Mnemonic) -> Option<fn(Format, [u128; 4]) -> u128> {
+fn integer_step(mnemonic: &Mnemonic) -> Option<Step> {
     fn product(format: Format, a: u128, b: u128) -> u128 {
         a.wrapping_mul(format.wrap(b))
     }
@@ -169,7 +172,7 @@ fn comparison(mnemonic: &Mnemonic) -> Option<Formula> {
 pub fn atomic(mnemonic: &Mnemonic) -> Option<Formula> {
     let format = mnemonic.format;
     let names = ["add", "min", "max", "and", "or", "xor", "inc", "dec", "exch", "cas"];
-    let step: fn(Format, [u128; 4]) -> u128 = match mnemonic.find(&names)? {
+    let step: Step = match mnemonic.find(&names)? {
         "add" if mnemonic.has("f32") => |format, [old, b, _, is_global]| {
             let flushes = |bits| is_global == 1 && bits & 0x7f80_0000 == 0;
             let flush = |bits: u128| if flushes(bits) { bits & 1 << 31 } else { bits };

@@ -1,7 +1,7 @@
 //! A PTX module, in the form that the machine runs.
 
 use super::memory::Arena;
-use super::mnemonic::Mnemonic;
+use super::mnemonic::{Action, Mnemonic};
 use anyhow::{Context, Result};
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -20,11 +20,28 @@ impl Module {
     pub fn function(&self, name: &str) -> Result<&Function> {
         Ok(&self.functions[*self.indices.get(name).with_context(|| format!("no `{name}`"))?])
     }
+
+    /// `first`, and then every function that it can call by name, at any depth.
+    pub fn reached_from<'a>(&'a self, first: &'a Function) -> Vec<&'a Function> {
+        let (mut reached, mut done) = (vec![first], 0);
+        while let Some(&caller) = reached.get(done) {
+            let calls = caller.code.iter().filter(|it| matches!(it.mnemonic.action, Action::Call));
+            for operand in calls.flat_map(|call| &call.operands) {
+                let Operand::Constant(index) = *operand else { continue };
+                let callee = &self.functions[index as usize];
+                if !reached.iter().any(|&known| std::ptr::eq(known, callee)) {
+                    reached.push(callee);
+                }
+            }
+            done += 1;
+        }
+        reached
+    }
 }
 
 #[derive(Default)]
 pub struct Function {
-    pub(super) name: String,
+    pub name: String,
     pub(super) code: Vec<Instruction>,
     pub(super) registers: usize,
     pub(super) frame_size: usize,

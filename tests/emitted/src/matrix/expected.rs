@@ -3,7 +3,7 @@
 //! This follows the PTX manual and NVIDIA's ABI for atomics, and shares no code with the library.
 
 use super::Target;
-use super::reference::{Input, fails};
+use super::reference::{Input, fails, new_value};
 use crate::case::{AcqRel, Acquire, Case, Op, Ordering, Relaxed, Release, SeqCst, Type};
 use crate::machine::Memory;
 use crate::number::Kind;
@@ -51,7 +51,7 @@ impl Trace {
             }
             Op::Store => self.ordered("st", false, order, &format!("b{bits}")),
             Op::Swap if bits >= 32 => self.atom(order, &format!("exch.b{bits}")),
-            Op::Add | Op::Sub if format.is_float() => self.float_add(input),
+            Op::Add | Op::AddFlushing | Op::Sub if format.is_float() => self.float_add(input),
             Op::Min | Op::Max if format.is_float() && bits >= 32 => self.float_extreme(input),
             _ => match self.integer_step(offset, input) {
                 Some(step) => self.compute(&step),
@@ -93,21 +93,28 @@ impl Trace {
     fn float_add(&mut self, input: Input) {
         let Case { method, order, .. } = self.case;
         let format = method.ty.cell();
-        let addend = format.decode(input.x) * if method.op == Op::Sub { -1.0 } else { 1.0 };
+        // In global memory the instruction flushes subnormals, which a small operand would show.
+        let is_inexact =
+            self.memory == Memory::Global && format.decode(input.x).abs() < 2_f64.powi(-101);
         match method.ty.0 {
             "f16" | "bf16" => self.exchange_loop(order, Relaxed),
-            // In global memory the instruction flushes subnormals, which a small addend would show.
-            "f32" if self.memory == Memory::Global && addend == 0.0 => {
-                self.atom(order, "or.b32");
-                if input.old == format.sign_bit() && addend.is_sign_positive() {
-                    self.exchange_loop(order, Relaxed);
-                }
-            }
-            "f32" if self.memory == Memory::Global && addend.abs() < 2_f64.powi(-101) => {
-                self.exchange_loop(order, Relaxed);
-            }
+            "f32" if is_inexact && method.op != Op::AddFlushing => self.tiny_add(input),
             name => self.compute(&format!("add.{name}")),
         }
+    }
+
+    /// A write of nothing does, unless the operand changes the value. Then one lane exchanges for
+    /// several, so each has its own fences.
+    fn tiny_add(&mut self, input: Input) {
+        let Case { method, order, .. } = self.case;
+        self.atom(order, "or.b32");
+        if new_value(method, input) == input.old || method.ty.cell().is_nan(input.old) {
+            return;
+        }
+        let fence = (order != Relaxed).then_some(order);
+        fence.into_iter().for_each(|order| self.fence(order));
+        self.exchange_loop(Relaxed, Relaxed);
+        fence.into_iter().for_each(|order| self.fence(order));
     }
 
     fn float_extreme(&mut self, Input { old, x, .. }: Input) {

@@ -4,7 +4,7 @@
 //! [`machine`](crate::machine) against the expected instructions and values.
 
 mod expected;
-mod reference;
+pub mod reference;
 mod verify;
 
 use crate::case::{Case, Method, Op, SCOPES, SPACES, Type};

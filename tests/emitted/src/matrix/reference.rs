@@ -55,6 +55,7 @@ pub fn new_value(Method { op, ty, .. }: Method, Input { old, x, y }: Input) -> u
         Op::Exchange | Op::ExchangeWeak | Op::Load | Op::Wait | Op::Fence => old,
         Op::Store | Op::Swap | Op::Update => x,
         Op::Add if format.is_float() => format.compute(old, x, |a, b| a + b),
+        Op::AddFlushing => format.compute(old, x, |a, b| a + b),
         Op::Sub if format.is_float() => format.compute(old, x, |a, b| a - b),
         Op::Mul => format.compute(old, x, |a, b| a * b),
         Op::Div => format.compute(old, x, |a, b| a / b),
@@ -74,6 +75,13 @@ pub fn new_value(Method { op, ty, .. }: Method, Input { old, x, y }: Input) -> u
         Op::Dec if (1..=x).contains(&old) => old - 1,
         Op::Dec => x,
     })
+}
+
+/// The `f32` sum if subnormal operands and results become zeros of the same sign.
+pub fn flushed_sum(Input { old, x, .. }: Input) -> u128 {
+    let flush = |value: f32| if value.is_subnormal() { 0_f32.copysign(value) } else { value };
+    let [old, x] = [old, x].map(|bits| flush(f32::from_bits(bits as u32)));
+    flush(old + x).to_bits().into()
 }
 
 fn extreme(format: Format, old: u128, x: u128, wins: Ordering) -> u128 {

@@ -2,7 +2,7 @@
 
 use super::reference::{self, Input};
 use super::{Target, expected};
-use crate::case::{Case, Op};
+use crate::case::{Case, Op, Type};
 use crate::machine::{Function, Launch, Machine, Memory, Module};
 use crate::number::Format;
 use anyhow::{Context, Result, ensure};
@@ -14,7 +14,7 @@ pub fn verify(module: &Module, case: Case, target: Target) -> Result<()> {
     let name = case.to_string();
     // At opt-level 0 the code for every ordering is there, and only a run tells which is used.
     if !target.debug {
-        read(module.function(&name)?, case, target)?;
+        read(module, module.function(&name)?, case, target)?;
     }
     let memories: &[_] = match case.space {
         "Global" => &[Memory::Global],
@@ -37,12 +37,17 @@ pub fn verify(module: &Module, case: Case, target: Target) -> Result<()> {
 }
 
 /// Checks every memory instruction, also those that only a race would reach.
-fn read(kernel: &Function, case: Case, target: Target) -> Result<()> {
+fn read(module: &Module, kernel: &Function, case: Case, target: Target) -> Result<()> {
     let scope = expected::scope(case.scope, target.sm);
     let mut writes = false;
-    for instruction in kernel.mnemonics() {
+    // Only the loop that merges tiny adds is out of line.
+    let may_be_tiny = case.method.ty == Type("f32") && matches!(case.method.op, Op::Add | Op::Sub);
+    let functions = module.reached_from(kernel);
+    for Function { name, .. } in &functions[1..] {
+        ensure!(may_be_tiny && name.contains("in_turn"), "it can panic, or calls `{name}`");
+    }
+    for instruction in functions.iter().flat_map(|function| function.mnemonics()) {
         let mnemonic = &instruction.text;
-        ensure!(instruction.opcode() != "call", "the operation is not inlined, or can panic");
         if !instruction.is_strong() && !instruction.is_fence() {
             continue;
         }
@@ -84,8 +89,16 @@ fn run(
     machine.run(kernel, &[address.address, io.address])?;
 
     let after = machine.values(block)[0];
-    let (new, right) = (cell.wrap(after >> shift), reference::new_value(method, input));
-    let computes = matches!(method.op, Op::Add | Op::Sub | Op::Min | Op::Max | Op::Mul | Op::Div);
+    let flushes = (method.op, method.ty, memory) == (Op::AddFlushing, Type("f32"), Memory::Global);
+    let right = match flushes && !target.cas {
+        true => reference::flushed_sum(input),
+        false => reference::new_value(method, input),
+    };
+    let new = cell.wrap(after >> shift);
+    let computes = matches!(
+        method.op,
+        Op::Add | Op::AddFlushing | Op::Sub | Op::Min | Op::Max | Op::Mul | Op::Div
+    );
     let any_nan = computes && format.is_nan(right) && format.is_nan(new);
     ensure!(new == right || any_nan, "it left {new:#x}, not {right:#x}");
     if method.fetches {

@@ -1,0 +1,210 @@
+//! The operations in which one lane acts for others.
+
+use super::calls::Call;
+use super::calls::Operands::{Ordinary, Subnormal, Tiny};
+use super::crowd::{CELLS, Crowd, Picks};
+use super::{Suite, U32};
+use crate::case::Op::{Add, Max, Min, Or, Sub, Xor};
+use crate::machine::{Launch, Machine, Memory, Module, Schedule};
+use crate::number::Format;
+use crate::scratch;
+use anyhow::{Result, ensure};
+use xtask::ptx::Build;
+
+const STORE_ADD: &str = "cell.contended().store_add(x)";
+const FETCH_ADD: &str = "cell.contended().fetch_add(x)";
+const UPDATE: &str = "cell.contended().update(|old| old + x)";
+const SLICE_ADD: &str = "ContendedSlice::new(cells).store_add(index, x)";
+
+const CALLS: &[Call] = &[
+    Call::new("u16", Add, STORE_ADD),
+    Call::new("u32", Add, STORE_ADD),
+    Call::new("f16", Add, STORE_ADD),
+    Call::new("f32", Add, STORE_ADD),
+    Call { space: "Shared", ..Call::new("f64", Add, STORE_ADD) },
+    Call::new("u8", Add, FETCH_ADD),
+    Call { space: "Global", ..Call::new("u32", Add, FETCH_ADD) },
+    Call::new("u64", Add, FETCH_ADD),
+    Call::new("u128", Add, FETCH_ADD),
+    Call::new("bf16", Add, FETCH_ADD),
+    Call::new("f64", Add, FETCH_ADD),
+    Call::new("i64", Sub, "cell.contended().fetch_sub(x)"),
+    Call::new("u16", Max, "cell.contended().store_max(x)"),
+    Call::new("f32", Max, "cell.contended().fetch_max(x)"),
+    Call::new("i64", Min, "cell.contended().store_min(x)"),
+    Call::new("u32", Or, "cell.contended().store_or(x)"),
+    Call::new("u32", Xor, "cell.contended().fetch_xor(x)"),
+    Call::new("u8", Add, UPDATE),
+    Call::new("u64", Add, UPDATE),
+    Call::new("f32", Add, UPDATE).with(Tiny),
+    Call::new("f16", Add, SLICE_ADD),
+    Call::new("f32", Add, SLICE_ADD),
+    Call {
+        width: 4,
+        ..Call::new(
+            "f32",
+            Add,
+            "ContendedSlice::new(cells).store_add_array(index, [x, x + x, x, x + x])",
+        )
+    },
+    Call::new("f32", Add, "cell.contended().fetch_add_flushing(x)"),
+    Call::new("f32", Add, "cell.contended().store_add_flushing(x)"),
+    Call {
+        width: 2,
+        ..Call::new(
+            "f32",
+            Add,
+            "ContendedSlice::new(cells).store_add_array_flushing(index, [x, x + x])",
+        )
+    },
+    Call::new("f32", Add, STORE_ADD).with(Subnormal),
+    Call::new("f32", Add, FETCH_ADD).with(Subnormal),
+    Call::new("f32", Add, "cell.store_add(x, Relaxed)").with(Subnormal),
+    Call::new("f32", Add, "cell.fetch_add(x, Relaxed)").with(Tiny),
+    Call::new("f32", Add, "cell.fetch_add(x, AcqRel)").with(Tiny),
+];
+
+/// Lanes add in three ways and at two scopes, and as often as their operand says.
+const MIXED: Call = Call::new("u32", Add, "store_mixed(cell, x)");
+
+const OTHER_KERNELS: &str = r#"
+fn store_mixed(cell: &DeviceAtomic<u32, Device>, x: u32) {
+    for round in 0..x {
+        match (thread() as u32 / 3 + round) % 4 {
+            0 => cell.contended().store_add(1),
+            1 => drop(cell.contended().fetch_add(1)),
+            2 => drop(cell.contended().update(|old| old + 1)),
+            _ => { cell.contended().store_add(3); cell.contended().store_sub(2) }
+        }
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "ptx-kernel" fn add_then_store(cell: &DeviceAtomic<u16>) {
+    cell.contended().store_add(1);
+    if thread() < 31 {
+        cell.store(0, Relaxed);
+    }
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "ptx-kernel" fn two_scopes(cell: *mut u32) {
+    match thread() < 16 {
+        true => DeviceAtomicRef::<u32, System>::from_ptr(cell).contended().store_add(1),
+        false => DeviceAtomicRef::<u32, Block>::from_ptr(cell).contended().store_add(1),
+    }
+}
+"#;
+
+fn calls(build: Build) -> impl Iterator<Item = Call> {
+    CALLS.iter().copied().filter(move |call| call.ty != "u128" || build.sm >= 90)
+}
+
+/// The lanes that stay out wait at the barrier, so a mask that names one of them hangs.
+fn kernel(call: Call) -> String {
+    let Call { ty, text, space, width, .. } = call;
+    let parameters = format!(
+        "&cells: &&[DeviceAtomic<{ty}, Device, {space}>; {CELLS} * {width}], \
+         picks: *const u32, records: *mut [{ty}; 4]"
+    );
+    let keep = if call.fetches() { "record[2] =" } else { "" };
+    let body = format!(
+        "let (index, record) = (*picks.add(thread()) as usize * {width}, &mut *records.add(thread()));
+         if let Some(cell) = cells.get(index) {{
+             let x = record[0];
+             record[1] = cell.load(Relaxed);
+             {keep} {text};
+             record[3] = cell.load(Relaxed);
+         }}
+         launch::barrier()"
+    );
+    scratch::kernel(&call.name(), &parameters, &body)
+}
+
+pub fn source(build: Build) -> String {
+    calls(build).chain([MIXED]).map(kernel).chain([OTHER_KERNELS.into()]).collect()
+}
+
+static SUITE: Suite = Suite::new("merging", source);
+
+#[test]
+fn results_fit_a_serial_order_and_each_threads_own() -> Result<()> {
+    SUITE.check(|module, target| {
+        for call in calls(target.build) {
+            for crowd in Crowd::several(call, target.build.sm, target.seeds) {
+                crowd.check(module, call, |outcome| {
+                    outcome.fits_a_serial_order()?;
+                    outcome.fits_each_threads_own_order()
+                })?;
+            }
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn a_later_store_is_not_overwritten_by_the_threads_own_add() -> Result<()> {
+    SUITE.check(|module, target| {
+        for schedule in target.schedules() {
+            let mut machine = Machine::new(module, Launch { schedule, ..Launch::new(1, 32) });
+            let cell = machine.buffer(Memory::Global, Format::unsigned(16), [0]);
+            machine.run("add_then_store", &[cell.address])?;
+            let left = machine.values(cell)[0];
+            ensure!(left <= 1, "{schedule:?} left {left}");
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn lanes_that_do_different_things_stay_apart() -> Result<()> {
+    SUITE.check(|module, target| {
+        for crowd in Crowd::several(MIXED, target.build.sm, target.seeds) {
+            crowd.check(module, MIXED, |outcome| outcome.fits_a_serial_order())?;
+        }
+        let mut machine = Machine::new(module, Launch::new(1, 32));
+        let cell = machine.buffer(Memory::Global, U32, [0]);
+        machine.watch(cell);
+        machine.run("two_scopes", &[cell.address])?;
+        ensure!(machine.values(cell) == [32]);
+        let ran = machine.trace();
+        ensure!(ran.iter().any(|text| text.contains(".sys.")), "a scope was narrowed: {ran:?}");
+        Ok(())
+    })
+}
+
+#[test]
+fn a_warp_makes_one_atomic_for_each_cell() -> Result<()> {
+    // 40 threads in runs of 7 put the whole warp on four cells, and the partial one on two.
+    let crowd = Crowd { launch: Launch::new(1, 40), picks: Picks::Runs, ..Crowd::HOT };
+    SUITE.check(|module, target| {
+        for call in calls(target.build).filter(|call| call.operands == Ordinary) {
+            let memory = if call.space == "Shared" { Memory::Shared } else { Memory::Global };
+            // A narrow cell's exchange can fail on the other cells of its word.
+            let limit = 6 * call.width * 32_u32.div_ceil(call.format().bits) as usize;
+            Crowd { memory, ..crowd }.check(module, call, |outcome| {
+                ensure!(outcome.count(&["atom", "red"]) <= limit, "it ran {:?}", outcome.trace);
+                Ok(())
+            })?;
+        }
+        Ok(())
+    })
+}
+
+/// Four warps in step on one cell. If each lane made its own exchanges, there would be thousands.
+pub fn check_tiny_adds_merge(module: &Module, call: Call) -> Result<()> {
+    let crowd = Crowd { launch: Launch::new(2, 64), ..Crowd::HOT }.in_schedule(Schedule::InStep);
+    crowd.check(module, call, |outcome| {
+        let exchanges = outcome.count(&["cas"]);
+        ensure!((1..=16).contains(&exchanges), "128 lanes made {exchanges} exchanges");
+        outcome.fits_a_serial_order()
+    })
+}
+
+#[test]
+fn tiny_float_adds_merge() -> Result<()> {
+    SUITE.check(|module, target| {
+        let mut tiny = calls(target.build).filter(|call| call.operands != Ordinary);
+        tiny.try_for_each(|call| check_tiny_adds_merge(module, call))
+    })
+}

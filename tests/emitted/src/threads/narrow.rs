@@ -1,0 +1,92 @@
+//! 8- and 16-bit cells, which share a word with their neighbours.
+
+use super::{Suite, U32};
+use crate::machine::{Launch, Machine, Memory, Schedule};
+use crate::number::Format;
+use anyhow::{Result, ensure};
+
+const KERNELS: &str = r#"
+/// The closure changes the byte beside its own, every time.
+#[unsafe(no_mangle)]
+extern "ptx-kernel" fn busy_closure(bytes: &[DeviceAtomic<u8>; 4], way: u32) {
+    let f = |old: u8| { bytes[1].store_add(1, Relaxed); old + 1 };
+    match way {
+        0 => drop(bytes[0].try_update(Relaxed, Relaxed, |old| Some(f(old)))),
+        1 => drop(bytes[0].update(AcqRel, Acquire, f)),
+        _ => drop(bytes[0].contended().update(f)),
+    }
+}
+
+/// Each run of `sharers` threads has a byte to itself. A thread reports how often it was called.
+#[unsafe(no_mangle)]
+unsafe extern "ptx-kernel" fn own_bytes(bytes: *const DeviceAtomic<u8>, sharers: usize, calls: *mut u32) {
+    let (cell, mut count) = (&*bytes.add(thread() / sharers), 0);
+    let f = |old: u8| { count += 1; old + 1 };
+    if sharers == 1 { cell.update(Relaxed, Relaxed, f) } else { cell.contended().update(f) };
+    *calls.add(thread()) = count;
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "ptx-kernel" fn padded_static(out: *mut u32) {
+    static FLAG: Padded<DeviceAtomic<bool>> = Padded(DeviceAtomic::new(false));
+    static COUNTS: Padded<[DeviceAtomic<u16>; 3]> = Padded([const { DeviceAtomic::new(0) }; 3]);
+    let was_set = FLAG.swap(true, Relaxed);
+    *out.add(thread()) = u32::from(COUNTS[2].fetch_add(1, Relaxed)) * 2 + u32::from(!was_set);
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "ptx-kernel" fn bare_static(out: *mut u32) {
+    static FLAG: DeviceAtomic<bool> = DeviceAtomic::new(false);
+    *out = FLAG.swap(true, Relaxed).into();
+}
+"#;
+
+static SUITE: Suite = Suite::new("narrow-cells", |_| KERNELS.into());
+
+const U8: Format = Format::unsigned(8);
+
+#[test]
+fn a_closure_that_changes_a_neighbour_is_called_once() -> Result<()> {
+    SUITE.check(|module, _| {
+        // Only a merged update calls each of several threads' closures exactly once.
+        for (way, threads) in [(0, 1), (1, 1), (2, 1), (2, 5), (2, 32)] {
+            let mut machine = Machine::new(module, Launch::new(1, threads));
+            let bytes = machine.buffer(Memory::Global, U8, [0; 4]);
+            machine.run("busy_closure", &[bytes.address, way])?;
+            let (found, calls) = (machine.values(bytes), threads.into());
+            ensure!(found == [calls, calls, 0, 0], "way {way} left {found:?}");
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn busy_neighbours_repeat_no_closure() -> Result<()> {
+    SUITE.check(|module, target| {
+        // A random schedule could split the sharers of a byte, who would then race each other.
+        let merged = Schedule::several(0).map(|schedule| (schedule, 4));
+        for (schedule, sharers) in target.schedules().map(|schedule| (schedule, 1)).chain(merged) {
+            let mut machine = Machine::new(module, Launch { schedule, ..Launch::new(1, 40) });
+            let bytes = machine.buffer(Memory::Global, U8, vec![0; 40 / sharers]);
+            let calls = machine.output(U32, 40);
+            machine.run("own_bytes", &[bytes.address, sharers as u64, calls.address])?;
+            let calls = machine.values(calls);
+            ensure!(calls == [1; 40], "{schedule:?} made {calls:?} calls");
+            ensure!(machine.values(bytes).iter().all(|&byte| byte == sharers as u128));
+        }
+        Ok(())
+    })
+}
+
+#[test]
+fn a_padded_static_stays_in_bounds() -> Result<()> {
+    SUITE.check(|module, _| {
+        let mut machine = Machine::new(module, Launch::new(1, 8));
+        let out = machine.output(U32, 8);
+        machine.run("padded_static", &[out.address])?;
+        ensure!(machine.values(out) == [1, 2, 4, 6, 8, 10, 12, 14]);
+        let control = machine.run("bare_static", &[out.address]).map_err(|it| format!("{it:#}"));
+        ensure!(control.as_ref().is_err_and(|it| it.contains("out of bounds")), "{control:?}");
+        Ok(())
+    })
+}
