@@ -49,6 +49,8 @@ jobs:
           AGREEMENT_BACKEND: builtin
       - run: cargo run --package cuda-cpp
       - run: cargo xtask doctor
+      - run: cargo xtask demo
+      - run: cargo xtask test programs/histogram programs/primes
 
   windows:
     runs-on: windows-2022
@@ -59,6 +61,8 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup default 1.95.0
       - run: cargo test --all-features
+      - run: cargo xtask demo
+      - run: cargo xtask test programs/histogram programs/primes
       - name: The header under cl.exe
         run: $HEADER_TESTS
       - uses: Jimver/cuda-toolkit@v0.2.19

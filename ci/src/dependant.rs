@@ -8,18 +8,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use xshell::{Cmd, cmd};
 
-/// Puts the files that users get in `folder/device-atomic`, with a crate that uses them beside it.
-/// Returns that crate's folder.
-pub fn copy_to(folder: &Path) -> Result<PathBuf> {
-    let (sh, library, dependant) =
-        (shell()?, folder.join("device-atomic"), folder.join("dependant"));
-    sh.remove_path(&library)?;
-    sh.create_dir(&library)?;
+/// Packages a crate as for a registry, and unpacks it as `folder`.
+pub fn unpack(package: &str, folder: &Path) -> Result<()> {
+    let sh = shell()?;
+    sh.remove_path(folder)?;
+    sh.create_dir(folder)?;
     let scratch = sh.create_temp_dir()?;
     let scratch = scratch.path();
     capture(cmd!(
         sh,
-        "cargo package --package device-atomic --allow-dirty --no-verify --target-dir {scratch}"
+        "cargo package --package {package} --allow-dirty --no-verify --target-dir {scratch}"
     ))?;
     let files = sh.read_dir(scratch.join("package"))?;
     let archive = files.iter().find(|file| file.extension().is_some_and(|end| end == "crate"));
@@ -27,9 +25,16 @@ pub fn copy_to(folder: &Path) -> Result<PathBuf> {
     // `--touch`, or Cargo would take the files for those that it built last time.
     capture(cmd!(
         sh,
-        "tar --extract --touch --strip-components=1 --file {archive} --directory {library}"
-    ))?;
+        "tar --extract --touch --strip-components=1 --file {archive} --directory {folder}"
+    ))
+    .map(drop)
+}
 
+/// Puts the files that users get in `folder/device-atomic`, with a crate that uses them beside it.
+/// Returns that crate's folder.
+pub fn copy_to(folder: &Path) -> Result<PathBuf> {
+    let (sh, dependant) = (shell()?, folder.join("dependant"));
+    unpack("device-atomic", &folder.join("device-atomic"))?;
     for file in ["Cargo.toml", "build.rs", "src/lib.rs", "src/main.rs"] {
         let mut text = sh.read_file(root().join("ci/dependant").join(file))?;
         if file == "Cargo.toml" {

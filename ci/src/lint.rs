@@ -5,7 +5,7 @@ use crate::program::PROGRAMS;
 use crate::ptx::Build;
 use crate::suites::with_loom;
 use crate::toolchain::Rust;
-use crate::{executable, shell};
+use crate::{executable, shell, standalone};
 use anyhow::Result;
 use xshell::cmd;
 
@@ -43,7 +43,7 @@ pub fn device() -> Result<()> {
             .args(["--quiet", "--no-deps", "--document-private-items"])
             .run()?;
     }
-    Ok(())
+    standalone::lint_kernels()
 }
 
 /// Checks the GitHub workflow, which cannot be run here.

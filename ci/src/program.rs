@@ -16,7 +16,8 @@ use xshell::cmd;
 #[rustfmt::skip]
 pub const PROGRAMS: &[Program] = &[
     Program { package: "examples", ..Program::new("histogram") },
-    Program { builds: &[], ..Program::new(standalone::EXAMPLE) },
+    Program { builds: &[], ..Program::new("line-ends") },
+    Program { builds: &[], ..Program::new("two-crates") },
     Program { builds: &[], ..Program::new(standalone::GUIDE) },
     Program { package: "examples", ..Program::new("substrings") },
     Program { package: "examples", ..Program::new("components") },
@@ -129,7 +130,7 @@ impl Program {
     /// Builds the binary, the kernels and the peers into `folder`, and returns the binary. With
     /// `cubins_for`, the kernels that such a GPU can run are its machine code, and not PTX.
     pub fn install(&self, folder: &Path, cubins_for: Option<u32>) -> Result<PathBuf> {
-        if let standalone::EXAMPLE | standalone::GUIDE = self.name {
+        if standalone::PROJECTS.contains(&self.name) {
             return standalone::install(self.name, folder);
         }
         let (sh, kernels) = (shell()?, self.empty_kernels(folder)?);

@@ -1,66 +1,134 @@
 //! The projects that stand outside the workspace and build their own kernels, as a user's does.
 
+use crate::ptx::Build;
 use crate::toolchain::Rust;
 use crate::{executable, root, shell, target_dir};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
-use xshell::cmd;
-
-/// The project in `examples` that users copy.
-pub const EXAMPLE: &str = "line-ends";
+use xshell::{Cmd, Shell, cmd};
 
 /// The project that `docs/guide.md` spells out.
 pub const GUIDE: &str = "primes";
 
+/// The others are folders of `examples`.
+pub const PROJECTS: [&str; 3] = ["line-ends", "two-crates", GUIDE];
+
+/// All projects share this target folder, and so one `core`.
+pub fn shared_target_dir() -> PathBuf {
+    target_dir().join("standalone/target")
+}
+
+/// A user's Cargo, which is stable Rust with the components for kernels.
+pub fn cargo(sh: &Shell) -> Result<Cmd<'_>> {
+    let cargo = sh.cmd(Rust::device()?.tool("cargo")).quiet();
+    let settings = std::env::vars_os().map(|(name, _)| name);
+    let settings = settings.filter(|name| name.to_string_lossy().starts_with("DEVICE_ATOMIC_"));
+    Ok(settings
+        .fold(cargo.env_remove("RUSTC_BOOTSTRAP"), Cmd::env_remove)
+        .env("PWD", sh.current_dir())
+        .env("CARGO_TARGET_DIR", shared_target_dir())
+        .env("CARGO_PROFILE_RELEASE_STRIP", "symbols"))
+}
+
 /// Builds a fresh copy of a project into `folder`, and returns the binary. The PTX is inside that.
 pub fn install(name: &str, folder: &Path) -> Result<PathBuf> {
-    eprintln!("Building {name} and its kernel");
-    let (rust, target) = (Rust::device()?, target_dir().join("standalone"));
-    let (sh, cargo) = (rust.shell()?, rust.tool("cargo"));
-    sh.change_dir(sh.create_dir(target.join(name))?);
-    // The guide takes the example's build script, and here its locked versions too.
-    for file in ["build.rs", "Cargo.lock"] {
-        sh.write_file(file, example_file(file)?)?;
-    }
-    let read = if name == GUIDE { guide_file } else { example_file };
-    for file in ["src/lib.rs", "src/main.rs"] {
-        sh.write_file(file, read(file)?)?;
-    }
-    let library = format!("{:?}", root());
-    let manifest = read("Cargo.toml")?.replace(r#""../..""#, &library);
-    let manifest = manifest.replace(r#""../device-atomic""#, &library).replace("[workspace]", "");
-    sh.write_file("Cargo.toml", manifest + "[workspace]")?;
-
-    cmd!(sh, "{cargo} build --quiet --release --target-dir {target}")
-        // It must need no unstable features but those that its build script turns on.
-        .env_remove("RUSTC_BOOTSTRAP")
-        // Linting apart would build `core` a second time. This way covers the kernel too.
-        .env("RUSTC_WORKSPACE_WRAPPER", rust.tool("clippy-driver"))
+    eprintln!("Building {name} and its kernels");
+    let sh = copy(name, &target_dir().join("standalone").join(name))?;
+    cargo(&sh)?
+        .args(["build", "--quiet", "--release"])
+        // Lints the project's own packages as it builds them.
+        .env("RUSTC_WORKSPACE_WRAPPER", Rust::device()?.tool("clippy-driver"))
         .env("CLIPPY_ARGS", "-Dwarnings")
-        .env("CARGO_PROFILE_RELEASE_STRIP", "symbols")
-        .quiet()
         .run()?;
     let binary = executable(&sh.create_dir(folder)?, name);
-    sh.copy_file(executable(&target.join("release"), name), &binary)?;
+    sh.copy_file(executable(&shared_target_dir().join("release"), name), &binary)?;
     Ok(binary)
 }
 
-fn example_file(file: &str) -> Result<String> {
-    Ok(shell()?.read_file(Path::new("examples").join(EXAMPLE).join(file))?)
+/// Writes a project into `folder`, with the repository's locked versions, and returns the device
+/// toolchain's shell there.
+pub fn copy(name: &str, folder: &Path) -> Result<Shell> {
+    let sh = Rust::device()?.shell()?;
+    sh.remove_path(folder)?;
+    sh.change_dir(sh.create_dir(folder)?);
+    let repository = format!("{:?}", root());
+    let repository = repository.trim_end_matches('"');
+    for (file, mut text) in files(name)? {
+        if file.ends_with("Cargo.toml") {
+            for relative in ["\"../../..", "\"../..", "\"../device-atomic"] {
+                text = text.replace(relative, repository);
+            }
+        }
+        if file == Path::new("Cargo.toml") && !text.contains("[workspace]") {
+            text += "[workspace]\n";
+        }
+        sh.write_file(file, text)?;
+    }
+    sh.copy_file(root().join("Cargo.lock"), ".")?;
+    Ok(sh)
 }
 
-/// The code block after "Write `FILE`:".
-fn guide_file(file: &str) -> Result<String> {
-    let guide = shell()?.read_file("docs/guide.md")?;
-    let block = || {
-        let fenced = guide.split_once(&format!("Write `{file}`:"))?.1.split("```").nth(1)?;
-        Some(fenced.split_once('\n')?.1.to_owned())
-    };
-    block().with_context(|| format!("docs/guide.md has no code block for {file}"))
+/// Each file of a project, and its text.
+fn files(name: &str) -> Result<Vec<(PathBuf, String)>> {
+    let sh = shell()?;
+    if name == GUIDE {
+        let guide = sh.read_file("docs/guide.md")?;
+        return guide
+            .split("\nWrite `")
+            .skip(1)
+            .map(|rest| {
+                code_block(rest)
+                    .context("in docs/guide.md, a code block must follow \"Write `FILE`:\"")
+            })
+            .collect();
+    }
+    let top = root().join("examples").join(name);
+    let (mut files, mut pending) = (Vec::new(), vec![top.clone()]);
+    while let Some(path) = pending.pop() {
+        if path.is_file() {
+            files.push((path.strip_prefix(&top)?.to_owned(), sh.read_file(&path)?));
+        } else if !path.ends_with("target") {
+            pending.extend(sh.read_dir(path)?);
+        }
+    }
+    Ok(files)
 }
 
-/// Checks the layout of the example's code.
+/// Reads ``FILE`:`` and the code block after it.
+fn code_block(text: &str) -> Option<(PathBuf, String)> {
+    let (file, rest) = text.split_once("`:")?;
+    let (_language, code) = rest.split("```").nth(1)?.split_once('\n')?;
+    Some((file.into(), code.into()))
+}
+
+/// Checks the layout of each project's code.
 pub fn format() -> Result<()> {
     let sh = shell()?;
-    Ok(cmd!(sh, "cargo fmt --check --manifest-path examples/{EXAMPLE}/Cargo.toml").run()?)
+    for name in PROJECTS {
+        for (file, text) in files(name)? {
+            if file.extension().is_some_and(|extension| extension == "rs") {
+                let formatted = cmd!(sh, "rustfmt --edition 2024").stdin(&text).read()?;
+                let file = file.display();
+                anyhow::ensure!(
+                    formatted == text.trim_end(),
+                    "{file} of {name} should be:\n{formatted}"
+                );
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Runs clippy on each project for the device.
+pub fn lint_kernels() -> Result<()> {
+    for name in PROJECTS {
+        let sh = copy(name, &target_dir().join("standalone/lint").join(name))?;
+        // Without the build scripts, Cargo does not compile their dependencies once more.
+        for (file, _) in files(name)?.iter().filter(|(file, _)| file.ends_with("build.rs")) {
+            sh.remove_path(file)?;
+        }
+        sh.set_var("KERNEL_PTX", sh.current_dir().join("Cargo.toml"));
+        Build::sm(75).cargo(&sh, "clippy", name)?.args(["--quiet", "--", "-Dwarnings"]).run()?;
+    }
+    Ok(())
 }

@@ -27,7 +27,8 @@ pub fn test() -> Vec<Step> {
         Step::new("xtask", &[], || suites::package("xtask")),
         Step::new("emitted", &[DeviceRust, Cuda], || suites::package("emitted")),
         Step::new("compile-fail", &[DeviceRust], || suites::compile_fail("wip")),
-        Step::new("contract", &[DeviceRust, Cuda, Program("git")], || suites::package("contract")),
+        Step::new("contract", &[DeviceRust], || suites::package("contract")),
+        Step::new("projects", &[DeviceRust, Cuda, Program("git")], suites::projects),
     ];
     let programs = PROGRAMS.iter().map(|row| Step::new(row.name, row.needs(), || row.test()));
     // Each program assembles its own kernels where it can. This says so where it cannot.

@@ -33,6 +33,11 @@ pub fn package(package: &str) -> Result<()> {
     Ok(cmd!(sh, "cargo test --quiet --package {package}").run()?)
 }
 
+/// The build crate's own tests, and users' projects that are built with it.
+pub fn projects() -> Result<()> {
+    ["device-atomic-build", "projects"].into_iter().try_for_each(package)
+}
+
 /// The compiler's wording changes, so this takes the one release. `mode` is trybuild's.
 pub fn compile_fail(mode: &str) -> Result<()> {
     let rust = Rust::device()?;

@@ -2,7 +2,7 @@
 
 use super::build::isolated;
 use crate::toolchain::Rust;
-use crate::{capture, dependant, target_dir};
+use crate::{capture, dependant, shell, target_dir};
 use anyhow::{Result, ensure};
 use xshell::cmd;
 
@@ -27,12 +27,14 @@ pub fn oldest() -> Result<()> {
     Ok(())
 }
 
-/// The host suite passes on the newest Rust, with no warning.
+/// On the newest Rust the host suite passes with no warning, and kernels build and assemble.
 pub fn newest() -> Result<()> {
     let rust = Rust::newest()?;
     let (sh, cargo) = (isolated(rust.shell()?), rust.tool("cargo"));
     sh.set_var("CARGO_TARGET_DIR", target_dir().join("newest"));
     sh.set_var("RUSTFLAGS", "-Dwarnings");
     let test = cmd!(sh, "{cargo} test --quiet --package device-atomic --all-features --test=*");
-    Ok(test.env_remove("RUSTC_BOOTSTRAP").run()?)
+    test.env_remove("RUSTC_BOOTSTRAP").run()?;
+    let sh = shell()?;
+    Ok(cmd!(sh, "cargo test --quiet --package projects -- --ignored newest::").run()?)
 }

@@ -1,6 +1,6 @@
 //! Finds the offsets of a text's line ends, on CPU threads or in a kernel.
 #![no_std]
-#![cfg_attr(target_arch = "nvptx64", feature(abi_ptx, stdarch_nvptx))]
+#![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]
 
 use device_atomic::AppendBuffer;
 
@@ -34,11 +34,5 @@ mod kernel {
         for offset in Item::current().grid_stride(len) {
             crate::visit(text, offset, &ends);
         }
-    }
-
-    #[panic_handler]
-    fn panic(_: &core::panic::PanicInfo) -> ! {
-        // SAFETY: ends the launch, and the host gets an error.
-        unsafe { core::arch::nvptx::trap() }
     }
 }

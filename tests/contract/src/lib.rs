@@ -3,4 +3,4 @@
 
 mod against_core;
 mod api;
-mod consumer;
+mod package;

@@ -1,0 +1,124 @@
+//! The GPUs to build for. Another vendor is one more variant of [`Vendor`].
+
+use crate::options::Options;
+use anyhow::{Context, Result, ensure};
+use std::ops::RangeInclusive;
+
+const NVPTX: &str = "nvptx64-nvidia-cuda";
+
+/// Whether a target triple is one that kernels are built for.
+pub fn is_gpu(target: &str) -> bool {
+    target == NVPTX
+}
+
+/// One build of the kernels.
+pub struct Architecture {
+    /// As `-Ctarget-cpu` takes it.
+    pub name: String,
+    pub vendor: Vendor,
+}
+
+pub enum Vendor {
+    Nvidia {
+        /// The compute capabilities that can run the build: 90 is 9.0.
+        runs_on: RangeInclusive<u32>,
+        /// 84 is PTX 8.4.
+        ptx: Option<u32>,
+    },
+}
+
+impl Architecture {
+    pub fn parse_all(options: &Options) -> Result<Vec<Self>> {
+        ensure!(!options.architectures.is_empty(), "name at least one architecture, such as sm_75");
+        ensure!(
+            !options.rustflags.iter().any(|flag| flag.contains("target-cpu")),
+            "choose GPUs with `architectures` or DEVICE_ATOMIC_ARCHITECTURES, and not in rustflags"
+        );
+        let ptx = options.ptx_version.as_deref().map(ptx_version).transpose()?;
+        let parse = |name: &String| {
+            let runs_on = capabilities(name).with_context(|| {
+                format!(
+                    "{name:?} is not a GPU architecture; write sm_75 for compute capability 7.5"
+                )
+            })?;
+            Ok(Self { name: name.clone(), vendor: Vendor::Nvidia { runs_on, ptx } })
+        };
+        options.architectures.iter().map(parse).collect()
+    }
+
+    pub fn target(&self) -> &'static str {
+        match self.vendor {
+            Vendor::Nvidia { .. } => NVPTX,
+        }
+    }
+
+    /// Of the file that holds the kernels.
+    pub fn extension(&self) -> &'static str {
+        match self.vendor {
+            Vendor::Nvidia { .. } => "ptx",
+        }
+    }
+
+    /// The rustup components that linking needs, each with one of its programs.
+    pub fn linkers(&self) -> &'static [(&'static str, &'static str)] {
+        match self.vendor {
+            Vendor::Nvidia { .. } => {
+                &[("llvm-tools", "llc"), ("llvm-bitcode-linker", "llvm-bitcode-linker")]
+            }
+        }
+    }
+
+    /// The flags that `core` and the kernels must agree on.
+    pub fn shared_flags(&self) -> Vec<String> {
+        vec![format!("-Ctarget-cpu={}", self.name)]
+    }
+
+    /// The target feature that the kernels get on top of those.
+    pub fn feature(&self) -> Option<String> {
+        match self.vendor {
+            Vendor::Nvidia { ptx, .. } => ptx.map(|version| format!("ptx{version}")),
+        }
+    }
+}
+
+/// PTX runs on all later GPUs. With the suffix `f` it keeps to its family, and with `a` to one GPU.
+fn capabilities(name: &str) -> Option<RangeInclusive<u32>> {
+    let rest = name.strip_prefix("sm_")?;
+    let suffix = rest.trim_start_matches(|digit: char| digit.is_ascii_digit());
+    let sm = u32::from(rest.strip_suffix(suffix)?.parse::<u16>().ok()?);
+    match suffix {
+        "" => Some(sm..=u32::MAX),
+        "f" => Some(sm..=sm / 10 * 10 + 9),
+        "a" => Some(sm..=sm),
+        _ => None,
+    }
+}
+
+fn ptx_version(text: &str) -> Result<u32> {
+    let parse = || {
+        let (major, minor) = text.split_once('.').filter(|(_, minor)| minor.len() == 1)?;
+        Some(u32::from(major.parse::<u8>().ok()?) * 10 + minor.parse::<u32>().ok()?)
+    };
+    parse().with_context(|| format!("{text:?} is not a PTX version; write one such as 8.4"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_suffix_narrows_the_gpus() {
+        assert_eq!(capabilities("sm_75"), Some(75..=u32::MAX));
+        assert_eq!(capabilities("sm_100f"), Some(100..=109));
+        assert_eq!(capabilities("sm_90a"), Some(90..=90));
+        for name in ["75", "sm_", "sm_90b", "sm_+75", "sm_75/..", "sm_99999999999"] {
+            assert_eq!(capabilities(name), None, "{name}");
+        }
+    }
+
+    #[test]
+    fn a_ptx_version_has_a_point() {
+        assert_eq!(ptx_version("8.4").ok(), Some(84));
+        assert!(["84", "8.40", "8.", "x.y"].iter().all(|text| ptx_version(text).is_err()));
+    }
+}

@@ -1,0 +1,3 @@
+fn main() {
+    device_atomic_build::Kernels::new().architectures(["sm_75", "sm_90"]).build();
+}

@@ -1,0 +1,94 @@
+//! The guide's project, with the crates as users get them.
+
+use crate::project::{PRINT_PTX, Project, ensure_fresh, log, shared_folder};
+use anyhow::{Result, ensure};
+use xshell::Cmd;
+use xtask::standalone::{self, GUIDE};
+use xtask::{capture, cuda, dependant, root};
+
+/// The guide's files, with `source` in place of the two crates' paths.
+fn guide(name: &str, source: impl FnOnce(&Project) -> Result<String>) -> Result<Project> {
+    let project = Project::empty(name)?;
+    standalone::copy(GUIDE, &project.sh.current_dir())?;
+    let (source, repository) = (source(&project)?, format!("path = {:?}", root()));
+    let build_crate = format!("{}/device-atomic-build\"", repository.trim_end_matches('"'));
+    for path in [build_crate, repository] {
+        project.replace("Cargo.toml", &path, &source)?;
+    }
+    project.replace("Cargo.toml", "[package]", &format!("[package]\ndefault-run = '{name}'"))?;
+    // The projects share a target folder, so each program needs a name of its own.
+    project
+        .sh
+        .copy_file("src/main.rs", project.sh.create_dir("src/bin")?.join(format!("{name}.rs")))?;
+    project.sh.remove_path("src/main.rs")?;
+    project.write(&format!("src/bin/{name}-ptx.rs"), PRINT_PTX)?;
+    Ok(project)
+}
+
+fn follow<'a>(
+    name: &str,
+    project: &Project,
+    cargo: impl Fn(&str) -> Result<Cmd<'a>>,
+) -> Result<()> {
+    let log = log(cargo("build")?)?;
+    ensure!(!log.contains("warning"), log);
+    ensure_fresh(cargo("build")?)?;
+    let printed = capture(cargo("run")?)?;
+    let on_gpu = printed.contains("GPU: 78498 primes") || printed.contains("GPU skipped");
+    ensure!(printed.contains("CPU: 78498 primes") && on_gpu, printed);
+
+    let ptx = capture(cargo(&format!("run --bin={name}-ptx"))?)?;
+    ensure!(ptx.contains(".relaxed.sys.global.add.u32"), ptx);
+    project.write("kernel.ptx", &ptx)?;
+    cuda::assemble(&project.path("kernel.ptx"), 75, &[]).map(drop)
+}
+
+#[test]
+fn from_a_git_url() -> Result<()> {
+    let project = guide("from-git", |project| Ok(format!("git = '{}'", project.publish(root())?)))?;
+    follow("from-git", &project, |arguments| project.cargo(arguments))
+}
+
+/// With every crate vendored, an empty Cargo home, and the project's own target folder.
+#[test]
+fn from_packaged_crates_offline() -> Result<()> {
+    let project = guide("packaged", |project| {
+        let config = capture(project.sh.cmd("cargo").args(["vendor", "--versioned-dirs"]))?;
+        project.write(".cargo/config.toml", &config)?;
+        for package in ["device-atomic", "device-atomic-build"] {
+            dependant::unpack(package, &project.path("vendor").join(package))?;
+            project.write(&format!("vendor/{package}/.cargo-checksum.json"), r#"{"files": {}}"#)?;
+        }
+        Ok("version = '0.1'".into())
+    })?;
+    follow("packaged", &project, |arguments| {
+        let cargo =
+            project.cargo(arguments)?.arg("--offline").env("CARGO_HOME", project.path("home"));
+        Ok(cargo
+            .env_remove("CARGO_TARGET_DIR")
+            .env_remove("PWD")
+            .env("DEVICE_ATOMIC_CACHE", shared_folder()))
+    })
+}
+
+/// `released/build.rs` is the script that the first release had users copy.
+#[test]
+fn a_copy_of_the_released_script_still_builds() -> Result<()> {
+    let project = Project::empty("released")?;
+    let code = r#"#![no_std]
+        #![cfg(target_arch = "nvptx64")]
+        #![feature(abi_ptx)]
+        #[unsafe(no_mangle)]
+        extern "ptx-kernel" fn count(total: device_atomic::DeviceAtomicRef<u32>) {
+            total.fetch_add(1, device_atomic::Ordering::AcqRel);
+        }
+        #[panic_handler]
+        fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }"#;
+    let manifest = format!("dependencies.device-atomic.path = {:?}\n[workspace]", root());
+    project.plain_package(".", "released", code, &manifest)?;
+    project.write("build.rs", include_str!("../released/build.rs"))?;
+    project.write("src/main.rs", PRINT_PTX)?;
+    let ptx = project.run()?;
+    ensure!(ptx.contains("atom.acq_rel.sys.global.add.u32"), ptx);
+    Ok(())
+}
