@@ -68,27 +68,31 @@
 //! - in C++, `device_atomic::detail`, the headers under `device_atomic/`, and any macro that the
 //!   manual does not name.
 #![no_std]
-#![cfg_attr(target_arch = "nvptx64", feature(asm_experimental_arch))]
+#![cfg_attr(device_atomic_platform = "nvptx", feature(asm_experimental_arch))]
 #![cfg_attr(
-    all(target_arch = "nvptx64", not(device_atomic_no_space_intrinsics)),
+    all(device_atomic_platform = "nvptx", not(device_atomic_no_space_intrinsics)),
     feature(link_llvm_intrinsics),
     allow(internal_features)
 )]
 
-#[cfg(any(all(feature = "std", not(target_arch = "nvptx64")), all(test, loom)))]
+#[cfg(any(all(feature = "std", device_atomic_platform = "host"), all(test, loom)))]
 extern crate std;
 
+mod algorithm;
 mod alignment;
 mod append;
-mod backend;
+mod bits;
 mod build_info;
 mod cell;
 mod contended;
+#[allow(dead_code, unused_imports, reason = "no platform uses all of it")]
+mod contract;
 mod fill;
 mod handle;
 pub mod launch;
 mod ordering;
 mod padded;
+mod platform;
 pub mod scope;
 pub mod space;
 mod sum;

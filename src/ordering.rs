@@ -1,7 +1,9 @@
 //! Fences, and the orderings that each kind of access may have.
 
 use crate::Ordering::{self, AcqRel, Acquire, Relaxed, Release};
-use crate::{Scope, backend};
+use crate::Scope;
+use crate::contract::Platform;
+use crate::platform::Selected;
 
 /// Orders this thread's memory accesses for the threads in scope `S`, as
 /// [`core::sync::atomic::fence`] does.
@@ -35,7 +37,7 @@ pub fn fence<S: Scope>(order: Ordering) {
     if matches!(order, Relaxed) {
         panic!("there is no such thing as a relaxed fence; use Acquire, Release, AcqRel or SeqCst");
     }
-    backend::fence::<S>(order);
+    Selected::fence::<S>(order);
 }
 
 #[inline]

@@ -15,21 +15,21 @@
 //!
 //! A scope that the hardware lacks widens to the next one. On a host they all act as `System`.
 
-use crate::backend::{Level, Reach};
+use crate::contract::{ScopeKind, ScopeMarker};
 
 /// One of the markers in [`scope`](self). Sealed.
-pub trait Scope: Reach + Copy + Send + Sync + 'static {}
+pub trait Scope: ScopeMarker + Copy + Send + Sync + 'static {}
 
 macro_rules! scopes {
-    ($($(#[$doc:meta])* $name:ident => $level:ident;)*) => {$(
+    ($($(#[$doc:meta])* $name:ident;)*) => {$(
         $(#[$doc])*
         #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
         pub struct $name;
 
         impl Scope for $name {}
 
-        impl Reach for $name {
-            const __LEVEL: Level = Level::$level;
+        impl ScopeMarker for $name {
+            const __SCOPE: ScopeKind = ScopeKind::$name;
         }
     )*};
 }
@@ -37,22 +37,25 @@ macro_rules! scopes {
 scopes! {
     /// The calling thread alone. PTX's `.cta`.
     #[doc(alias("thread_scope_thread", "work_item"))]
-    Thread => Block;
+    Thread;
     /// The lanes of one warp. PTX's `.cta`.
     #[doc(alias = "sub_group")]
-    Warp => Block;
+    Warp;
     /// The threads of one block. PTX's `.cta`.
     #[doc(alias("thread_scope_block", "work_group"))]
-    Block => Block;
+    Block;
     /// The blocks of one cluster. PTX's `.cluster` from sm_90 on, and `.gpu` before.
-    Cluster => Cluster;
-    /// The threads of one GPU. PTX's `.gpu`.
+    Cluster;
+    /// The threads of one GPU that are in one memory synchronization domain. PTX's `.gpu`.
+    ///
+    /// Kernels share a domain unless a launch asks for another, as NCCL's do from sm_90 on. Between
+    /// domains, use `System`.
     #[doc(alias = "thread_scope_device")]
-    Device => Device;
+    Device;
     /// Every thread of the host and its GPUs. PTX's `.sys`.
     ///
     /// Whether a CPU and a GPU can share a cell depends on the memory: see
     /// [`DeviceAtomicRef::from_ptr`](crate::DeviceAtomicRef::from_ptr).
     #[doc(alias = "thread_scope_system")]
-    System => System;
+    System;
 }

@@ -5,10 +5,10 @@
 //!
 //! Pointers are always ordinary (generic) addresses, whatever the space. A host ignores spaces.
 
-use crate::backend::{Region, Window};
+use crate::contract::{SpaceKind, SpaceMarker};
 
 /// One of the markers in [`space`](self). Sealed.
-pub trait Space: Region + Copy + Send + Sync + 'static {}
+pub trait Space: SpaceMarker + Copy + Send + Sync + 'static {}
 
 /// Any memory: global, shared, another block's shared, or the thread's own stack.
 ///
@@ -31,14 +31,14 @@ impl Space for Generic {}
 impl Space for Global {}
 impl Space for Shared {}
 
-impl Region for Generic {
-    const __WINDOW: Window = Window::Any;
+impl SpaceMarker for Generic {
+    const __SPACE: SpaceKind = SpaceKind::Generic;
 }
 
-impl Region for Global {
-    const __WINDOW: Window = Window::Global;
+impl SpaceMarker for Global {
+    const __SPACE: SpaceKind = SpaceKind::Global;
 }
 
-impl Region for Shared {
-    const __WINDOW: Window = Window::Shared;
+impl SpaceMarker for Shared {
+    const __SPACE: SpaceKind = SpaceKind::Shared;
 }

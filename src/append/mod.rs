@@ -1,12 +1,11 @@
 //! A buffer that many threads append to.
 
-#[cfg(all(test, loom))]
-mod model;
-mod state;
+pub(crate) mod state;
 
 pub use state::AppendState;
 
-use crate::backend::{self, Place};
+use crate::contract::Word;
+use crate::platform;
 use crate::scope::System;
 use crate::space::Generic;
 use core::marker::PhantomData;
@@ -146,6 +145,7 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
     /// ```
     #[doc(alias = "push_back")]
     #[inline(always)]
+    #[track_caller]
     pub fn push(&self, value: T) -> Result<usize, AppendError> {
         self.extend_from_slice(&[value])
     }
@@ -165,6 +165,7 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
     /// assert_eq!(buffer.finish().0, b"abc");
     /// ```
     #[inline(always)]
+    #[track_caller]
     pub fn extend_from_slice(&self, values: &[T]) -> Result<usize, AppendError> {
         let start = self.claim(values.len())?;
         for (offset, &value) in values.iter().enumerate() {
@@ -177,7 +178,7 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
     /// Appends `count` copies of `value` side by side. Returns the index of the first, and the
     /// slots, which are the caller's to change.
     ///
-    /// The copies are why no slot can be left unwritten, whatever the caller does next.
+    /// The slots are filled first, so [`finish`](Self::finish) never exposes uninitialized memory.
     ///
     /// # Errors
     ///
@@ -195,6 +196,7 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
     #[doc(alias = "bulk_append")]
     #[expect(clippy::mut_from_ref, reason = "each call claims slots that no other call gets")]
     #[inline(always)]
+    #[track_caller]
     pub fn reserve(&self, count: usize, value: T) -> Result<(usize, &mut [T]), AppendError> {
         let start = self.claim(count)?;
         // SAFETY: the slots are in bounds, and were claimed by this call alone. They are written
@@ -219,7 +221,7 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
     /// ```
     #[must_use]
     pub fn finish(self) -> (&'a mut [T], AppendState) {
-        // SAFETY: every append has returned, so the state is still and its slots are written.
+        // SAFETY: every append has returned, so the state no longer changes, and its slots are written.
         unsafe {
             let state = self.state.read();
             (slice::from_raw_parts_mut(self.slots, state.len()), state)
@@ -228,11 +230,13 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
 
     /// Claims `count` slots, which the caller must then write.
     #[inline(always)]
+    #[track_caller]
     fn claim(&self, count: usize) -> Result<usize, AppendError> {
         // SAFETY: the state is valid and aligned, and while threads share it, all access is here.
         let [requested, cut] = unsafe {
-            [&raw mut (*self.state).requested, &raw mut (*self.state).cut]
-                .map(|word| backend::select(Place::<u64, System, Generic>::new(word).patient()))
+            let requested = platform::word::<_, System, Generic>(&raw mut (*self.state).requested);
+            let cut = platform::word::<_, System, Generic>(&raw mut (*self.state).cut);
+            [requested.with_backoff(), cut.with_backoff()]
         };
         match state::claim(requested, cut, self.capacity as u64, count as u64) {
             Some(start) => Ok(start as usize),

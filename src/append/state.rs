@@ -1,14 +1,16 @@
 //! The two words that an append buffer's threads share, and the way they share out slots.
 
-use crate::backend::{Op, Word, merge};
+use crate::algorithm::merge;
+use crate::bits::Op;
+use crate::contract::Word;
 use core::sync::atomic::Ordering::Relaxed;
 
 /// The most slots that a buffer uses. A larger request counts as one more than this.
-pub(super) const MAX_CAPACITY: u64 = 1 << 40;
+pub const MAX_CAPACITY: u64 = 1 << 40;
 
 /// A thread that finds the count of requests above this pulls it back. Each thread can add one
 /// request before it does so, and it would take 2^23 threads at once to wrap the count from here.
-pub(super) const CEILING: u64 = 1 << 62;
+pub const CEILING: u64 = 1 << 62;
 
 /// How far an [`AppendBuffer`](super::AppendBuffer) has got.
 ///
@@ -100,7 +102,7 @@ impl From<[u64; 2]> for AppendState {
 /// A refused request is never taken back, so every later one is refused too, and the claimed slots
 /// have no gaps. Relaxed is enough: slots are read only once all the writers have been joined.
 #[inline]
-pub(super) fn claim<W>(requested: W, cut: W, capacity: u64, count: u64) -> Option<u64>
+pub fn claim<W>(requested: W, cut: W, capacity: u64, count: u64) -> Option<u64>
 where
     W: Word<Bits = u64>,
 {

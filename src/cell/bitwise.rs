@@ -1,7 +1,7 @@
 //! Bitwise and logical operations.
 
 use super::DeviceAtomic;
-use crate::backend::Op;
+use crate::bits::Op;
 use crate::value::repr::{BitwiseRepr, encode};
 use crate::{Bitwise, Ordering, Scope, Space};
 
@@ -15,6 +15,7 @@ impl<T: Bitwise, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cell.into_inner(), 0b1000);
     /// ```
     #[inline]
+    #[track_caller]
     #[doc(alias = "atomicAnd")]
     pub fn fetch_and(&self, value: T, order: Ordering) -> T {
         self.fetch(Op::And, encode(value), order)
@@ -29,6 +30,7 @@ impl<T: Bitwise, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cell.into_inner(), 0b1110);
     /// ```
     #[inline]
+    #[track_caller]
     #[doc(alias = "atomicOr")]
     pub fn fetch_or(&self, value: T, order: Ordering) -> T {
         self.fetch(Op::Or, encode(value), order)
@@ -43,6 +45,7 @@ impl<T: Bitwise, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cell.into_inner(), 0b0110);
     /// ```
     #[inline]
+    #[track_caller]
     #[doc(alias = "atomicXor")]
     pub fn fetch_xor(&self, value: T, order: Ordering) -> T {
         self.fetch(Op::Xor, encode(value), order)
@@ -57,6 +60,7 @@ impl<T: Bitwise, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cell.into_inner(), 0b1111_0111);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_nand(&self, value: T, order: Ordering) -> T {
         let (op, operand) = T::__Repr::nand(encode(value));
         self.fetch(op, operand, order)
@@ -71,6 +75,7 @@ impl<T: Bitwise, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert!(!cell.into_inner());
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_not(&self, order: Ordering) -> T {
         self.fetch(Op::Xor, T::__Repr::ONES, order)
     }

@@ -1,7 +1,8 @@
 //! The operations that every value has.
 
 use super::DeviceAtomic;
-use crate::backend::{Op, Word};
+use crate::bits::Op;
+use crate::contract::Word;
 use crate::ordering::{for_failure, for_load, for_store};
 use crate::value::repr::{BitsOf, encode};
 use crate::{Ordering, Scope, Space, Value};
@@ -50,6 +51,7 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cell.into_inner(), 6);
     /// ```
     #[inline]
+    #[track_caller]
     #[doc(alias("exchange", "atomicExch"))]
     pub fn swap(&self, value: T, order: Ordering) -> T {
         self.fetch(Op::Swap, encode(value), order)

@@ -6,7 +6,10 @@ mod number;
 mod pointer;
 mod wait;
 
-use crate::backend::{self, Bits, Operation, Place, Word};
+use crate::algorithm::Operation;
+use crate::bits::Bits;
+use crate::contract::{Platform, Widths, Word};
+use crate::platform::{self, Selected};
 use crate::scope::{Scope, System};
 use crate::space::{Generic, Space};
 use crate::value::repr::{BitsOf, decode, encode, require_room};
@@ -15,6 +18,8 @@ use core::cell::UnsafeCell;
 use core::marker::PhantomData;
 use core::panic::RefUnwindSafe;
 use core::{fmt, ptr, slice};
+
+type WidthOf<T> = <Selected as Platform>::Widths<BitsOf<T>>;
 
 /// A value that CPU threads or GPU threads can share.
 ///
@@ -111,7 +116,7 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// Whether operations on `T` are lock-free on every machine of this target.
     ///
     /// It is false for a type that the target has no atomics for.
-    pub const IS_ALWAYS_LOCK_FREE: bool = backend::is_always_lock_free::<BitsOf<T>>();
+    pub const IS_ALWAYS_LOCK_FREE: bool = WidthOf::<T>::ALWAYS_LOCK_FREE;
 
     /// Whether operations on `T` are lock-free on this machine.
     ///
@@ -123,7 +128,7 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// ```
     #[inline]
     pub fn is_lock_free() -> bool {
-        backend::is_lock_free::<BitsOf<T>>()
+        WidthOf::<T>::is_lock_free()
     }
 
     /// Views the `len` values at `ptr` as cells. This is how a kernel takes a buffer.
@@ -208,7 +213,7 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     }
 }
 
-/// The seam between the public operations and the backend.
+/// The seam between the public operations and the platform.
 impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// The cell that lies over a plain value.
     #[inline]
@@ -224,15 +229,11 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     }
 
     #[inline]
-    pub(crate) fn place(&self) -> Place<BitsOf<T>, S, A> {
-        // SAFETY: a cell is valid and aligned, and whoever made it has vouched for `S` and `A`.
-        // Places are used only within the method that made them.
-        unsafe { Place::new(self.bits.get()) }
-    }
-
-    #[inline]
+    #[track_caller]
     pub(crate) fn word(&self) -> impl Word<Bits = BitsOf<T>> {
-        backend::select(self.place())
+        // SAFETY: a cell is valid and aligned, and whoever made it has vouched for `S` and `A`.
+        // A word is used only within the method that made it.
+        unsafe { platform::word::<_, S, A>(self.bits.get()) }
     }
 
     /// The value of `bits` that were in a cell of this type.
@@ -243,6 +244,7 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     }
 
     #[inline]
+    #[track_caller]
     fn fetch(&self, op: impl Operation<BitsOf<T>>, operand: BitsOf<T>, order: Ordering) -> T {
         Self::value(op.run(self.word(), operand, order))
     }

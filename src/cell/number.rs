@@ -1,8 +1,8 @@
 //! Arithmetic.
 
 use super::DeviceAtomic;
-use crate::backend::Op;
-use crate::backend::float::{FloatOp, Step};
+use crate::algorithm::float::{FloatOp, FloatStep};
+use crate::bits::Op;
 use crate::value::repr::{FloatRepr, FormatOf, NumberRepr, encode};
 use crate::{Float, Number, Ordering, Scope, Space, Unsigned};
 
@@ -18,6 +18,7 @@ impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cell.into_inner(), 7);
     /// ```
     #[inline]
+    #[track_caller]
     #[doc(alias = "atomicAdd")]
     pub fn fetch_add(&self, value: T, order: Ordering) -> T {
         self.fetch(T::__Repr::ADD, encode(value), order)
@@ -34,6 +35,7 @@ impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cell.into_inner(), 4.5);
     /// ```
     #[inline]
+    #[track_caller]
     #[doc(alias = "atomicSub")]
     pub fn fetch_sub(&self, value: T, order: Ordering) -> T {
         self.fetch(T::__Repr::SUB, encode(value), order)
@@ -50,6 +52,7 @@ impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cell.into_inner(), -2);
     /// ```
     #[inline]
+    #[track_caller]
     #[doc(alias = "atomicMin")]
     pub fn fetch_min(&self, value: T, order: Ordering) -> T {
         self.fetch(T::__Repr::MIN, encode(value), order)
@@ -66,6 +69,7 @@ impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cell.into_inner(), 5.0);
     /// ```
     #[inline]
+    #[track_caller]
     #[doc(alias = "atomicMax")]
     pub fn fetch_max(&self, value: T, order: Ordering) -> T {
         self.fetch(T::__Repr::MAX, encode(value), order)
@@ -140,6 +144,7 @@ impl<T: Unsigned, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!([(); 4].map(|()| slot.fetch_inc(2, Relaxed)), [0, 1, 2, 0]);
     /// ```
     #[inline]
+    #[track_caller]
     #[doc(alias = "atomicInc")]
     pub fn fetch_inc(&self, limit: T, order: Ordering) -> T {
         self.fetch(Op::Inc, encode(limit), order)
@@ -153,6 +158,7 @@ impl<T: Unsigned, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!([(); 4].map(|()| slot.fetch_dec(2, Relaxed)), [1, 0, 2, 1]);
     /// ```
     #[inline]
+    #[track_caller]
     #[doc(alias = "atomicDec")]
     pub fn fetch_dec(&self, limit: T, order: Ordering) -> T {
         self.fetch(Op::Dec, encode(limit), order)
@@ -173,9 +179,10 @@ impl<T: Float, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cell.into_inner(), 2e-31);
     /// ```
     #[inline]
+    #[track_caller]
     #[doc(alias = "ftz")]
     pub fn fetch_add_flushing(&self, value: T, order: Ordering) -> T {
-        self.fetch(FloatOp::<FormatOf<T>>::new(Step::AddFlushing), encode(value), order)
+        self.fetch(FloatOp::<FormatOf<T>>::new(FloatStep::AddFlushing), encode(value), order)
     }
 
     /// [`fetch_add_flushing`](Self::fetch_add_flushing) with no result. It takes the orderings of
@@ -190,7 +197,7 @@ impl<T: Float, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     #[inline]
     #[track_caller]
     pub fn store_add_flushing(&self, value: T, order: Ordering) {
-        self.reduce(FloatOp::<FormatOf<T>>::new(Step::AddFlushing), encode(value), order);
+        self.reduce(FloatOp::<FormatOf<T>>::new(FloatStep::AddFlushing), encode(value), order);
     }
 
     /// Multiplies by `value`, in a compare-exchange loop. Returns the old value.
@@ -202,6 +209,7 @@ impl<T: Float, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cell.into_inner(), 1.5);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_mul(&self, value: T, order: Ordering) -> T {
         self.update(order, Ordering::Relaxed, |old| T::__Repr::product(old, value))
     }
@@ -215,6 +223,7 @@ impl<T: Float, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cell.into_inner(), 1.5);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_div(&self, value: T, order: Ordering) -> T {
         self.update(order, Ordering::Relaxed, |old| T::__Repr::quotient(old, value))
     }

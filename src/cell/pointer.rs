@@ -1,7 +1,7 @@
 //! Pointer arithmetic and tags. All of it wraps, and keeps the stored pointer's provenance.
 
 use super::DeviceAtomic;
-use crate::backend::Op;
+use crate::bits::Op;
 use crate::value::repr::PointerRepr;
 use crate::{Ordering, Pointer, Scope, Space};
 use core::ptr::without_provenance_mut as number;
@@ -17,6 +17,7 @@ impl<T: Pointer, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cursor.into_inner(), items.end);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_ptr_add(&self, count: usize, order: Ordering) -> T {
         self.fetch_byte_add(count.wrapping_mul(T::__Repr::STRIDE), order)
     }
@@ -31,6 +32,7 @@ impl<T: Pointer, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cursor.into_inner(), items.start);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_ptr_sub(&self, count: usize, order: Ordering) -> T {
         self.fetch_byte_sub(count.wrapping_mul(T::__Repr::STRIDE), order)
     }
@@ -45,6 +47,7 @@ impl<T: Pointer, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cursor.into_inner(), items.end);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_byte_add(&self, bytes: usize, order: Ordering) -> T {
         self.fetch(Op::Add, number(bytes), order)
     }
@@ -59,6 +62,7 @@ impl<T: Pointer, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(cursor.into_inner(), items.start);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_byte_sub(&self, bytes: usize, order: Ordering) -> T {
         self.fetch(Op::Sub, number(bytes), order)
     }
@@ -75,6 +79,7 @@ impl<T, S: Scope, A: Space> DeviceAtomic<*mut T, S, A> {
     /// assert_eq!(link.into_inner().addr(), node.addr());
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_and(&self, mask: usize, order: Ordering) -> *mut T {
         self.fetch(Op::And, number(mask), order)
     }
@@ -89,6 +94,7 @@ impl<T, S: Scope, A: Space> DeviceAtomic<*mut T, S, A> {
     /// assert_eq!(link.into_inner().addr(), node.addr() | 1);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_or(&self, mask: usize, order: Ordering) -> *mut T {
         self.fetch(Op::Or, number(mask), order)
     }
@@ -103,6 +109,7 @@ impl<T, S: Scope, A: Space> DeviceAtomic<*mut T, S, A> {
     /// assert_eq!(link.into_inner().addr(), node.addr() | 2);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_xor(&self, mask: usize, order: Ordering) -> *mut T {
         self.fetch(Op::Xor, number(mask), order)
     }

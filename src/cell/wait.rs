@@ -1,8 +1,10 @@
 //! Waiting, by polling.
 
 use super::DeviceAtomic;
+use crate::contract::{Platform, refuse};
+use crate::platform::Selected;
 use crate::value::repr::encode;
-use crate::{Ordering, Scope, Space, Value, backend};
+use crate::{Ordering, Scope, Space, Value};
 
 impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// Waits until the cell no longer has the bits of `old`, and returns the value that it saw.
@@ -98,6 +100,7 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         limit: Option<u32>,
         mut condition: impl FnMut(T) -> bool,
     ) -> Result<T, T> {
+        const { refuse(refusal::<T>()) };
         let mut polls = 0_u32;
         loop {
             let value = self.load(order);
@@ -108,7 +111,12 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
             if limit.is_some_and(|limit| polls >= limit) {
                 return Err(value);
             }
-            backend::pause::<T>(polls - 1);
+            Selected::pause(polls - 1, limit.is_some());
         }
     }
+}
+
+/// Being generic, this is evaluated only in a program that waits.
+const fn refusal<T>() -> Option<&'static str> {
+    if size_of::<T>() == 0 { None } else { Selected::WAIT_REFUSAL }
 }

@@ -5,7 +5,8 @@ mod slice;
 
 pub use slice::ContendedSlice;
 
-use crate::backend::{self, Operation, Word, merge};
+use crate::algorithm::{Operation, merge};
+use crate::contract::Word;
 use crate::scope::{Scope, System};
 use crate::space::{Generic, Space};
 use crate::value::repr::{BitsOf, encode};
@@ -20,6 +21,8 @@ use core::fmt;
 ///   That needs sm_70.
 /// - Min, max, and, or and update read first, and skip a write that would change nothing.
 /// - On a host, compare-exchange loops back off, as all do on a GPU.
+///
+/// A call returns only once its update is made, so the caller's later accesses to the cell see it.
 ///
 /// Integer, min and max results are those of some serial order. A float sum may be grouped
 /// differently, and so round or overflow differently. Even after a fence, do not count on these
@@ -60,16 +63,19 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
 
 impl<T: Value, S: Scope, A: Space> Contended<'_, T, S, A> {
     #[inline]
+    #[track_caller]
     fn word(self) -> impl Word<Bits = BitsOf<T>> {
-        backend::select(self.cell.place().patient())
+        self.cell.word().with_backoff()
     }
 
     #[inline(always)]
+    #[track_caller]
     fn fetch(&self, op: impl Operation<BitsOf<T>>, operand: T) -> T {
         DeviceAtomic::<T>::value(merge::rmw(self.word(), op, encode(operand)))
     }
 
     #[inline(always)]
+    #[track_caller]
     fn reduce(&self, op: impl Operation<BitsOf<T>>, operand: T) {
         merge::rmw(self.word(), op, encode(operand))
     }

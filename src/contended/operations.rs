@@ -1,8 +1,9 @@
 //! The operations of a [`Contended`] view.
 
 use super::Contended;
-use crate::backend::float::{FloatOp, Step};
-use crate::backend::{Op, merge};
+use crate::algorithm::float::{FloatOp, FloatStep};
+use crate::algorithm::merge;
+use crate::bits::Op;
 use crate::value::repr::{FormatOf, NumberRepr, encode};
 use crate::{Bitwise, DeviceAtomic, Float, Number, Scope, Space, Value};
 
@@ -20,6 +21,7 @@ impl<T: Value, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 4.0);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn update(&self, mut f: impl FnMut(T) -> T) -> T {
         let value = DeviceAtomic::<T>::value;
         value(merge::update(self.word(), |old| encode(f(value(old)))))
@@ -34,6 +36,7 @@ impl<T: Value, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 255);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn store_update(&self, f: impl FnMut(T) -> T) {
         self.update(f);
     }
@@ -49,6 +52,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 7);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_add(&self, value: T) -> T {
         self.fetch(T::__Repr::ADD, value)
     }
@@ -62,6 +66,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 3);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_sub(&self, value: T) -> T {
         self.fetch(T::__Repr::SUB, value)
     }
@@ -75,6 +80,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 2);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_min(&self, value: T) -> T {
         self.fetch(T::__Repr::MIN, value)
     }
@@ -88,6 +94,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 9);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_max(&self, value: T) -> T {
         self.fetch(T::__Repr::MAX, value)
     }
@@ -101,6 +108,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 7);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn store_add(&self, value: T) {
         self.reduce(T::__Repr::ADD, value);
     }
@@ -114,6 +122,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 3);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn store_sub(&self, value: T) {
         self.reduce(T::__Repr::SUB, value);
     }
@@ -127,6 +136,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 2);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn store_min(&self, value: T) {
         self.reduce(T::__Repr::MIN, value);
     }
@@ -140,6 +150,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 9);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn store_max(&self, value: T) {
         self.reduce(T::__Repr::MAX, value);
     }
@@ -156,8 +167,9 @@ impl<T: Float, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 1.5);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_add_flushing(&self, value: T) -> T {
-        self.fetch(FloatOp::<FormatOf<T>>::new(Step::AddFlushing), value)
+        self.fetch(FloatOp::<FormatOf<T>>::new(FloatStep::AddFlushing), value)
     }
 
     /// [`fetch_add_flushing`](Self::fetch_add_flushing) with no result.
@@ -169,8 +181,9 @@ impl<T: Float, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 1.5);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn store_add_flushing(&self, value: T) {
-        self.reduce(FloatOp::<FormatOf<T>>::new(Step::AddFlushing), value);
+        self.reduce(FloatOp::<FormatOf<T>>::new(FloatStep::AddFlushing), value);
     }
 }
 
@@ -184,6 +197,7 @@ impl<T: Bitwise, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 0b1000);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_and(&self, value: T) -> T {
         self.fetch(Op::And, value)
     }
@@ -197,6 +211,7 @@ impl<T: Bitwise, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 0b1110);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_or(&self, value: T) -> T {
         self.fetch(Op::Or, value)
     }
@@ -210,6 +225,7 @@ impl<T: Bitwise, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 0b0110);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn fetch_xor(&self, value: T) -> T {
         self.fetch(Op::Xor, value)
     }
@@ -223,6 +239,7 @@ impl<T: Bitwise, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 0b1000);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn store_and(&self, value: T) {
         self.reduce(Op::And, value);
     }
@@ -236,6 +253,7 @@ impl<T: Bitwise, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 0b1110);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn store_or(&self, value: T) {
         self.reduce(Op::Or, value);
     }
@@ -249,6 +267,7 @@ impl<T: Bitwise, S: Scope, A: Space> Contended<'_, T, S, A> {
     /// assert_eq!(cell.into_inner(), 0b0110);
     /// ```
     #[inline]
+    #[track_caller]
     pub fn store_xor(&self, value: T) {
         self.reduce(Op::Xor, value);
     }

@@ -1,7 +1,10 @@
 //! Float adds that use a cell's neighbours.
 
-use crate::backend::float::{FloatOp, Format, Subnormals};
-use crate::backend::{self, Operation, Place, Word, merge};
+use crate::algorithm::float::FloatOp;
+use crate::algorithm::{Operation, merge};
+use crate::bits::{Format, Subnormals};
+use crate::contract::Word;
+use crate::platform;
 use crate::scope::{Scope, System};
 use crate::space::{Generic, Space};
 use crate::value::repr::{BitsOf, FormatOf, encode};
@@ -117,6 +120,7 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
 
     /// Adds by the widest instructions that fit.
     #[inline(always)]
+    #[track_caller]
     fn add_widest<const N: usize>(
         &self,
         index: usize,
@@ -138,6 +142,7 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
     }
 
     #[inline(always)]
+    #[track_caller]
     fn add_one(&self, index: usize, operand: BitsOf<T>, subnormals: Subnormals) {
         let cell = &self.cells[index];
         if size_of::<T>() == 2 {
@@ -155,8 +160,9 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
     }
 
     /// Adds by one instruction, if there are `N` operands, the slice has `N` cells at `start`, and
-    /// the backend can. Returns whether it did.
+    /// the platform can. Returns whether it did.
     #[inline]
+    #[track_caller]
     fn try_add_vector<const N: usize>(
         &self,
         start: usize,
@@ -167,8 +173,8 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
         let (Some(cells), Ok(operands)) = (cells, operands.try_into()) else { return false };
         // SAFETY: the pointer is made from all `N` cells, which are laid out as their bits.
         unsafe {
-            let place = Place::<BitsOf<T>, S, A>::new(cells.as_ptr().cast_mut().cast());
-            backend::select(place).try_add_vector::<FormatOf<T>, N>(operands, subnormals)
+            let word = platform::word::<BitsOf<T>, S, A>(cells.as_ptr().cast_mut().cast());
+            word.try_add_vector::<FormatOf<T>, N>(operands, subnormals)
         }
     }
 }

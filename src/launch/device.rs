@@ -2,29 +2,18 @@
 //!
 //! rustdoc cannot run these examples, so `tests/toolkit` holds them word for word, and runs them.
 
-use super::{Item, NdRange};
+use super::Item;
+use crate::contract::{Block as _, Platform};
+use crate::platform::Selected;
 use crate::scope::Block;
 use crate::space::Shared;
 use crate::{DeviceAtomic, Value};
-use core::arch::asm;
 
-// An array with no size stands for the bytes that the launch asks for.
-#[cfg(target_arch = "nvptx64")]
-core::arch::global_asm!(".extern .shared .align 16 .b8 $device_atomic_dynamic_shared[];");
-
-/// Reads one of PTX's special registers, or the x, y and z of one.
-macro_rules! special {
-    ([$name:literal]) => {
-        [special!($name, ".x"), special!($name, ".y"), special!($name, ".z")]
-    };
-    ($($name:literal),+) => {{
-        let value: u32;
-        // SAFETY: reads a register that is fixed for the thread's life.
-        unsafe {
-            asm!(concat!("mov.u32 {}, %", $($name),+, ";"), out(reg32) value, options(pure, nomem, nostack));
-        }
-        value
-    }};
+#[inline]
+#[track_caller]
+fn block() -> <Selected as Platform>::Block {
+    Selected::block()
+        .expect("this is for a kernel's threads; on a host, take an `Item` from `NdRange::items`")
 }
 
 impl Item {
@@ -37,9 +26,9 @@ impl Item {
     /// }
     /// ```
     #[inline]
+    #[track_caller]
     pub fn current() -> Self {
-        let range = NdRange { grid: special!(["nctaid"]), block: special!(["ntid"]) };
-        Self { range, block: special!(["ctaid"]), local: special!(["tid"]) }
+        Self::from_ids(block().ids())
     }
 }
 
@@ -47,7 +36,7 @@ impl Item {
 ///
 /// What any of them did before it happens before what any of them does after it.
 ///
-/// It is an `unsafe fn` in a build for sm_6x, where a warp must arrive as one.
+/// It is an `unsafe fn` in a build for sm_6x, where the whole block must be at one instruction.
 ///
 /// ```ignore
 /// /// How many threads of the block pass `true`. `votes` is the block's own, and starts at 0.
@@ -60,24 +49,24 @@ impl Item {
 #[doc(alias("__syncthreads", "group_barrier"))]
 #[cfg(not(device_atomic_no_divergent_barrier))]
 #[inline]
+#[track_caller]
 pub fn barrier() {
-    // SAFETY: only waits. The asm is not `nomem`, so no access moves across it. LLVM may copy it
-    // into branches; unlike `bar.sync`, `barrier.sync` lets a warp's lanes meet from there.
-    unsafe { asm!("barrier.sync 0;", options(nostack)) };
+    // SAFETY: this build's barrier may be reached from anywhere.
+    unsafe { block().barrier() };
 }
 
 /// Waits until every thread of the block has called it, or has ended. From sm_70 on it is safe.
 ///
 /// # Safety
 ///
-/// All of a warp's lanes that have not ended must make the same call together. The compiler may
-/// copy a call into both arms of a branch, so do not test one per-thread condition both before
-/// and after it.
+/// Every thread of the block that has not ended must run the same instruction, so all must make the
+/// same call. The compiler may copy a call into both arms of a branch, so do not test one condition
+/// that differs within the block both before and after it.
 #[cfg(device_atomic_no_divergent_barrier)]
 #[inline]
 pub unsafe fn barrier() {
-    // SAFETY: the caller's promise. The asm is not `nomem`, so no access moves across it.
-    unsafe { asm!("bar.sync 0;", options(nostack)) };
+    // SAFETY: the caller's promise.
+    unsafe { block().barrier() };
 }
 
 /// The block's dynamic shared memory, as cells. Only in device code.
@@ -105,18 +94,10 @@ pub unsafe fn barrier() {
 /// ```
 #[doc(alias("__shared__", "local_accessor"))]
 #[inline]
+#[track_caller]
 pub unsafe fn shared<'a, T: Value>() -> &'a [DeviceAtomic<T, Block, Shared>] {
-    let start: *mut T;
-    // SAFETY: takes an address, and touches no memory.
-    unsafe {
-        asm!(
-            "cvta.shared.u64 {}, $device_atomic_dynamic_shared;",
-            out(reg64) start,
-            options(pure, nomem, nostack),
-        );
-    }
-    let len = special!("dynamic_smem_size") as usize / size_of::<T>();
+    let (start, bytes) = block().dynamic_shared();
     // SAFETY: the memory is shared, lives as long as the block, and is aligned for the widest
     // value. The caller vouches for the rest.
-    unsafe { DeviceAtomic::from_raw_parts(start, len) }
+    unsafe { DeviceAtomic::from_raw_parts(start.cast(), bytes / size_of::<T>()) }
 }

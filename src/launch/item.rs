@@ -2,6 +2,7 @@
 
 use super::NdRange;
 use super::iter::Stride;
+use crate::contract::Ids;
 use core::array;
 
 /// A work item: one thread of a launch, with its ids.
@@ -26,6 +27,13 @@ pub struct Item {
 }
 
 impl Item {
+    #[inline]
+    #[allow(dead_code, reason = "a host has no ids")]
+    pub(super) fn from_ids(ids: Ids) -> Self {
+        let range = NdRange { grid: ids.grid_size, block: ids.block_size };
+        Self { range, block: ids.block, local: ids.local }
+    }
+
     /// The item with this `index`, which is less than `range.len()`.
     #[inline]
     pub(super) fn at(range: NdRange, index: u64) -> Self {

@@ -23,7 +23,7 @@
 //! # Ok::<(), device_atomic::launch::RangeError>(())
 //! ```
 
-#[cfg(any(target_arch = "nvptx64", doc))]
+#[cfg(any(not(device_atomic_platform = "host"), doc))]
 mod device;
 mod error;
 mod item;
@@ -31,7 +31,7 @@ mod iter;
 mod limits;
 mod range;
 
-#[cfg(any(target_arch = "nvptx64", doc))]
+#[cfg(any(not(device_atomic_platform = "host"), doc))]
 pub use device::{barrier, shared};
 pub use error::RangeError;
 pub use item::Item;

@@ -2,8 +2,8 @@
 
 use super::repr::{BitwiseRepr, FloatRepr, NumberRepr, PointerRepr, Repr, UnsignedRepr};
 use super::{Bitwise, Float, Integer, Number, Pointer, Unsigned, Value};
-use crate::backend::float::{FloatOp, Step};
-use crate::backend::{Op, UsizeBits};
+use crate::algorithm::float::{FloatOp, FloatStep};
+use crate::bits::{Op, UsizeBits};
 
 macro_rules! value {
     ($value:ty as $bits:ty $(, for any $pointee:ident)?) => {
@@ -69,10 +69,10 @@ macro_rules! floats {
 
         impl NumberRepr for $float {
             type Operation = FloatOp<Self>;
-            const ADD: FloatOp<Self> = FloatOp::new(Step::Add);
-            const SUB: FloatOp<Self> = FloatOp::new(Step::Sub);
-            const MIN: FloatOp<Self> = FloatOp::new(Step::Min);
-            const MAX: FloatOp<Self> = FloatOp::new(Step::Max);
+            const ADD: FloatOp<Self> = FloatOp::new(FloatStep::Add);
+            const SUB: FloatOp<Self> = FloatOp::new(FloatStep::Sub);
+            const MIN: FloatOp<Self> = FloatOp::new(FloatStep::Min);
+            const MAX: FloatOp<Self> = FloatOp::new(FloatStep::Max);
         }
 
         impl FloatRepr for $float {

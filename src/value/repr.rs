@@ -1,8 +1,8 @@
-//! How a value becomes bits, and which backend operation stands for each public one.
+//! How a value becomes bits, and which operation on bits stands for each public one.
 
 use super::Value;
-use crate::backend::float::Format;
-use crate::backend::{Bits, Op, Operation};
+use crate::algorithm::Operation;
+use crate::bits::{Bits, Format, Op};
 
 /// The bits in which a `T` is kept.
 pub type BitsOf<T> = <<T as Value>::__Repr as Repr>::Bits;

@@ -1,0 +1,141 @@
+//! Float operations that mean the same on every platform.
+
+use super::{Operation, cas};
+use crate::bits::{Bits, Format, Op, Subnormals};
+use crate::contract::{Platform, Returned, Word};
+use crate::platform::Selected;
+use core::marker::PhantomData;
+use core::sync::atomic::Ordering;
+
+/// The steps of a [`FloatOp`]. Min and max are IEEE 754's minimumNumber and maximumNumber.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum FloatStep {
+    Add,
+    /// An add that may flush subnormals to zero.
+    AddFlushing,
+    Sub,
+    Min,
+    Max,
+}
+
+/// An operation on floats of format `F`.
+#[derive(Clone, Copy)]
+pub struct FloatOp<F>(FloatStep, PhantomData<F>);
+
+impl<F: Format> FloatOp<F> {
+    pub const fn new(step: FloatStep) -> Self {
+        Self(step, PhantomData)
+    }
+
+    pub const fn add(subnormals: Subnormals) -> Self {
+        Self::new(match subnormals {
+            Subnormals::Keep => FloatStep::Add,
+            Subnormals::MayFlush => FloatStep::AddFlushing,
+        })
+    }
+
+    /// The integer operations that find this min or max, for a positive and a negative operand.
+    ///
+    /// Positive floats sort as signed integers, above all negative ones. Negative floats sort
+    /// backwards as unsigned integers, above all positive ones.
+    #[inline]
+    fn as_integers(self) -> (Op, Op) {
+        match self.0 {
+            FloatStep::Min => (Op::MinSigned, Op::MaxUnsigned),
+            _ => (Op::MaxSigned, Op::MinUnsigned),
+        }
+    }
+
+    /// What the integer operation leaves: the right answer unless it is a NaN.
+    #[inline]
+    fn integer_extreme(self, old: F::Bits, operand: F::Bits) -> F::Bits {
+        let (positive, negative) = self.as_integers();
+        if F::is_negative(operand) {
+            old.apply(negative, operand)
+        } else {
+            old.apply(positive, operand)
+        }
+    }
+
+    /// Min or max by one integer atomic, and a repair if a NaN in the cell beat the operand.
+    #[inline]
+    fn extreme<W: Word<Bits = F::Bits>>(
+        self,
+        word: W,
+        operand: F::Bits,
+        order: Ordering,
+    ) -> F::Bits {
+        if F::is_nan(operand) {
+            return rewrite(word, order);
+        }
+        let (positive, negative) = self.as_integers();
+        let old = if F::is_negative(operand) {
+            word.rmw(negative, operand, order)
+        } else {
+            word.rmw(positive, operand, order)
+        };
+        if F::is_nan(old) && self.integer_extreme(old, operand) == old {
+            // The first step changed nothing, so the operation takes effect here.
+            return cas::rmw(word, order, |old| self.apply(old, operand));
+        }
+        old
+    }
+}
+
+impl<F: Format> Operation<F::Bits> for FloatOp<F> {
+    #[inline]
+    fn apply(self, old: F::Bits, operand: F::Bits) -> F::Bits {
+        match self.0 {
+            FloatStep::Add | FloatStep::AddFlushing => Selected::sum::<F>(old, operand),
+            FloatStep::Sub => Selected::sum::<F>(old, F::negated(operand)),
+            _ if F::is_nan(operand) => old,
+            _ if F::is_nan(old) => operand,
+            _ => self.integer_extreme(old, operand),
+        }
+    }
+
+    #[inline]
+    fn run<W, R>(self, word: W, operand: F::Bits, order: Ordering) -> R
+    where
+        W: Word<Bits = F::Bits>,
+        R: Returned<F::Bits>,
+    {
+        match self.0 {
+            FloatStep::Add => word.add_float::<F, R>(operand, order, Subnormals::Keep),
+            FloatStep::AddFlushing => word.add_float::<F, R>(operand, order, Subnormals::MayFlush),
+            FloatStep::Sub => word.add_float::<F, R>(F::negated(operand), order, Subnormals::Keep),
+            _ if W::NATIVE_MIN_MAX => R::from_old(self.extreme(word, operand, order)),
+            _ => cas::rmw(word, order, |old| self.apply(old, operand)),
+        }
+    }
+
+    #[inline]
+    fn associative(self, operand: F::Bits) -> (Self, F::Bits) {
+        match self.0 {
+            FloatStep::Sub => (Self::new(FloatStep::Add), F::negated(operand)),
+            _ => (self, operand),
+        }
+    }
+
+    #[inline]
+    fn is_integer(self) -> bool {
+        false
+    }
+
+    #[inline]
+    fn is_idempotent(self) -> bool {
+        matches!(self.0, FloatStep::Min | FloatStep::Max)
+    }
+
+    #[inline]
+    fn code(self) -> u8 {
+        // Above every `Op`.
+        0x40 | (F::KIND as u8) << 3 | self.0 as u8
+    }
+}
+
+/// Writes the value back unchanged, which releases as any other write does.
+#[inline]
+pub fn rewrite<W: Word, R: Returned<W::Bits>>(word: W, order: Ordering) -> R {
+    word.rmw(Op::Or, W::Bits::ZERO, order)
+}

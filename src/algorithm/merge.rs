@@ -1,0 +1,230 @@
+//! Relaxed operations for hot addresses: lanes share one atomic, and idle writes are skipped.
+//!
+//! Wherever a leader acts for its group, every path ends in [`Groups::finish`]. Without it a lane
+//! could return, and access the cell again, before its own update had been made.
+
+use super::group::Group;
+use super::{Operation, cas};
+use crate::bits::{Bits, Op};
+use crate::contract::{Backoff, BackoffOf, Groups, Returned, Warp, Word};
+use core::mem;
+use core::sync::atomic::Ordering::Relaxed;
+
+/// The code of [`update`], which no [`Operation`] has.
+const UPDATE: u8 = u8::MAX;
+
+/// The code of [`increment`].
+const INCREMENT: u8 = UPDATE - 1;
+
+/// The code of [`in_turn`]. Only one operation of each width comes there.
+const IN_TURN: u8 = UPDATE - 2;
+
+/// Identifies an operation, so that lanes merge only if they will make the same shuffles.
+///
+/// Converged lanes may still be running different operations: the compiler may hoist the search for
+/// peers out of two branches.
+#[inline]
+fn key<B: Bits>(code: u8, returns_old: bool, count: usize) -> u64 {
+    (count as u64) << 16
+        | (size_of::<B>() as u64) << 9
+        | u64::from(returns_old) << 8
+        | u64::from(code)
+}
+
+/// Runs `op` as if the lanes on this word took turns, lowest first.
+#[inline(always)]
+pub fn rmw<W: Word, R: Returned<W::Bits>>(
+    word: W,
+    op: impl Operation<W::Bits>,
+    operand: W::Bits,
+) -> R {
+    if op.is_integer() && word.merges_in_hardware() {
+        return op.run(word, operand, Relaxed);
+    }
+    let (op, operand) = op.associative(operand);
+    if op.is_idempotent() {
+        let old = word.load(Relaxed);
+        if op.apply(old, operand) == old {
+            return R::from_old(old);
+        }
+    }
+    let Some(nothing) = R::DISCARDED else { return R::from_old(fetch(word, op, operand)) };
+    reduce(
+        word,
+        op,
+        [operand],
+        #[inline(always)]
+        |[total]| match op.is_idempotent() {
+            true => word.rmw_after_load(op, total),
+            false => op.run(word, total, Relaxed),
+        },
+    );
+    nothing
+}
+
+/// One atomic for each group, from whose result each member works out its own.
+#[inline(always)]
+fn fetch<W: Word>(word: W, op: impl Operation<W::Bits>, operand: W::Bits) -> W::Bits {
+    let Some(group) = word.peers(key::<W::Bits>(op.code(), true, 1)) else {
+        return op.run(word, operand, Relaxed);
+    };
+    let [through_mine] = group.scan([operand], |a, b| op.apply(a, b));
+    let before_mine = group.shuffle(through_mine, group.previous().unwrap_or(group.lane()));
+    let old = if group.leads() { op.run(word, through_mine, Relaxed) } else { W::Bits::ZERO };
+    let old = group.shuffle(old, group.leader());
+    // ptxas drops that shuffle if the caller ignores the result.
+    group.finish();
+    if group.previous().is_some() { op.apply(old, before_mine) } else { old }
+}
+
+/// [`rmw`] for adding 1. It needs no scan: a lane's share is its place in its group.
+#[inline]
+pub fn increment<W: Word<Bits = u64>>(word: W) -> u64 {
+    let Some(group) = word.peers(key::<u64>(INCREMENT, true, 1)) else {
+        return word.rmw(Op::Add, 1, Relaxed);
+    };
+    let total = group.members().count_ones().into();
+    let old = if group.leads() { word.rmw(Op::Add, total, Relaxed) } else { 0 };
+    let old = group.shuffle(old, group.leader());
+    group.finish();
+    old.wrapping_add(group.earlier().count_ones().into())
+}
+
+/// Combines the `operands` of the lanes on this word, and has one lane `apply` the totals.
+#[inline(always)]
+pub fn reduce<W: Word, const N: usize>(
+    word: W,
+    op: impl Operation<W::Bits>,
+    operands: [W::Bits; N],
+    apply: impl FnOnce([W::Bits; N]),
+) {
+    let group = word.peers(key::<W::Bits>(op.code(), false, N));
+    let totals = match group {
+        Some(group) => Some(group.scan(operands, |a, b| op.apply(a, b))).filter(|_| group.leads()),
+        None => Some(operands),
+    };
+    if let Some(totals) = totals {
+        apply(totals);
+    }
+    if let Some(group) = group {
+        group.finish();
+    }
+}
+
+/// Replaces the value with `f` of it, and returns the value that `f` was last given.
+#[inline]
+pub fn update<W: Word>(word: W, mut f: impl FnMut(W::Bits) -> W::Bits) -> W::Bits {
+    let Some(group) = word.peers(key::<W::Bits>(UPDATE, true, 1)) else {
+        let changed = |old| Some(f(old)).filter(|new| !new.is_same_as(old));
+        let (Ok(old) | Err(old)) = word.try_update(Relaxed, Relaxed, changed);
+        return old;
+    };
+    group.specialized(
+        #[inline(always)]
+        |group| relay(word, group, f),
+    )
+}
+
+/// Runs `op` by a compare-exchange loop that the lanes on this word share. Unlike [`rmw`] it always
+/// writes, and rounds as a serial order does.
+// Out of line: it is long and rare, and every `f32` add would hold a copy.
+#[cold]
+#[inline(never)]
+#[allow(dead_code, reason = "only a GPU's float add needs it")]
+pub fn in_turn<W: Word>(word: W, op: impl Operation<W::Bits>, operand: W::Bits) -> W::Bits {
+    let Some(group) = word.peers(key::<W::Bits>(IN_TURN, true, 1)) else {
+        return word.update(Relaxed, |old| op.apply(old, operand));
+    };
+    group.specialized(
+        #[inline(always)]
+        |group| speculate(word, group, op, operand),
+    )
+}
+
+/// One exchange for each group, with the value that has been through every member's `op`.
+#[inline(always)]
+fn speculate<W: Word>(
+    word: W,
+    group: impl Groups,
+    op: impl Operation<W::Bits>,
+    operand: W::Bits,
+) -> W::Bits {
+    // Rivals fail for as long as the lanes take turns, so they work in parallel instead. Each guesses
+    // the change that it makes to the bits, until every guess proves right. Within one exponent the
+    // change seldom depends on the value, so a retry's first guess is right.
+    let (mut change, mut earlier) = (W::Bits::ZERO, W::Bits::ZERO);
+    exchange(word, group, Idle::Write, |old, _| {
+        let start = group.shuffle(old, group.leader());
+        loop {
+            let found = start.apply(Op::Add, earlier);
+            let new = op.apply(found, operand);
+            let guess = mem::replace(&mut change, new.apply(Op::Sub, found));
+            if !group.any(change != guess) {
+                return [found, new];
+            }
+            let [through_mine] = group.scan([change], |a, b| a.apply(Op::Add, b));
+            earlier = through_mine.apply(Op::Sub, change);
+        }
+    })
+}
+
+/// What to do about a write that would change nothing.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Idle {
+    Skip,
+    Write,
+}
+
+/// One exchange for each group, with the value that has been through every member's `f`.
+#[inline(always)]
+fn relay<W: Word>(word: W, group: impl Groups, mut f: impl FnMut(W::Bits) -> W::Bits) -> W::Bits {
+    let rounds = group.widest();
+    exchange(
+        word,
+        group,
+        Idle::Skip,
+        #[inline(always)]
+        |old, pending| {
+            let mut mine = old;
+            let new = group.relay(rounds, old, |value| {
+                mine = value;
+                if pending { f(value) } else { value }
+            });
+            [mine, new]
+        },
+    )
+}
+
+/// The compare-exchange loop of a group. From the leader's `old`, `pass` gives the value that this
+/// lane finds, and in the leader the one to write. Returns the last that this lane found.
+///
+/// A group that is done still calls `pass`, with `false`, to keep the warp in step.
+#[inline(always)]
+fn exchange<W: Word>(
+    word: W,
+    group: impl Groups,
+    idle: Idle,
+    mut pass: impl FnMut(W::Bits, bool) -> [W::Bits; 2],
+) -> W::Bits {
+    let mut backoff = BackoffOf::<W>::new();
+    let mut old = word.load(Relaxed);
+    let (mut mine, mut pending) = (old, true);
+    loop {
+        let [found, new] = pass(old, pending);
+        if pending {
+            mine = found;
+        }
+        let mut failed = false;
+        if pending && group.leads() && (idle == Idle::Write || !new.is_same_as(old)) {
+            if let Err(found) = word.compare_exchange_weak(old, new, Relaxed, Relaxed) {
+                (old, failed) = (found, true);
+            }
+        }
+        pending = group.shuffle_word(failed.into(), group.leader()) != 0;
+        if !group.any(pending) {
+            group.finish();
+            return mine;
+        }
+        old = cas::retry_from(word, old, Relaxed, &mut backoff);
+    }
+}

@@ -1,0 +1,81 @@
+//! Lanes of a warp that work together.
+
+use crate::bits::Bits;
+
+/// Some lanes of a warp. All of them must make the same shuffles and votes, in the same order.
+/// Neither orders memory.
+pub trait Warp: Copy {
+    /// Whether a mask may have bits above the 32nd. If not, masks take a GPU half the work.
+    const WIDE: bool;
+
+    /// The calling lane.
+    fn lane(self) -> u32;
+
+    /// The `value` that lane `from` passes to this same shuffle.
+    fn shuffle_word(self, value: u32, from: u32) -> u32;
+
+    /// One bit for each lane that passes `true` to this same vote.
+    fn ballot(self, vote: bool) -> u64;
+
+    #[inline]
+    fn any(self, vote: bool) -> bool {
+        self.ballot(vote) != 0
+    }
+
+    #[inline]
+    fn shuffle<B: Bits>(self, value: B, from: u32) -> B {
+        let mut wide = 0;
+        for word in 0..size_of::<B>().div_ceil(4) {
+            let part = self.shuffle_word((value.widen() >> (32 * word)) as u32, from);
+            wide |= u128::from(part) << (32 * word);
+        }
+        B::narrow(wide)
+    }
+}
+
+/// Lanes that happened to meet, in groups by the word that each is on.
+///
+/// Every lane, whatever its group, must make the same shuffles and votes. That keeps the warp in
+/// step, so that the groups' atomics still go to memory as one instruction.
+pub trait Groups: Warp {
+    /// One bit for each member of the caller's group.
+    fn members(self) -> u64;
+
+    /// Holds every lane until each leader has made its access, so that a lane's later accesses to
+    /// the group's word come after it. It orders nothing else.
+    fn finish(self);
+
+    /// Runs `body`, which a platform may compile a second time for the case of a whole warp.
+    #[inline]
+    fn specialized<R>(self, body: impl FnOnce(Self) -> R) -> R {
+        body(self)
+    }
+}
+
+/// The lanes of a platform that has no warps.
+#[derive(Clone, Copy)]
+pub enum NoWarp {}
+
+impl Warp for NoWarp {
+    const WIDE: bool = false;
+
+    fn lane(self) -> u32 {
+        match self {}
+    }
+
+    fn shuffle_word(self, _: u32, _: u32) -> u32 {
+        match self {}
+    }
+
+    fn ballot(self, _: bool) -> u64 {
+        match self {}
+    }
+}
+
+impl Groups for NoWarp {
+    fn members(self) -> u64 {
+        match self {}
+    }
+
+    fn finish(self) {}
+}

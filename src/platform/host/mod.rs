@@ -1,0 +1,81 @@
+//! CPU threads, on the compiler's own atomics. A host has one scope and one space, and no blocks.
+
+mod width;
+mod word;
+
+pub use width::Width;
+pub use word::HostWord;
+
+use crate::bits::Bits;
+use crate::contract::{Backoff, NoBlock, Platform, ScopeMarker, SpaceMarker, Widths};
+use core::hint::spin_loop;
+use core::sync::atomic::{self, Ordering};
+
+pub struct Host;
+
+impl Platform for Host {
+    type Word<B: Bits, S: ScopeMarker, A: SpaceMarker> = HostWord<B>;
+    type Widths<B: Bits> = HostWord<B>;
+    type Backoff = Spins;
+    type Block = NoBlock;
+
+    #[inline]
+    unsafe fn word<B: Bits, S: ScopeMarker, A: SpaceMarker>(ptr: *mut B) -> HostWord<B> {
+        // SAFETY: the caller's promise.
+        unsafe { HostWord::new(ptr) }
+    }
+
+    #[inline]
+    fn fence<S: ScopeMarker>(order: Ordering) {
+        atomic::fence(order);
+    }
+
+    #[inline]
+    fn pause(round: u32, _: bool) {
+        // By now the thread waited for may well be one that needs this core.
+        #[cfg(feature = "std")]
+        if round >= 4 {
+            return std::thread::yield_now();
+        }
+        spin(round);
+    }
+
+    #[inline]
+    fn block() -> Option<NoBlock> {
+        None
+    }
+}
+
+impl<B: Bits> Widths for HostWord<B> {
+    const ALWAYS_LOCK_FREE: bool = B::ALWAYS_LOCK_FREE;
+
+    #[inline]
+    fn is_lock_free() -> bool {
+        B::is_lock_free()
+    }
+}
+
+/// Leaves the cache line with the thread that won it, for twice as long after each failure.
+pub struct Spins {
+    failures: u32,
+}
+
+impl Backoff for Spins {
+    #[inline]
+    fn new() -> Self {
+        Self { failures: 0 }
+    }
+
+    #[inline]
+    fn pause(&mut self) {
+        self.failures = self.failures.saturating_add(1);
+        spin(self.failures.saturating_add(2));
+    }
+}
+
+#[inline]
+fn spin(round: u32) {
+    for _ in 0..1 << round.min(6) {
+        spin_loop();
+    }
+}

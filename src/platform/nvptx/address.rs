@@ -1,0 +1,77 @@
+//! Which memory a generic address points into.
+
+use super::target;
+use crate::contract::{SpaceKind, SpaceMarker};
+
+#[cfg(not(device_atomic_no_space_intrinsics))]
+mod test {
+    // LLVM folds these wherever it knows the space: kernel parameters, statics, stack variables.
+    unsafe extern "C" {
+        #[link_name = "llvm.nvvm.isspacep.global"]
+        pub safe fn global(ptr: *const u8) -> bool;
+        #[link_name = "llvm.nvvm.isspacep.shared"]
+        pub safe fn shared(ptr: *const u8) -> bool;
+        #[link_name = "llvm.nvvm.isspacep.local"]
+        pub safe fn local(ptr: *const u8) -> bool;
+    }
+}
+
+#[cfg(device_atomic_no_space_intrinsics)]
+mod test {
+    macro_rules! tests {
+        ($($space:ident)*) => {$(
+            #[inline]
+            pub fn $space(ptr: *const u8) -> bool {
+                let inside: u32;
+                // SAFETY: looks at the address, and not at the memory.
+                unsafe {
+                    core::arch::asm!(
+                        concat!("{{ .reg .pred %p; isspacep.", stringify!($space), " %p, {}; selp.u32 {}, 1, 0, %p; }}"),
+                        in(reg64) ptr.addr(),
+                        out(reg32) inside,
+                        options(pure, nomem, nostack),
+                    );
+                }
+                inside != 0
+            }
+        )*};
+    }
+
+    tests!(global shared local);
+}
+
+/// The space of an address that has been seen to be global.
+pub struct Global;
+
+impl SpaceMarker for Global {
+    const __SPACE: SpaceKind = SpaceKind::Global;
+}
+
+#[inline(always)]
+pub fn is_global<A: SpaceMarker, B>(ptr: *mut B) -> bool {
+    match A::__SPACE {
+        SpaceKind::Generic => test::global(ptr.cast()),
+        space => matches!(space, SpaceKind::Global),
+    }
+}
+
+/// Whether the address is in this block's own shared memory.
+#[inline(always)]
+pub fn is_shared<A: SpaceMarker, B>(ptr: *mut B) -> bool {
+    match A::__SPACE {
+        SpaceKind::Generic => test::shared(ptr.cast()),
+        space => matches!(space, SpaceKind::Shared),
+    }
+}
+
+/// Whether an address that is not on the stack is in another block's shared memory.
+#[inline(always)]
+pub fn is_remote<A: SpaceMarker, B>(ptr: *mut B) -> bool {
+    target::CLUSTERS && !is_global::<A, B>(ptr) && !is_shared::<A, B>(ptr)
+}
+
+/// Whether the address is on the thread's own stack, where PTX leaves atomics undefined.
+#[inline(always)]
+pub fn is_local<A: SpaceMarker, B>(ptr: *mut B) -> bool {
+    matches!(A::__SPACE, SpaceKind::Generic) && test::local(ptr.cast())
+}

@@ -1,0 +1,180 @@
+//! Finding the lanes of a warp that share an address, and shuffling among them.
+
+use super::target;
+use crate::algorithm::group::Group;
+use crate::contract::{Groups, Warp};
+use core::arch::asm;
+
+/// Lanes that met in one [`find`](Self::find).
+#[derive(Clone, Copy)]
+pub struct Lanes {
+    /// All of them.
+    active: u32,
+    /// Those with the caller's address.
+    members: u32,
+}
+
+impl Lanes {
+    /// Groups the active lanes by `address`, if they all have this `key` and it is likely to pay.
+    /// They all get `Some`, or all `None`. Needs `target::WARP_MATCH`.
+    ///
+    /// `match.any` is slow on 32 different addresses, so it runs only once two neighbouring lanes
+    /// are seen to agree. That finds one hot address, a few, and sorted runs.
+    #[inline]
+    #[allow(named_asm_labels, reason = "a PTX label is local to its braces")]
+    pub fn find(address: usize, key: u64) -> Option<Self> {
+        let (active, members, found): (u32, u32, u32);
+        macro_rules! search {
+            ($activemask:literal) => {
+                asm!(
+                    "{{",
+                    ".reg .b32 %below, %mine, %theirs;",
+                    ".reg .pred %partial, %agree;",
+                    $activemask,
+                    "mov.b32 {members}, 0;",
+                    "cvt.u32.u64 %mine, {address};",
+                    "setp.ne.b32 %partial, {active}, -1;",
+                    "@%partial bra $L__partial;",
+                    "shfl.sync.up.b32 %theirs|%agree, %mine, 1, 0, -1;",
+                    "setp.eq.and.b32 %agree, %mine, %theirs, %agree;",
+                    "vote.sync.any.pred %agree, %agree, -1;",
+                    "bra $L__match;",
+                    "$L__partial:",
+                    // A lone lane skips the shuffle and the vote, whose masks are slow to check.
+                    "add.u32 %below, {active}, -1;",
+                    "and.b32 %below, %below, {active};",
+                    "setp.ne.b32 %agree, %below, 0;",
+                    "@!%agree bra $L__done;",
+                    "mov.b32 %below, %lanemask_lt;",
+                    "and.b32 %below, %below, {active};",
+                    "setp.ne.b32 %agree, %below, 0;",
+                    // The first lane has nobody below, and reads itself.
+                    "@!%agree mov.b32 %below, %lanemask_eq;",
+                    "bfind.u32 %below, %below;",
+                    "shfl.sync.idx.b32 %theirs, %mine, %below, 31, {active};",
+                    "setp.eq.and.b32 %agree, %mine, %theirs, %agree;",
+                    "vote.sync.any.pred %agree, %agree, {active};",
+                    "$L__match:",
+                    "@!%agree bra $L__done;",
+                    "match.any.sync.b64 {members}, {address}, {active};",
+                    "match.all.sync.b64 %theirs|%agree, {key}, {active};",
+                    // This changes no bit, but stops ptxas from taking the mask to be the same in
+                    // all lanes. Two groups can merge in a leader's loop, and a shuffle would then
+                    // wait for the lanes of only one.
+                    "mov.b32 %below, %lanemask_eq;",
+                    "or.b32 {active}, {active}, %below;",
+                    "$L__done:",
+                    "selp.b32 {found}, 1, 0, %agree;",
+                    "}}",
+                    address = in(reg64) address,
+                    key = in(reg64) key,
+                    active = out(reg32) active,
+                    members = out(reg32) members,
+                    found = out(reg32) found,
+                    options(nostack),
+                )
+            };
+        }
+        // SAFETY: touches no memory, and every lane in `active` runs each `.sync` step. LLVM does
+        // not know that asm is convergent, and may copy it into branches. So the steps are one
+        // block, which is not `pure`: each copy takes its own mask where it stands.
+        unsafe {
+            if const { target::ACTIVEMASK } {
+                search!("activemask.b32 {active};");
+            } else {
+                search!("vote.ballot.b32 {active}, 1;");
+            }
+        }
+        (found != 0).then_some(Self { active, members })
+    }
+}
+
+// From sm_70 on, shuffles or votes with one mask meet even if the compiler has put the lanes at
+// different copies of them. The `const` tests keep both out of unoptimized builds for older GPUs.
+impl Warp for Lanes {
+    const WIDE: bool = false;
+
+    #[inline]
+    fn lane(self) -> u32 {
+        let lane;
+        // SAFETY: reads a register that is fixed for the thread's life.
+        unsafe { asm!("mov.u32 {}, %laneid;", out(reg32) lane, options(pure, nomem, nostack)) };
+        lane
+    }
+
+    #[inline]
+    fn shuffle_word(self, value: u32, from: u32) -> u32 {
+        if const { !target::WARP_MATCH } {
+            unreachable!();
+        }
+        let theirs;
+        // SAFETY: touches no memory, and every active lane makes this shuffle.
+        unsafe {
+            asm!(
+                "shfl.sync.idx.b32 {}, {}, {}, 31, {};",
+                out(reg32) theirs,
+                in(reg32) value,
+                in(reg32) from,
+                in(reg32) self.active,
+                options(nostack),
+            );
+        }
+        theirs
+    }
+
+    #[inline]
+    fn ballot(self, vote: bool) -> u64 {
+        if const { !target::WARP_MATCH } {
+            unreachable!();
+        }
+        let ballot: u32;
+        // SAFETY: touches no memory, and every active lane makes this vote.
+        unsafe {
+            asm!(
+                "{{ .reg .pred %p; setp.ne.b32 %p, {}, 0; vote.sync.ballot.b32 {}, %p, {}; }}",
+                in(reg32) u32::from(vote),
+                out(reg32) ballot,
+                in(reg32) self.active,
+                options(nostack),
+            );
+        }
+        ballot.into()
+    }
+}
+
+impl Groups for Lanes {
+    #[inline]
+    fn members(self) -> u64 {
+        self.members.into()
+    }
+
+    /// A vote, as ptxas has got a warp barrier's mask wrong. Some lane leads, so the trap never
+    /// runs: it keeps ptxas from dropping the vote, and from moving an access across it.
+    #[inline]
+    fn finish(self) {
+        if const { !target::WARP_MATCH } {
+            unreachable!();
+        }
+        self.specialized(
+            // SAFETY: touches no memory, and every active lane makes this vote.
+            #[inline(always)]
+            |lanes| unsafe {
+                asm!(
+                    "{{ .reg .pred %p; setp.ne.b32 %p, {}, 0; vote.sync.any.pred %p, %p, {}; @!%p trap; }}",
+                    in(reg32) u32::from(lanes.leads()),
+                    in(reg32) lanes.active,
+                    options(nostack),
+                );
+            },
+        );
+    }
+
+    /// ptxas checks a mask at run time, before each shuffle, unless it is a constant.
+    #[inline(always)]
+    fn specialized<R>(self, body: impl FnOnce(Self) -> R) -> R {
+        match self.active {
+            u32::MAX => body(Self { active: u32::MAX, ..self }),
+            _ => body(self),
+        }
+    }
+}

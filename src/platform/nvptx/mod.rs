@@ -1,0 +1,74 @@
+//! NVIDIA GPUs, through inline PTX.
+//!
+//! Names that the asm declares start with `%` or `$`. No Rust identifier does, so none can collide
+//! with a user's symbol.
+
+#[macro_use]
+mod qualifiers;
+
+mod access;
+mod address;
+mod arithmetic;
+mod backoff;
+mod block;
+mod flushing;
+mod lanes;
+mod plan;
+mod target;
+mod vector;
+mod word;
+
+use crate::bits::{Bits, FloatKind, Format};
+use crate::contract::{Platform, ScopeMarker, SpaceMarker};
+use core::sync::atomic::Ordering;
+
+/// One function serves every width here, so a width has nothing to supply.
+pub trait Width {}
+
+impl<B> Width for B {}
+
+pub struct Nvptx;
+
+impl Platform for Nvptx {
+    type Word<B: Bits, S: ScopeMarker, A: SpaceMarker> = word::PtxWord<B, S, A>;
+    type Widths<B: Bits> = word::PtxWord<B, (), ()>;
+    type Backoff = backoff::RandomSleep;
+    type Block = block::ThreadBlock;
+
+    const WAIT_REFUSAL: Option<&'static str> = match target::MEMORY_MODEL {
+        true => None,
+        false => Some(
+            "device-atomic: waiting needs sm_70, as a lane of an older GPU can starve the lane \
+             that it waits for; add `-Ctarget-cpu=sm_70` or later to the target's rustflags",
+        ),
+    };
+
+    #[inline]
+    unsafe fn word<B: Bits, S: ScopeMarker, A: SpaceMarker>(ptr: *mut B) -> Self::Word<B, S, A> {
+        // SAFETY: the caller's promise.
+        unsafe { word::PtxWord::new(ptr) }
+    }
+
+    #[inline]
+    fn fence<S: ScopeMarker>(order: Ordering) {
+        access::fence::<S>(order);
+    }
+
+    #[inline]
+    fn pause(round: u32, _: bool) {
+        backoff::sleep(16 << round.min(7));
+    }
+
+    #[inline]
+    fn block() -> Option<block::ThreadBlock> {
+        Some(block::ThreadBlock)
+    }
+
+    #[inline]
+    fn sum<F: Format>(a: F::Bits, b: F::Bits) -> F::Bits {
+        if const { matches!(F::KIND, FloatKind::F16) } {
+            return Bits::narrow(arithmetic::sum_f16(a.widen() as u16, b.widen() as u16).into());
+        }
+        F::sum(a, b)
+    }
+}
