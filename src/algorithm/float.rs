@@ -118,8 +118,8 @@ impl<F: Format> Operation<F::Bits> for FloatOp<F> {
     }
 
     #[inline]
-    fn is_integer(self) -> bool {
-        false
+    fn integer(self) -> Option<Op> {
+        None
     }
 
     #[inline]

@@ -38,7 +38,7 @@ pub fn rmw<W: Word, R: Returned<W::Bits>>(
     op: impl Operation<W::Bits>,
     operand: W::Bits,
 ) -> R {
-    if op.is_integer() && word.merges_in_hardware() {
+    if op.integer().is_some() && word.merges_in_hardware() {
         return op.run(word, operand, Relaxed);
     }
     let (op, operand) = op.associative(operand);

@@ -6,6 +6,7 @@ pub mod float;
 pub mod group;
 pub mod merge;
 mod operation;
+pub mod set_up;
 #[allow(dead_code, reason = "only a platform without narrow atomics needs it")]
 pub mod subword;
 

@@ -14,7 +14,8 @@ pub trait Operation<B: Bits>: Copy {
     /// The same step with subtraction written as addition, so that operands can be combined.
     fn associative(self, operand: B) -> (Self, B);
 
-    fn is_integer(self) -> bool;
+    /// The operation itself, if it is on integers.
+    fn integer(self) -> Option<Op>;
 
     /// Whether repeating the operation changes nothing, so that a hot cell soon stops changing.
     fn is_idempotent(self) -> bool;
@@ -43,8 +44,8 @@ impl<B: Bits> Operation<B> for Op {
     }
 
     #[inline]
-    fn is_integer(self) -> bool {
-        true
+    fn integer(self) -> Option<Op> {
+        Some(self)
     }
 
     #[inline]

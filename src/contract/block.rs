@@ -1,5 +1,7 @@
 //! The block that a kernel's thread is in.
 
+use super::{NoWarp, WholeWarp};
+
 /// A thread's place in its launch, as CUDA's built-in variables give it.
 #[derive(Clone, Copy, Debug)]
 pub struct Ids {
@@ -11,7 +13,16 @@ pub struct Ids {
 
 /// The calling thread's view of its block.
 pub trait Block: Copy {
+    type Warp: WholeWarp;
+
+    /// Why threads cannot meet from different instructions here, and the fix. Using a safe
+    /// collective is then a build error.
+    const REFUSAL: Option<&'static str> = None;
+
     fn ids(self) -> Ids;
+
+    /// A number that no earlier block had, of this launch or another.
+    fn serial(self) -> u64;
 
     /// Waits for every thread of the block that has not ended, and orders memory among them.
     ///
@@ -19,6 +30,20 @@ pub trait Block: Copy {
     ///
     /// On sm_6x, as `launch::barrier` says.
     unsafe fn barrier(self);
+
+    /// A [`barrier`](Self::barrier) that returns how many threads passed `true`.
+    fn barrier_count(self, vote: bool) -> u32;
+
+    /// [`barrier_count`](Self::barrier_count) on a second barrier, which never meets the first. It
+    /// is kept for setting up shared memory.
+    fn set_up_barrier(self, vote: bool) -> u32;
+
+    /// Shared memory for a `T`. It is the same for every call in the block with these two types, and
+    /// overlaps no other. Its bytes start arbitrary, but can be read.
+    fn static_shared<T, Site>(self) -> *mut T;
+
+    /// All of the caller's warp. Lanes that the block lacks, or that have ended, take no part.
+    fn warp(self) -> Self::Warp;
 
     /// The start and size of the memory that the launch asked for. It is aligned to 16 bytes.
     fn dynamic_shared(self) -> (*mut u8, usize);
@@ -29,11 +54,33 @@ pub trait Block: Copy {
 pub enum NoBlock {}
 
 impl Block for NoBlock {
+    type Warp = NoWarp;
+
     fn ids(self) -> Ids {
         match self {}
     }
 
+    fn serial(self) -> u64 {
+        match self {}
+    }
+
     unsafe fn barrier(self) {}
+
+    fn barrier_count(self, _: bool) -> u32 {
+        match self {}
+    }
+
+    fn set_up_barrier(self, _: bool) -> u32 {
+        match self {}
+    }
+
+    fn static_shared<T, Site>(self) -> *mut T {
+        match self {}
+    }
+
+    fn warp(self) -> NoWarp {
+        match self {}
+    }
 
     fn dynamic_shared(self) -> (*mut u8, usize) {
         match self {}

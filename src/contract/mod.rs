@@ -7,7 +7,7 @@ mod word;
 
 pub use block::{Block, Ids, NoBlock};
 pub use markers::{ScopeKind, ScopeMarker, SpaceKind, SpaceMarker};
-pub use warp::{Groups, NoWarp, Warp};
+pub use warp::{Groups, NoWarp, Warp, WholeWarp};
 pub use word::{Returned, Word};
 
 use crate::bits::{Bits, Format};
@@ -20,6 +20,9 @@ pub trait Platform: Sized {
     type Widths<B: Bits>: Widths;
     type Backoff: Backoff;
     type Block: Block;
+
+    /// Whether all code here runs in kernels, so that [`block`](Self::block) is never `None`.
+    const IS_DEVICE: bool = false;
 
     /// Why threads cannot wait for each other here, and the fix. Using a wait is then a build error.
     const WAIT_REFUSAL: Option<&'static str> = None;
@@ -40,6 +43,28 @@ pub trait Platform: Sized {
 
     /// The calling thread's block, or `None` outside a kernel.
     fn block() -> Option<Self::Block>;
+
+    /// A plain read.
+    ///
+    /// # Safety
+    ///
+    /// As [`core::ptr::read`].
+    #[inline]
+    unsafe fn read<T: Copy>(ptr: *const T) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { ptr.read() }
+    }
+
+    /// A plain write.
+    ///
+    /// # Safety
+    ///
+    /// As [`core::ptr::write`].
+    #[inline]
+    unsafe fn write<T: Copy>(ptr: *mut T, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { ptr.write(value) }
+    }
 
     /// Adds two floats, not atomically.
     #[inline]

@@ -1,6 +1,6 @@
 //! Lanes of a warp that work together.
 
-use crate::bits::Bits;
+use crate::bits::{Bits, Op};
 
 /// Some lanes of a warp. All of them must make the same shuffles and votes, in the same order.
 /// Neither orders memory.
@@ -23,6 +23,7 @@ pub trait Warp: Copy {
     }
 
     #[inline]
+    #[track_caller]
     fn shuffle<B: Bits>(self, value: B, from: u32) -> B {
         let mut wide = 0;
         for word in 0..size_of::<B>().div_ceil(4) {
@@ -30,6 +31,25 @@ pub trait Warp: Copy {
             wide |= u128::from(part) << (32 * word);
         }
         B::narrow(wide)
+    }
+}
+
+/// Every lane of a warp. Each step waits for all that have not ended.
+pub trait WholeWarp: Warp {
+    /// The lanes in a full warp: a power of two.
+    fn size(self) -> u32;
+
+    /// Waits, and orders memory among the lanes.
+    fn sync(self);
+
+    /// How many lanes came, if all passed the same `key`, and otherwise 0. It never meets a shuffle
+    /// or a vote.
+    fn count_if_equal(self, key: u64) -> u32;
+
+    /// `op` over every lane's `value`, if one instruction can do that.
+    #[inline]
+    fn reduce(self, _op: Op, _value: u32) -> Option<u32> {
+        None
     }
 }
 
@@ -78,4 +98,16 @@ impl Groups for NoWarp {
     }
 
     fn finish(self) {}
+}
+
+impl WholeWarp for NoWarp {
+    fn size(self) -> u32 {
+        match self {}
+    }
+
+    fn sync(self) {}
+
+    fn count_if_equal(self, _: u64) -> u32 {
+        match self {}
+    }
 }

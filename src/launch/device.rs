@@ -72,12 +72,13 @@ pub unsafe fn barrier() {
 /// The block's dynamic shared memory, as cells. Only in device code.
 ///
 /// There are as many as fit in the bytes that the launch asked for.
+/// [`Item::with_dynamic_shared`] is a safe way to the same memory.
 ///
 /// # Safety
 ///
 /// - The memory starts unwritten. A store to a cell must happen before any other use of it.
 /// - Every call returns the same memory. While it is in use as one type, it must not be used as
-///   another.
+///   another, nor through [`Item::with_dynamic_shared`].
 /// - Only threads of this block may use the cells.
 /// - For 8- or 16-bit cells, the launch must ask for a multiple of 4 bytes.
 ///

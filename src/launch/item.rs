@@ -28,7 +28,6 @@ pub struct Item {
 
 impl Item {
     #[inline]
-    #[allow(dead_code, reason = "a host has no ids")]
     pub(super) fn from_ids(ids: Ids) -> Self {
         let range = NdRange { grid: ids.grid_size, block: ids.block_size };
         Self { range, block: ids.block, local: ids.local }
@@ -69,6 +68,20 @@ impl Item {
         self.block
     }
 
+    /// The number of the item's block in the grid, with x counting fastest.
+    ///
+    /// ```
+    /// # use device_atomic::launch::NdRange;
+    /// let item = NdRange::from_grid([3, 2, 1], [8, 1, 1])?.item(35).unwrap();
+    /// assert_eq!((item.block_id(), item.block_index()), ([1, 1, 0], 4));
+    /// # Ok::<(), device_atomic::launch::RangeError>(())
+    /// ```
+    #[doc(alias = "get_group_linear_id")]
+    #[inline]
+    pub fn block_index(self) -> u64 {
+        flatten(self.block, self.range.grid)
+    }
+
     /// The item's position in its block.
     ///
     /// ```
@@ -100,7 +113,7 @@ impl Item {
         })
     }
 
-    /// The item's number in its block. Each 32 in a row are a warp.
+    /// The item's number in its block. A warp's lanes have adjacent numbers.
     ///
     /// ```
     /// # use device_atomic::launch::NdRange;
@@ -126,7 +139,7 @@ impl Item {
     #[doc(alias = "thread_rank")]
     #[inline]
     pub fn index(self) -> u64 {
-        let before = flatten(self.block, self.range.grid) * u64::from(self.range.block_len());
+        let before = self.block_index() * u64::from(self.range.block_len());
         before + u64::from(self.local_index())
     }
 

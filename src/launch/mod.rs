@@ -22,19 +22,68 @@
 //! assert_eq!(total.into_inner(), 2000);
 //! # Ok::<(), device_atomic::launch::RangeError>(())
 //! ```
+//!
+//! # Collectives
+//!
+//! | For | Use |
+//! |---|---|
+//! | a barrier | [`Item::barrier`], [`barrier_count`](Item::barrier_count), [`barrier_any`](Item::barrier_any), [`barrier_all`](Item::barrier_all) |
+//! | shared memory | [`Item::with_shared`], [`with_shared_cells`](Item::with_shared_cells), [`with_dynamic_shared`](Item::with_dynamic_shared) |
+//! | shuffles, votes and sums in a warp | [`Item::warp`] |
+//!
+//! Every thread of the block, or every lane of the warp, must make the same calls in the same order.
+//! It may reach them through different branches. Code that gets this wrong can hang, panic or get
+//! wrong numbers, but is never unsound.
+//!
+//! On an NVIDIA GPU they need sm_70, and take hardware barriers 0 and 1. In a kernel they act on the
+//! calling thread's real block, whichever `Item` they are called on.
+//!
+//! On a host, run blocks of one thread. The barrier then does nothing, shared memory is on the stack,
+//! and the warp has one lane. With a larger block they panic, except in the simulator.
+//!
+//! ```
+//! use device_atomic::launch::{Item, NdRange};
+//! use device_atomic::{DeviceAtomic, Ordering::Relaxed};
+//!
+//! /// Makes one global atomic for each block.
+//! fn sum(item: Item, values: &[u32], total: &DeviceAtomic<u32>) {
+//!     let lanes = item.warp();
+//!     let in_warp = lanes.sum(item.grid_stride(values.len()).map(|i| values[i]).sum::<u32>());
+//!     item.with_shared(0, |[in_block]| {
+//!         if lanes.lane() == 0 {
+//!             in_block.store_add(in_warp, Relaxed);
+//!         }
+//!         item.barrier();
+//!         if item.local_index() == 0 {
+//!             total.store_add(in_block.load(Relaxed), Relaxed);
+//!         }
+//!     });
+//! }
+//!
+//! let total = DeviceAtomic::new(0);
+//! NdRange::covering(4, 1)?.items().for_each(|item| sum(item, &[2; 1000], &total));
+//! assert_eq!(total.into_inner(), 2000);
+//! # Ok::<(), device_atomic::launch::RangeError>(())
+//! ```
 
+mod block;
 #[cfg(any(not(device_atomic_platform = "host"), doc))]
 mod device;
+mod dynamic;
 mod error;
 mod item;
 mod iter;
+mod lanes;
 mod limits;
 mod range;
+mod shared;
 
 #[cfg(any(not(device_atomic_platform = "host"), doc))]
 pub use device::{barrier, shared};
+pub use dynamic::SharedMemory;
 pub use error::RangeError;
 pub use item::Item;
+pub use lanes::Lanes;
 pub use limits::Limits;
 pub use range::NdRange;
 

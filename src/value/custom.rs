@@ -1,6 +1,6 @@
 //! Users' own types as values.
 
-use super::repr::{BitsOf, Repr};
+use super::repr::{BitsOf, Repr, type_tag};
 use super::{Unsigned, Value};
 use core::marker::PhantomData;
 
@@ -49,4 +49,9 @@ pub struct CustomRepr<T>(PhantomData<T>);
 unsafe impl<T: Custom> Repr for CustomRepr<T> {
     type Value = T;
     type Bits = BitsOf<T::Bits>;
+
+    #[inline]
+    fn tag_if_partial() -> Option<u64> {
+        Some(type_tag::<T>())
+    }
 }

@@ -95,7 +95,20 @@ floats!(f32 as u32, f64 as u64);
 #[cfg(feature = "half")]
 floats!(half::f16 as u16, half::bf16 as u16);
 
-value!(bool as u8);
+impl Value for bool {
+    type __Repr = Self;
+}
+
+// SAFETY: a `bool` has no padding, and has a tag.
+unsafe impl Repr for bool {
+    type Value = Self;
+    type Bits = u8;
+
+    #[inline]
+    fn tag_if_partial() -> Option<u64> {
+        Some(super::repr::type_tag::<Self>())
+    }
+}
 
 impl Bitwise for bool {}
 

@@ -3,6 +3,8 @@
 use super::Value;
 use crate::algorithm::Operation;
 use crate::bits::{Bits, Format, Op};
+use core::any::TypeId;
+use core::hash::{Hash, Hasher};
 
 /// The bits in which a `T` is kept.
 pub type BitsOf<T> = <<T as Value>::__Repr as Repr>::Bits;
@@ -13,9 +15,39 @@ pub type FormatOf<T> = <<T as Value>::__Repr as FloatRepr>::Format;
 /// # Safety
 ///
 /// Every byte of a `Value` must be initialized, and sending one to another thread must be harmless.
+/// Unless `tag_if_partial` gives a tag, any bits must be a `Value`.
 pub unsafe trait Repr {
     type Value;
     type Bits: Bits;
+
+    /// Identifies the type, if some bits are not a valid `Value`.
+    #[inline]
+    fn tag_if_partial() -> Option<u64> {
+        None
+    }
+}
+
+/// A number that differs between types.
+#[inline]
+pub fn type_tag<T: 'static>() -> u64 {
+    struct Tag(u64);
+
+    impl Hasher for Tag {
+        #[inline]
+        fn write(&mut self, bytes: &[u8]) {
+            // A `TypeId` is a hash already.
+            self.0 = bytes.iter().fold(self.0, |tag, &byte| tag.rotate_left(8) ^ u64::from(byte));
+        }
+
+        #[inline]
+        fn finish(&self) -> u64 {
+            self.0
+        }
+    }
+
+    let mut tag = Tag(0);
+    TypeId::of::<T>().hash(&mut tag);
+    tag.finish()
 }
 
 pub trait BitwiseRepr: Repr {

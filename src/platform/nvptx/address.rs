@@ -75,3 +75,18 @@ pub fn is_remote<A: SpaceMarker, B>(ptr: *mut B) -> bool {
 pub fn is_local<A: SpaceMarker, B>(ptr: *mut B) -> bool {
     matches!(A::__SPACE, SpaceKind::Generic) && test::local(ptr.cast())
 }
+
+/// Tells LLVM the address's space, so that plain accesses through it name that too.
+///
+/// # Safety
+///
+/// `ptr` must be in this block's shared memory.
+#[inline(always)]
+pub unsafe fn assume_shared<T>(ptr: *mut T) -> *mut T {
+    #[cfg(not(device_atomic_no_space_intrinsics))]
+    // SAFETY: the caller's promise.
+    unsafe {
+        core::hint::assert_unchecked(test::shared(ptr.cast()));
+    }
+    ptr
+}

@@ -1,6 +1,7 @@
 //! A thread's ids, the barrier and shared memory.
 
-use super::target;
+use super::warp::AllLanes;
+use super::{address, target};
 use crate::contract::{Block, Ids};
 use core::arch::asm;
 
@@ -22,10 +23,58 @@ macro_rules! special {
     }};
 }
 
+/// Declares shared memory for a `T`, and returns its address.
+///
+/// Each copy of the asm would declare memory of its own, and LLVM may copy asm into branches. So this
+/// stays a function, one for each `Site`, until ptxas inlines it.
+#[inline(never)]
+#[expect(clippy::extra_unused_type_parameters, reason = "each `Site` needs its own copy")]
+fn declare<T, Site>() -> *mut T {
+    let start;
+    // SAFETY: takes an address, and touches no memory.
+    unsafe {
+        asm!(
+            "{{ .shared .align {align} .b8 $array[{size}]; cvta.shared.u64 {start}, $array; }}",
+            align = const align_of::<T>(),
+            size = const size_of::<T>(),
+            start = out(reg64) start,
+            options(pure, nomem, nostack),
+        );
+    }
+    start
+}
+
+/// Waits at barrier `ID`, and counts the threads that pass `true`.
+#[inline]
+fn count<const ID: u32>(vote: bool) -> u32 {
+    let count;
+    // SAFETY: only waits. The asm is not `nomem`, so no access moves across it.
+    unsafe {
+        asm!(
+            "{{ .reg .pred %p; setp.ne.b32 %p, {vote}, 0; barrier.red.popc.u32 {count}, {id}, %p; }}",
+            vote = in(reg32) u32::from(vote),
+            count = out(reg32) count,
+            id = const ID,
+            options(nostack),
+        );
+    }
+    count
+}
+
 #[derive(Clone, Copy)]
 pub struct ThreadBlock;
 
 impl Block for ThreadBlock {
+    type Warp = AllLanes;
+
+    const REFUSAL: Option<&'static str> = match target::MEMORY_MODEL {
+        true => None,
+        false => Some(
+            "device-atomic: an item's barriers, shared memory and warp need sm_70, where threads can \
+             meet from different instructions; add `-Ctarget-cpu=sm_70` or later to the target's rustflags",
+        ),
+    };
+
     #[inline]
     fn ids(self) -> Ids {
         Ids {
@@ -34,6 +83,15 @@ impl Block for ThreadBlock {
             block: special!(["ctaid"]),
             local: special!(["tid"]),
         }
+    }
+
+    #[inline]
+    fn serial(self) -> u64 {
+        let launch: u64;
+        // SAFETY: reads a register that is fixed for the thread's life.
+        unsafe { asm!("mov.u64 {}, %gridid;", out(reg64) launch, options(pure, nomem, nostack)) };
+        let [x, y, z] = self.ids().block.map(u64::from);
+        launch.wrapping_mul(0x9e37_79b9_7f4a_7c15) ^ (z << 48 | y << 32 | x)
     }
 
     #[inline]
@@ -50,6 +108,27 @@ impl Block for ThreadBlock {
     }
 
     #[inline]
+    fn barrier_count(self, vote: bool) -> u32 {
+        count::<0>(vote)
+    }
+
+    #[inline]
+    fn set_up_barrier(self, vote: bool) -> u32 {
+        count::<1>(vote)
+    }
+
+    #[inline]
+    fn static_shared<T, Site>(self) -> *mut T {
+        // SAFETY: the memory is declared as shared.
+        unsafe { address::assume_shared(declare::<T, Site>()) }
+    }
+
+    #[inline]
+    fn warp(self) -> AllLanes {
+        AllLanes
+    }
+
+    #[inline]
     fn dynamic_shared(self) -> (*mut u8, usize) {
         let start;
         // SAFETY: takes an address, and touches no memory.
@@ -60,6 +139,7 @@ impl Block for ThreadBlock {
                 options(pure, nomem, nostack),
             );
         }
-        (start, special!("dynamic_smem_size") as usize)
+        // SAFETY: the memory is declared as shared.
+        (unsafe { address::assume_shared(start) }, special!("dynamic_smem_size") as usize)
     }
 }

@@ -1,6 +1,6 @@
 //! Finding the lanes of a warp that share an address, and shuffling among them.
 
-use super::target;
+use super::{target, warp};
 use crate::algorithm::group::Group;
 use crate::contract::{Groups, Warp};
 use core::arch::asm;
@@ -89,56 +89,22 @@ impl Lanes {
     }
 }
 
-// From sm_70 on, shuffles or votes with one mask meet even if the compiler has put the lanes at
-// different copies of them. The `const` tests keep both out of unoptimized builds for older GPUs.
 impl Warp for Lanes {
     const WIDE: bool = false;
 
     #[inline]
     fn lane(self) -> u32 {
-        let lane;
-        // SAFETY: reads a register that is fixed for the thread's life.
-        unsafe { asm!("mov.u32 {}, %laneid;", out(reg32) lane, options(pure, nomem, nostack)) };
-        lane
+        warp::lane()
     }
 
     #[inline]
     fn shuffle_word(self, value: u32, from: u32) -> u32 {
-        if const { !target::WARP_MATCH } {
-            unreachable!();
-        }
-        let theirs;
-        // SAFETY: touches no memory, and every active lane makes this shuffle.
-        unsafe {
-            asm!(
-                "shfl.sync.idx.b32 {}, {}, {}, 31, {};",
-                out(reg32) theirs,
-                in(reg32) value,
-                in(reg32) from,
-                in(reg32) self.active,
-                options(nostack),
-            );
-        }
-        theirs
+        warp::shuffle(self.active, value, from)
     }
 
     #[inline]
     fn ballot(self, vote: bool) -> u64 {
-        if const { !target::WARP_MATCH } {
-            unreachable!();
-        }
-        let ballot: u32;
-        // SAFETY: touches no memory, and every active lane makes this vote.
-        unsafe {
-            asm!(
-                "{{ .reg .pred %p; setp.ne.b32 %p, {}, 0; vote.sync.ballot.b32 {}, %p, {}; }}",
-                in(reg32) u32::from(vote),
-                out(reg32) ballot,
-                in(reg32) self.active,
-                options(nostack),
-            );
-        }
-        ballot.into()
+        warp::ballot(self.active, vote).into()
     }
 }
 

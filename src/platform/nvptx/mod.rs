@@ -16,6 +16,7 @@ mod lanes;
 mod plan;
 mod target;
 mod vector;
+mod warp;
 mod word;
 
 use crate::bits::{Bits, FloatKind, Format};
@@ -34,6 +35,8 @@ impl Platform for Nvptx {
     type Widths<B: Bits> = word::PtxWord<B, (), ()>;
     type Backoff = backoff::RandomSleep;
     type Block = block::ThreadBlock;
+
+    const IS_DEVICE: bool = true;
 
     const WAIT_REFUSAL: Option<&'static str> = match target::MEMORY_MODEL {
         true => None,

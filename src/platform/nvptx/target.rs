@@ -18,6 +18,7 @@ pub const WARP_MATCH: bool = has(70, 60);
 pub const ACTIVEMASK: bool = has(70, 62);
 pub const NANOSLEEP: bool = has(70, 63);
 pub const F16_PAIRS: bool = has(70, 62);
+pub const REDUX: bool = has(80, 70);
 pub const BF16_PAIRS: bool = has(90, 78);
 pub const CLUSTERS: bool = has(90, 78);
 pub const F32_VECTORS: bool = has(90, 81);

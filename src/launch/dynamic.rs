@@ -1,0 +1,186 @@
+//! Dividing the shared memory that a launch asked for among arrays.
+
+use super::Item;
+use super::block::SelectedBlock;
+use super::shared::LIMIT;
+use crate::algorithm::set_up::{self, Guard, Guarded};
+use crate::contract::{Block as _, Platform};
+use crate::platform::Selected;
+use crate::scope::Block;
+use crate::space::Shared;
+use crate::value::repr::{encode, type_tag};
+use crate::{DeviceAtomic, DeviceCell, Value};
+use core::marker::PhantomData;
+use core::mem::MaybeUninit;
+use core::slice;
+
+/// The block's dynamic shared memory, from which arrays are taken one after another.
+///
+/// Taking one is a [collective](super#collectives): every thread asks for the same type, length and
+/// initial value, and it acts as a barrier. An array starts at its type's alignment, and takes a
+/// multiple of 4 bytes.
+#[derive(Debug)]
+pub struct SharedMemory<'a> {
+    start: *mut u8,
+    size: usize,
+    used: usize,
+    borrow: PhantomData<&'a mut [u8]>,
+}
+
+impl Item {
+    /// Lends `f` the dynamic shared memory that the launch asked for, to divide among arrays.
+    ///
+    /// It is a [collective](super#collectives), and acts as a barrier before and after `f`. It takes
+    /// up to 16 bytes of static shared memory. On a host, a block of one thread has 48 KiB, on its stack.
+    ///
+    /// # Panics
+    ///
+    /// If threads of the block have ended or are at different calls, or if `f` calls it again.
+    ///
+    /// ```
+    /// # use device_atomic::Ordering::Relaxed;
+    /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
+    /// let slots = 100; // The launch asks for 12 bytes a slot.
+    /// item.with_dynamic_shared(|memory| {
+    ///     let keys = memory.atomics(slots, u64::MAX);
+    ///     let counts = memory.atomics(slots, 0_u32);
+    ///     assert_eq!((keys[99].load(Relaxed), counts[0].load(Relaxed)), (u64::MAX, 0));
+    /// });
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn with_dynamic_shared<R>(self, f: impl FnOnce(&mut SharedMemory<'_>) -> R) -> R {
+        let lend =
+            |(start, size)| f(&mut SharedMemory { start, size, used: 0, borrow: PhantomData });
+        let Some(block) = self.real_block::<SelectedBlock>() else {
+            if const { Selected::IS_DEVICE } {
+                unreachable!();
+            }
+            return on_stack(lend);
+        };
+        let guard = guard(block);
+        // SAFETY: there is nothing to write.
+        unsafe { guard.open(core::ptr::null_mut(), 0, ()) };
+        let result = lend(block.dynamic_shared());
+        // The next use may give the bytes other types, so no thread may still hold an array.
+        guard.agree(type_tag::<SharedMemory>());
+        guard.close();
+        result
+    }
+}
+
+#[inline]
+fn on_stack<R>(lend: impl FnOnce((*mut u8, usize)) -> R) -> R {
+    #[repr(align(16))]
+    struct Bytes(MaybeUninit<[u8; LIMIT]>);
+
+    lend((Bytes(MaybeUninit::uninit()).0.as_mut_ptr().cast(), LIMIT))
+}
+
+/// One guard serves every call, as they all lend the same memory.
+#[inline]
+fn guard(block: SelectedBlock) -> Guard<SelectedBlock> {
+    // SAFETY: the memory is the block's, and only guards use it.
+    unsafe { Guard::of(block, block.static_shared::<Guarded<()>, SharedMemory>()) }
+}
+
+impl<'a> SharedMemory<'a> {
+    /// Takes `len` atomic cells, each holding `initial`.
+    ///
+    /// # Panics
+    ///
+    /// If they do not fit, or the block's threads ask for different arrays.
+    ///
+    /// ```
+    /// # use device_atomic::Ordering::Relaxed;
+    /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
+    /// item.with_dynamic_shared(|memory| assert!(memory.atomics(3, true)[2].load(Relaxed)));
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn atomics<T: Value + 'static>(
+        &mut self,
+        len: usize,
+        initial: T,
+    ) -> &'a [DeviceAtomic<T, Block, Shared>] {
+        // SAFETY: a cell is its bits, and only this block gets the memory.
+        unsafe { self.take(len, encode(initial)) }
+    }
+
+    /// Takes `len` plain cells, each holding `initial`.
+    ///
+    /// # Panics
+    ///
+    /// As [`atomics`](Self::atomics).
+    ///
+    /// ```
+    /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
+    /// item.with_dynamic_shared(|memory| {
+    ///     // SAFETY: no thread writes the cells.
+    ///     assert_eq!(unsafe { memory.cells(3, [1.0, 2.0])[2].read() }, [1.0, 2.0]);
+    /// });
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn cells<T: Copy + Send + 'static>(
+        &mut self,
+        len: usize,
+        initial: T,
+    ) -> &'a [DeviceCell<T>] {
+        // SAFETY: the cell is transparent.
+        unsafe { self.take(len, initial) }
+    }
+
+    /// The bytes that no array has taken.
+    ///
+    /// ```
+    /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
+    /// item.with_dynamic_shared(|memory| {
+    ///     let before = memory.remaining();
+    ///     memory.atomics(5, 0_u8);
+    ///     assert_eq!(before - memory.remaining(), 8);
+    /// });
+    /// ```
+    #[inline]
+    pub fn remaining(&self) -> usize {
+        self.size - self.used
+    }
+
+    /// # Safety
+    ///
+    /// A `Cell` must have the size of a `T`, and be valid with its bytes.
+    #[inline]
+    #[track_caller]
+    unsafe fn take<T: Copy, Cell: 'static>(&mut self, len: usize, initial: T) -> &'a [Cell] {
+        let padding = (self.start.addr() + self.used).wrapping_neg() % align_of::<Cell>();
+        let offset = self.used + padding;
+        // A GPU updates a narrow cell through its whole word.
+        let end = len.saturating_mul(size_of::<Cell>()).saturating_add(offset + 3) & !3;
+        if end > self.size {
+            too_little(end, self.size);
+        }
+        self.used = end;
+        // SAFETY: the cells are aligned, in bounds and in no other array. They are lent only once the
+        // whole block has asked for the same ones, and has written them.
+        unsafe {
+            let cells = self.start.add(offset);
+            match Selected::block() {
+                Some(block) => {
+                    let claim = type_tag::<Cell>() ^ (offset as u64) << 32 ^ len as u64;
+                    guard(block).set_up(claim, cells.cast(), len, initial);
+                }
+                None => set_up::fill(cells.cast(), len, initial),
+            }
+            slice::from_raw_parts(cells.cast(), len)
+        }
+    }
+}
+
+#[cold]
+#[track_caller]
+fn too_little(needed: usize, size: usize) -> ! {
+    panic!(
+        "these arrays take {needed} bytes of dynamic shared memory, and the block has {size}; \
+         ask for more in the launch, or take less"
+    )
+}

@@ -1,0 +1,145 @@
+//! Shared arrays whose size is known at compile time.
+
+use super::Item;
+use super::block::SelectedBlock;
+use crate::algorithm::set_up::{self, Guard, Guarded};
+use crate::contract::{Block as _, Platform};
+use crate::platform::Selected;
+use crate::scope::Block;
+use crate::space::Shared;
+use crate::value::repr::encode;
+use crate::{DeviceAtomic, DeviceCell, Value};
+use core::mem::MaybeUninit;
+
+/// The most static shared memory that CUDA gives a block, in bytes.
+pub(super) const LIMIT: usize = 48 << 10;
+
+impl Item {
+    /// Sets up `N` cells in the block's shared memory, each holding `initial`, and lends them to `f`.
+    ///
+    /// It is a [collective](super#collectives), and acts as a barrier before `f` but not after it.
+    /// Every thread passes the same `initial`. The launch need not ask for the memory.
+    ///
+    /// Each call in the source has memory of its own, so calls nest. A kernel's calls share 48 KiB,
+    /// less 8 bytes and any padding for each. One array that is too large is a compile error. Several
+    /// that are too large together are an error from ptxas, or from the driver as it loads the PTX.
+    ///
+    /// # Panics
+    ///
+    /// If threads of the block have ended or are at different calls, or if `f` reaches this same call
+    /// again, as by recursion.
+    ///
+    /// ```
+    /// # use device_atomic::{DeviceAtomic, Ordering::Relaxed, scope::Block, space::Shared};
+    /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
+    /// let odd = item.with_shared(0, |counts: &[DeviceAtomic<u32, Block, Shared>; 2]| {
+    ///     for value in item.block_stride(9) {
+    ///         counts[value % 2].store_add(1, Relaxed);
+    ///     }
+    ///     item.barrier();
+    ///     counts[1].load(Relaxed)
+    /// });
+    /// assert_eq!(odd, 4);
+    /// ```
+    #[doc(alias("__shared__", "local_accessor"))]
+    #[inline]
+    #[track_caller]
+    pub fn with_shared<T: Value, const N: usize, R>(
+        self,
+        initial: T,
+        f: impl FnOnce(&[DeviceAtomic<T, Block, Shared>; N]) -> R,
+    ) -> R {
+        // SAFETY: a cell is its bits, and only this block gets the memory.
+        unsafe { self.lend(encode(initial), f) }
+    }
+
+    /// [`with_shared`](Self::with_shared) for plain data.
+    ///
+    /// Where every cell is written before it is read, `MaybeUninit::uninit()` saves the stores.
+    ///
+    /// ```
+    /// # use device_atomic::DeviceCell;
+    /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
+    /// let (mine, last) = (item.local_index() as usize, item.range().block_len() as usize - 1);
+    /// // SAFETY: each thread writes a cell of its own, and none reads before the barrier.
+    /// let opposite = item.with_shared_cells(0.0, |cells: &[DeviceCell<f32>; 1024]| unsafe {
+    ///     cells[mine].write(1.5);
+    ///     item.barrier();
+    ///     cells[last - mine].read()
+    /// });
+    /// assert_eq!(opposite, 1.5);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn with_shared_cells<T: Copy + Send, const N: usize, R>(
+        self,
+        initial: T,
+        f: impl FnOnce(&[DeviceCell<T>; N]) -> R,
+    ) -> R {
+        // SAFETY: the cell is transparent.
+        unsafe { self.lend(initial, f) }
+    }
+
+    /// # Safety
+    ///
+    /// A `Cell` must have the size of a `T`, and be valid with its bytes.
+    #[inline]
+    #[track_caller]
+    unsafe fn lend<T: Copy, Cell, const N: usize, R, F>(self, initial: T, f: F) -> R
+    where
+        F: FnOnce(&[Cell; N]) -> R,
+    {
+        const { require_room(size_of::<Guarded<[Cell; N]>>()) };
+        let block = self.real_block::<SelectedBlock>();
+        let Some(block) = block else {
+            if const { Selected::IS_DEVICE } {
+                unreachable!();
+            }
+            // SAFETY: the caller's promise.
+            return unsafe { on_stack(initial, f) };
+        };
+        let memory = block.static_shared::<Guarded<[Cell; N]>, F>();
+        // SAFETY: the memory is this call's own, and is lent only once the block has set it up.
+        unsafe {
+            let (cells, guard) = (&raw mut (*memory).value, Guard::of(block, memory));
+            guard.open(cells.cast(), N, initial);
+            let result = f(&*cells);
+            guard.close();
+            result
+        }
+    }
+}
+
+/// # Safety
+///
+/// As [`Item::lend`].
+#[inline]
+#[track_caller]
+unsafe fn on_stack<T: Copy, Cell, const N: usize, R>(
+    initial: T,
+    f: impl FnOnce(&[Cell; N]) -> R,
+) -> R {
+    let mut cells = MaybeUninit::<[Cell; N]>::uninit();
+    // SAFETY: the caller's promise, and every cell is written first.
+    unsafe {
+        set_up::fill(cells.as_mut_ptr().cast(), N, initial);
+        f(cells.assume_init_ref())
+    }
+}
+
+/// A constant's panic cannot format a number, so this writes it into the message.
+const fn require_room(mut bytes: usize) {
+    if bytes <= LIMIT {
+        return;
+    }
+    let mut message = *b"device-atomic: a block has 49152 bytes of static shared memory; use a \
+        smaller array, or `with_dynamic_shared`. With its guard, this one takes                     ";
+    let mut digit = message.len() - 20 + bytes.ilog10() as usize;
+    while bytes > 0 {
+        message[digit] = b'0' + (bytes % 10) as u8;
+        (digit, bytes) = (digit - 1, bytes / 10);
+    }
+    if let Ok(message) = core::str::from_utf8(message.trim_ascii_end()) {
+        panic!("{}", message);
+    }
+}

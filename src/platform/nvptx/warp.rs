@@ -1,0 +1,135 @@
+//! Shuffles and votes, and the collectives of a whole warp.
+//!
+//! From sm_70 on, steps with one mask meet even if the compiler has put the lanes at different copies
+//! of them. The `const` tests keep them out of unoptimized builds for older GPUs.
+
+use super::target;
+use crate::bits::Op;
+use crate::contract::{Warp, WholeWarp};
+use core::arch::asm;
+
+#[inline]
+pub fn lane() -> u32 {
+    let lane;
+    // SAFETY: reads a register that is fixed for the thread's life.
+    unsafe { asm!("mov.u32 {}, %laneid;", out(reg32) lane, options(pure, nomem, nostack)) };
+    lane
+}
+
+/// Every lane in `mask` must make this shuffle.
+#[inline]
+pub fn shuffle(mask: u32, value: u32, from: u32) -> u32 {
+    if const { !target::WARP_MATCH } {
+        unreachable!();
+    }
+    let theirs;
+    // SAFETY: touches no memory.
+    unsafe {
+        asm!(
+            "shfl.sync.idx.b32 {}, {}, {}, 31, {};",
+            out(reg32) theirs,
+            in(reg32) value,
+            in(reg32) from,
+            in(reg32) mask,
+            options(nostack),
+        );
+    }
+    theirs
+}
+
+/// Every lane in `mask` must make this vote.
+#[inline]
+pub fn ballot(mask: u32, vote: bool) -> u32 {
+    if const { !target::WARP_MATCH } {
+        unreachable!();
+    }
+    let ballot;
+    // SAFETY: touches no memory.
+    unsafe {
+        asm!(
+            "{{ .reg .pred %p; setp.ne.b32 %p, {}, 0; vote.sync.ballot.b32 {}, %p, {}; }}",
+            in(reg32) u32::from(vote),
+            out(reg32) ballot,
+            in(reg32) mask,
+            options(nostack),
+        );
+    }
+    ballot
+}
+
+/// Its mask names all 32 lanes, even in a partial warp, as lanes that do not exist count as ended.
+/// ptxas would check any other mask at run time.
+#[derive(Clone, Copy)]
+pub struct AllLanes;
+
+impl Warp for AllLanes {
+    const WIDE: bool = false;
+
+    #[inline]
+    fn lane(self) -> u32 {
+        lane()
+    }
+
+    #[inline]
+    fn shuffle_word(self, value: u32, from: u32) -> u32 {
+        shuffle(u32::MAX, value, from)
+    }
+
+    #[inline]
+    fn ballot(self, vote: bool) -> u64 {
+        ballot(u32::MAX, vote).into()
+    }
+}
+
+impl WholeWarp for AllLanes {
+    #[inline]
+    fn size(self) -> u32 {
+        32
+    }
+
+    #[inline]
+    fn sync(self) {
+        // SAFETY: only waits. The asm is not `nomem`, so no access moves across it.
+        unsafe { asm!("bar.warp.sync -1;", options(nostack)) };
+    }
+
+    #[inline]
+    fn count_if_equal(self, key: u64) -> u32 {
+        let came: u32;
+        // SAFETY: touches no memory.
+        unsafe {
+            asm!("match.all.sync.b64 {}, {}, -1;", out(reg32) came, in(reg64) key, options(nostack));
+        }
+        came.count_ones()
+    }
+
+    #[inline]
+    fn reduce(self, op: Op, value: u32) -> Option<u32> {
+        macro_rules! redux {
+            ($step:literal) => {{
+                let result;
+                // SAFETY: touches no memory.
+                unsafe {
+                    asm!(
+                        concat!("redux.sync.", $step, " {}, {}, -1;"),
+                        out(reg32) result,
+                        in(reg32) value,
+                        options(nostack),
+                    );
+                }
+                Some(result)
+            }};
+        }
+        if const { !target::REDUX } {
+            return None;
+        }
+        match op {
+            Op::Add => redux!("add.u32"),
+            Op::MinUnsigned => redux!("min.u32"),
+            Op::MaxUnsigned => redux!("max.u32"),
+            Op::MinSigned => redux!("min.s32"),
+            Op::MaxSigned => redux!("max.s32"),
+            _ => None,
+        }
+    }
+}
