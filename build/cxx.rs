@@ -18,16 +18,18 @@ struct Question {
     text: &'static str,
 }
 
-/// The last is for the device pass alone.
-const QUESTIONS: [Question; 4] = [
-    Question { probe: "builtins", text: "__atomic_* builtins" },
-    Question { probe: "orders", text: "__ATOMIC_* definitions" },
-    Question { probe: "interlocked", text: "_Interlocked* intrinsics" },
-    Question { probe: "ptx", text: "inline PTX" },
-];
+const BUILTINS: Question = Question { probe: "builtins", text: "__atomic_* builtins" };
+const ORDERS: Question = Question { probe: "orders", text: "__ATOMIC_* definitions" };
+const INTERLOCKED: Question = Question { probe: "interlocked", text: "_Interlocked* intrinsics" };
+const PTX: Question = Question { probe: "ptx", text: "inline PTX" };
+const SCOPED: Question = Question { probe: "scoped", text: "__scoped_atomic_* builtins" };
 
 fn questions(pass: Pass) -> &'static [Question] {
-    if pass == Pass::NvccDevice { &QUESTIONS } else { &QUESTIONS[..3] }
+    match pass {
+        Pass::Host | Pass::NvccHost | Pass::HipHost => &[BUILTINS, ORDERS, INTERLOCKED],
+        Pass::NvccDevice => &[BUILTINS, ORDERS, INTERLOCKED, PTX],
+        Pass::HipDevice => &[SCOPED],
+    }
 }
 
 /// What one pass said.
@@ -40,11 +42,12 @@ struct Reply {
 }
 
 /// Each pass, with its reply or the reason why it could not be asked.
-type Replies = [(Pass, Result<Reply, String>); 3];
+type Replies = [(Pass, Result<Reply, String>); Pass::ALL.len()];
 
-/// Probes the compilers, and tells dependants where the header and a working nvcc are.
+/// Probes the compilers, and tells dependants where the header and each working GPU compiler are.
 pub fn probe(out_dir: &Path) -> Vec<Finding> {
     println!("cargo::rerun-if-changed=include");
+    println!("cargo::rerun-if-env-changed=HIPCXX");
     find_nvcc();
     let replies: Replies = thread::scope(|scope| {
         let jobs = Pass::ALL.map(|pass| (pass, scope.spawn(move || ask(pass, out_dir))));
@@ -59,8 +62,11 @@ pub fn probe(out_dir: &Path) -> Vec<Finding> {
         Ok(()) => println!("cargo::metadata=include={}", include.display()),
         Err(error) => println!("cargo::warning=cannot write {}: {error}", include.display()),
     }
-    if let [_, (_, Ok(nvcc)), (_, Ok(_))] = &replies {
+    if let [_, (_, Ok(nvcc)), (_, Ok(_)), ..] = &replies {
         println!("cargo::metadata=nvcc={}", nvcc.program.display());
+    }
+    if let [.., (_, Ok(hip)), (_, Ok(_))] = &replies {
+        println!("cargo::metadata=hipcxx={}", hip.program.display());
     }
     replies.iter().flat_map(|(pass, reply)| findings(*pass, reply.as_ref().ok())).collect()
 }

@@ -1,35 +1,50 @@
 //! Compiling the programs in `probes/cxx` as `cc` would compile a dependant's code.
 
 use super::copy_folder;
+use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// A compiler, or one of nvcc's two passes. Nothing about one is inferred from another.
+/// A compiler, or one of the two passes of nvcc or HIP. Nothing about one is inferred from another.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
     Host,
     NvccHost,
     NvccDevice,
+    HipHost,
+    HipDevice,
 }
 
 impl Pass {
-    pub const ALL: [Self; 3] = [Self::Host, Self::NvccHost, Self::NvccDevice];
+    pub const ALL: [Self; 5] =
+        [Self::Host, Self::NvccHost, Self::NvccDevice, Self::HipHost, Self::HipDevice];
 
     pub fn name(self) -> &'static str {
         match self {
             Self::Host => "C++",
             Self::NvccHost => "nvcc, host pass",
             Self::NvccDevice => "nvcc, device pass",
+            Self::HipHost => "HIP, host pass",
+            Self::HipDevice => "HIP, device pass",
         }
     }
 
     /// The flags that run this pass on a probe.
     fn flags(self) -> &'static [&'static str] {
         match self {
-            Self::Host | Self::NvccHost => &["-c"],
+            Self::Host | Self::NvccHost | Self::HipHost => &["-c"],
             Self::NvccDevice => &["-ptx", "-DASK_DEVICE"],
+            Self::HipDevice => &["-S", "-DASK_DEVICE"],
         }
     }
+}
+
+/// Has `HIPCXX`, or else hipcc, compile HIP. The probes need none of ROCm's headers or libraries.
+fn as_hip(build: &mut cc::Build) -> &mut cc::Build {
+    let named = env::var_os("HIPCXX").filter(|name| !name.is_empty());
+    build.compiler(named.unwrap_or("hipcc".into())).std("c++14");
+    // Named, or hipcc would look for a card. Every AMD GPU has the same builtins.
+    build.flags(["-xhip", "--offload-arch=gfx90a", "-nogpuinc", "-nogpulib"])
 }
 
 pub struct Compiler {
@@ -51,7 +66,11 @@ impl Compiler {
         build.cpp(true).debug(false).opt_level(0).warnings(false).cargo_warnings(false);
         match pass {
             Pass::Host => build.std("c++14"),
-            _ => build.cuda(true).flag("-std=c++14").flag("-x=cu"),
+            Pass::NvccHost | Pass::NvccDevice => build.cuda(true).flags(["-std=c++14", "-x=cu"]),
+            Pass::HipHost => as_hip(&mut build).flag("--cuda-host-only"),
+            Pass::HipDevice => {
+                as_hip(&mut build).flags(["--cuda-device-only", "--no-gpu-bundle-output"])
+            }
         };
         let tool = build.out_dir(&folder).try_get_compiler().map_err(|error| error.to_string())?;
         if tool.path().is_absolute() && tool.path().is_file() {

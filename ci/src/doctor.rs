@@ -11,6 +11,7 @@ use xshell::{Shell, cmd};
 
 const CXX_FIX: &str =
     "install g++, clang++ or Visual Studio's C++ tools, or name a compiler in CXX";
+const HIP_FIX: &str = "for AMD GPUs, put hipcc on PATH, or name Clang 19 or later in HIPCXX";
 const NVCC_FIX: &str = "install the CUDA toolkit and a host compiler that it supports (cl.exe on \
                         Windows), then set CUDA_PATH or NVCC";
 
@@ -52,9 +53,13 @@ fn show_rust(probed: &Probed) {
 /// The config header says in a comment which program was asked, or why it could not be.
 fn show_cxx(sh: &Shell, probed: &Probed) -> Result<()> {
     let config = fs::read_to_string(probed.include()?.join("device_atomic_config.hpp"))?;
-    for (pass, fix) in
-        [("C++", CXX_FIX), ("nvcc, host pass", NVCC_FIX), ("nvcc, device pass", NVCC_FIX)]
-    {
+    for (pass, fix) in [
+        ("C++", CXX_FIX),
+        ("nvcc, host pass", NVCC_FIX),
+        ("nvcc, device pass", NVCC_FIX),
+        ("HIP, host pass", HIP_FIX),
+        ("HIP, device pass", HIP_FIX),
+    ] {
         let heading = format!("// {pass}: ");
         let note = config.lines().find_map(|line| line.strip_prefix(&heading)).unwrap_or_default();
         let Some(program) = note.strip_prefix("asked ").map(|name| name.trim_matches('`')) else {
@@ -69,6 +74,7 @@ fn show_cxx(sh: &Shell, probed: &Probed) -> Result<()> {
         let yes: Vec<_> = probed.answers(pass).iter().map(|answer| answer == "Yes").collect();
         match yes[..] {
             [_, _, _, true] => println!("  backend: ptx (the device pass takes inline PTX)"),
+            [true] => println!("  backend: amdgcn (it has scoped builtins; compiled only)"),
             [true, true, _] => {
                 println!("  backend: builtin (it has the builtins and their orders)")
             }

@@ -48,6 +48,7 @@ const HEADER_KERNELS: &[Peer] = {
         Peer::Ptx(SOURCE, 70, &["--use_fast_math"]),
         Peer::Ptx(SOURCE, 80, &["--device-debug"]),
         Peer::Ptx(SOURCE, 90, &[]),
+        Peer::Program("tests/cxx/cpp/bench.cu"),
     ]
 };
 

@@ -2,31 +2,19 @@
 #ifndef DEVICE_ATOMIC_BUILTIN_HPP
 #define DEVICE_ATOMIC_BUILTIN_HPP
 
-#include "operation.hpp"
+#include "builtin_order.hpp"
+#include "emulate.hpp"
 
 namespace device_atomic {
 namespace detail {
 
-DEVICE_ATOMIC_FN int builtin_order(memory_order order) {
-    switch (order) {
-        case memory_order::relaxed: return __ATOMIC_RELAXED;
-        case memory_order::acquire: return __ATOMIC_ACQUIRE;
-        case memory_order::release: return __ATOMIC_RELEASE;
-        case memory_order::acq_rel: return __ATOMIC_ACQ_REL;
-        default: return __ATOMIC_SEQ_CST;
-    }
-}
-
-/// The part of a compare-exchange's order that still applies when it writes nothing.
-DEVICE_ATOMIC_FN int builtin_failure_order(memory_order order) {
-    if (order == memory_order::seq_cst) return __ATOMIC_SEQ_CST;
-    return acquires(order) ? __ATOMIC_ACQUIRE : __ATOMIC_RELAXED;
-}
+template <class Bits>
+constexpr bool lock_free = __atomic_always_lock_free(sizeof(Bits), nullptr);
 
 template <op Op, scope Scope, class Bits>
 DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order order) {
     // A lock inside libatomic would not keep Rust's threads out.
-    static_assert(__atomic_always_lock_free(sizeof(Bits), nullptr),
+    static_assert(lock_free<Bits>,
                   "device_atomic: this target has no lock-free atomics of this size");
 #ifdef __FLT_EVAL_METHOD__
     static_assert(Op != op::add_float || sizeof(Bits) == 4 || __FLT_EVAL_METHOD__ != 2,
@@ -34,7 +22,8 @@ DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order 
 #endif
     // Clang calls libatomic unless the type itself promises the alignment.
     typedef Bits aligned __attribute__((aligned(sizeof(Bits))));
-    aligned* const target = cell;
+    // Volatile, as the referent may be.
+    volatile aligned* const target = cell;
     const int model = builtin_order(order);
     switch (Op) {
         case op::load: return __atomic_load_n(target, model);
@@ -55,6 +44,12 @@ DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order 
 template <scope Scope>
 DEVICE_ATOMIC_FN void run_fence(memory_order order) {
     __atomic_thread_fence(builtin_order(order));
+}
+
+template <class Bits>
+DEVICE_ATOMIC_FN Bits opaque(Bits value) {
+    __asm__("" : "+r"(value));
+    return value;
 }
 
 DEVICE_ATOMIC_FN void trap() { __builtin_trap(); }

@@ -4,10 +4,13 @@
 
 #include <intrin.h>
 
-#include "operation.hpp"
+#include "emulate.hpp"
 
 namespace device_atomic {
 namespace detail {
+
+template <class Bits>
+constexpr bool lock_free = true;
 
 DEVICE_ATOMIC_FN u32 relaxed_load(u32* cell) {
     return u32(__iso_volatile_load32(reinterpret_cast<int*>(cell)));
@@ -46,13 +49,22 @@ DEVICE_ATOMIC_FN u64 interlocked(u64* cell, u64 operand, u64 expected) {
     }
 }
 
+/// Not a compare-exchange, which would fault on a constant in read-only memory.
+template <scope Scope, class Bits>
+DEVICE_ATOMIC_FN Bits fenced_load(Bits* cell, memory_order order) {
+#if !defined(_M_IX86) && !defined(_M_X64) || defined(_M_ARM64EC)
+    // Only on x86 does every compiler's seq_cst store end with a barrier.
+    if (order == memory_order::seq_cst) run_fence<Scope>(order);
+#endif
+    const Bits value = relaxed_load(cell);
+    if (acquires(order)) run_fence<Scope>(order);
+    return value;
+}
+
 template <op Op, scope Scope, class Bits>
 DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order order) {
     switch (Op) {
-        case op::load:
-            if (order == memory_order::relaxed) return relaxed_load(cell);
-            // Replacing zero with zero reads with a barrier on every processor.
-            return interlocked<op::compare_exchange, Scope>(cell, Bits(0), Bits(0));
+        case op::load: return fenced_load<Scope>(cell, order);
         default: return interlocked<Op, Scope>(cell, operand, expected);
     }
 }
@@ -65,6 +77,12 @@ DEVICE_ATOMIC_FN void run_fence(memory_order) {
     long unshared = 0;
     _InterlockedExchange(&unshared, 0);
 #endif
+}
+
+template <class Bits>
+DEVICE_ATOMIC_FN Bits opaque(Bits value) {
+    const volatile Bits copy = value;
+    return copy;
 }
 
 DEVICE_ATOMIC_FN void trap() { __debugbreak(); }

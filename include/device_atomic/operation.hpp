@@ -11,31 +11,15 @@ namespace detail {
 enum class op {
     load, store, exchange, compare_exchange,
     add, bit_and, bit_or, bit_xor, min_signed, max_signed, min_unsigned, max_unsigned,
-    add_float, min_float, max_float,
+    add_float, add_flushing, min_float, max_float,
 };
-
-enum class kind { unsupported, signed_integer, unsigned_integer, floating };
-
-template <kind Kind> struct is_kind { static constexpr kind value = Kind; };
-template <class T> struct kind_of : is_kind<kind::unsupported> {};
-template <> struct kind_of<int> : is_kind<kind::signed_integer> {};
-template <> struct kind_of<long> : is_kind<kind::signed_integer> {};
-template <> struct kind_of<long long> : is_kind<kind::signed_integer> {};
-template <> struct kind_of<unsigned> : is_kind<kind::unsigned_integer> {};
-template <> struct kind_of<unsigned long> : is_kind<kind::unsigned_integer> {};
-template <> struct kind_of<unsigned long long> : is_kind<kind::unsigned_integer> {};
-template <> struct kind_of<float> : is_kind<kind::floating> {};
-template <> struct kind_of<double> : is_kind<kind::floating> {};
+// clang-format on
 
 using u32 = unsigned;
 using u64 = unsigned long long;
 
-template <bool Wide> struct word { using type = u32; };
-template <> struct word<true> { using type = u64; };
-template <class T> using bits = typename word<sizeof(T) == 8>::type;
-// clang-format on
-
-// A backend defines these three. It never sees consume, or an order that the operation cannot have.
+// A backend defines these four, and the constant `lock_free<Bits>`. It never sees consume, or an
+// order that the operation cannot have.
 
 /// Does `Op` atomically and returns the old bits. Only a compare-exchange reads `expected`.
 template <op Op, scope Scope, class Bits>
@@ -45,7 +29,19 @@ DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order 
 template <scope Scope>
 DEVICE_ATOMIC_FN void run_fence(memory_order order);
 
+/// Returns `value`, and hides from the optimizer where it came from.
+template <class Bits>
+DEVICE_ATOMIC_FN Bits opaque(Bits value);
+
 DEVICE_ATOMIC_FN void trap();
+
+/// Does `Op` atomically as a write, which need not acquire. Only PTX has an instruction for that.
+#ifndef __CUDA_ARCH__
+template <op Op, scope Scope, class Bits>
+DEVICE_ATOMIC_FN void reduce(Bits* cell, Bits operand, memory_order order) {
+    run<Op, Scope>(cell, operand, Bits(0), order);
+}
+#endif
 
 /// GCC, Clang, MSVC and nvcc all let a union do this, and C++14 has no other way without a header.
 template <class To, class From>
@@ -59,7 +55,8 @@ DEVICE_ATOMIC_FN To bit_cast(From from) {
 
 template <class T>
 DEVICE_ATOMIC_FN bool is_misaligned(T* value) {
-    return alignof(T) < sizeof(T) && reinterpret_cast<bits<T*>>(value) % sizeof(T) != 0;
+    // A compiler assumes that every `T*` is aligned, even one into a packed struct.
+    return opaque(u32(reinterpret_cast<decltype(sizeof 0)>(value))) % sizeof(T) != 0;
 }
 
 template <class Bits>
@@ -76,33 +73,45 @@ DEVICE_ATOMIC_FN Bits magnitude(Bits value) {
 DEVICE_ATOMIC_FN bool is_nan(u32 value) { return magnitude(value) > 0x7f800000u; }
 DEVICE_ATOMIC_FN bool is_nan(u64 value) { return magnitude(value) > 0x7ff0000000000000ull; }
 
+// A sum is rounded by itself. A bare `+` could be fused with a product that the caller passes in.
 #ifdef __CUDA_ARCH__
 // The bits from a float instruction in asm. If a narrower store took them straight from it, ptxas
 // would convert the number and not truncate the bits. A move, which costs nothing, prevents that.
+//
+// No operand here is "+r": nvcc 12.9 and 13.0 can drop the copy into one, and leave it undefined.
 DEVICE_ATOMIC_FN u32 as_bits(u32 value) {
-    asm("mov.b32 %0, %0;" : "+r"(value));
-    return value;
+    u32 moved;
+    asm("mov.b32 %0, %1;" : "=r"(moved) : "r"(value));
+    return moved;
 }
 
 DEVICE_ATOMIC_FN u64 as_bits(u64 value) {
-    asm("mov.b64 %0, %0;" : "+l"(value));
-    return value;
+    u64 moved;
+    asm("mov.b64 %0, %1;" : "=l"(moved) : "l"(value));
+    return moved;
 }
-#endif
 
+// ptxas never fuses an add that names its rounding. In asm, --use_fast_math cannot make it flush.
 DEVICE_ATOMIC_FN u32 float_sum(u32 a, u32 b) {
-#ifdef __CUDA_ARCH__
-    // `+` would flush subnormals under --use_fast_math.
-    asm("add.rn.f32 %0, %0, %1;" : "+r"(a) : "r"(b));
-    return as_bits(a);
-#else
-    return bit_cast<u32>(bit_cast<float>(a) + bit_cast<float>(b));
-#endif
+    u32 sum;
+    asm("add.rn.f32 %0, %1, %2;" : "=r"(sum) : "r"(a), "r"(b));
+    return as_bits(sum);
 }
 
 DEVICE_ATOMIC_FN u64 float_sum(u64 a, u64 b) {
-    return bit_cast<u64>(bit_cast<double>(a) + bit_cast<double>(b));
+    u64 sum;
+    asm("add.rn.f64 %0, %1, %2;" : "=l"(sum) : "l"(a), "l"(b));
+    return as_bits(sum);
 }
+#else
+DEVICE_ATOMIC_FN u32 float_sum(u32 a, u32 b) {
+    return bit_cast<u32>(bit_cast<float>(opaque(a)) + bit_cast<float>(opaque(b)));
+}
+
+DEVICE_ATOMIC_FN u64 float_sum(u64 a, u64 b) {
+    return bit_cast<u64>(bit_cast<double>(opaque(a)) + bit_cast<double>(opaque(b)));
+}
+#endif
 
 template <class Bits>
 DEVICE_ATOMIC_FN bool signed_less(Bits a, Bits b) {
@@ -131,24 +140,13 @@ DEVICE_ATOMIC_FN Bits apply(Bits old, Bits operand, Bits expected) {
         case op::max_signed: return signed_less(old, operand) ? operand : old;
         case op::min_unsigned: return operand < old ? operand : old;
         case op::max_unsigned: return old < operand ? operand : old;
-        case op::add_float: return float_sum(old, operand);
+        case op::add_float:
+        case op::add_flushing: return float_sum(old, operand);
         case op::min_float:
         case op::max_float: break;
     }
     const bool wins = Op == op::min_float ? float_less(operand, old) : float_less(old, operand);
     return !is_nan(operand) && (is_nan(old) || wins) ? operand : old;
-}
-
-/// `Op` as a compare-exchange loop. Always writes: a skipped write would release nothing.
-template <op Op, scope Scope, class Bits>
-DEVICE_ATOMIC_FN Bits by_loop(Bits* cell, Bits operand, memory_order order) {
-    Bits old = run<op::load, Scope>(cell, Bits(0), Bits(0), memory_order::relaxed);
-    for (;;) {
-        const Bits next = apply<Op>(old, operand, Bits(0));
-        const Bits found = run<op::compare_exchange, Scope>(cell, next, old, order);
-        if (found == old) return old;
-        old = found;
-    }
 }
 
 }  // namespace detail

@@ -8,6 +8,9 @@
 #define DEVICE_ATOMIC_FN __host__ __device__ inline
 #elif defined(__CUDACC__)
 #define DEVICE_ATOMIC_FN __host__ __device__ __forceinline__
+#elif defined(__HIP__)
+// Not `__device__`, which needs <hip/hip_runtime.h>.
+#define DEVICE_ATOMIC_FN __attribute__((host, device, always_inline)) inline
 #else
 #define DEVICE_ATOMIC_FN inline
 #endif

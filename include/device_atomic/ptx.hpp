@@ -3,6 +3,8 @@
 #ifndef DEVICE_ATOMIC_PTX_HPP
 #define DEVICE_ATOMIC_PTX_HPP
 
+#include "emulate.hpp"
+#include "ptx_crowd.hpp"
 #include "ptx_instruction.hpp"
 
 // Never defined, so that ptxas stops and prints the name. A static_assert would also reject host
@@ -11,6 +13,9 @@ extern "C" __device__ void device_atomic_system_scope_needs_arch_sm_60_or_use_sc
 
 namespace device_atomic {
 namespace detail {
+
+template <class Bits>
+constexpr bool lock_free = true;
 
 template <scope Scope>
 DEVICE_ATOMIC_FN void require_scope() {}
@@ -29,100 +34,93 @@ DEVICE_ATOMIC_FN void run_fence(memory_order order) {
     fence_instruction<Scope>(order);
 }
 
-/// The instruction for `Op`, between the seq_cst fences that make up the rest of `order`.
-template <op Op, scope Scope, class Bits>
-DEVICE_ATOMIC_FN Bits ordered(Bits* cell, Bits operand, Bits expected, memory_order order,
-                              bool reads = Op != op::store) {
+/// The instruction that `form` picks, between the seq_cst fences that make up the rest of `order`.
+template <scope Scope, class Form, class Bits>
+DEVICE_ATOMIC_FN Bits ordered(Form form, Bits* cell, Bits operand, Bits expected,
+                              memory_order order, bool reads = true) {
     // Before sm_70 fences supply all of the order. After, the fence leads, as in NVIDIA's ABI.
     const bool fenced = __CUDA_ARCH__ < 700;
     if (fenced ? releases(order) : order == memory_order::seq_cst) {
         run_fence<Scope>(memory_order::seq_cst);
         order = reads && acquires(order) ? memory_order::acquire : memory_order::relaxed;
     }
-    const Bits old = instruction<Scope>(tag<Op>(), cell, operand, expected, order);
+    const Bits old = instruction<Scope>(form, cell, operand, expected, order);
     if (fenced && acquires(order)) run_fence<Scope>(memory_order::seq_cst);
     return old;
 }
 
-/// Integer arithmetic. In another block's shared memory, ptxas makes the 64-bit instructions a
-/// plain load and store.
-template <op Op, scope Scope, class Bits>
-DEVICE_ATOMIC_FN Bits integer(Bits* cell, Bits operand, memory_order order) {
-    if (__CUDA_ARCH__ >= 900 && sizeof(Bits) == 8 && !__isGlobal(cell) && !__isShared(cell)) {
-        return by_loop<Op, Scope>(cell, operand, order);
+/// Whether the instruction for `Op` is atomic and exact on this cell, with this operand.
+template <op Op, class Bits>
+DEVICE_ATOMIC_FN bool instruction_is_right(Bits* cell, Bits operand) {
+    const bool wide = sizeof(Bits) == 8;
+    switch (Op) {
+        case op::add_flushing: return true;
+        case op::add_float:
+            // In global memory `add.f32` flushes subnormals, but is exact for operands from 2^-101.
+            return wide ? __CUDA_ARCH__ >= 600
+                        : !__isGlobal(cell) || magnitude(operand) >= Bits(127 - 101) << 23;
+        default:
+            // In another block's shared memory, ptxas makes 64-bit arithmetic a load and a store.
+            return __CUDA_ARCH__ < 900 || !wide || __isGlobal(cell) || __isShared(cell);
     }
-    return ordered<Op, Scope>(cell, operand, Bits(0), order);
 }
 
-/// Writes the value back unchanged, which releases as any other write does.
-template <scope Scope, class Bits>
-DEVICE_ATOMIC_FN Bits rewrite(Bits* cell, memory_order order) {
-    return integer<op::bit_or, Scope>(cell, Bits(0), order);
-}
-
-/// `Op` on memory that other threads can reach. The overloads below are the exceptions.
+/// `Op` on memory that other threads can reach. This overload is for integer arithmetic.
 template <scope Scope, op Op, class Bits>
-DEVICE_ATOMIC_FN Bits reachable(tag<Op, true>, Bits* cell, Bits operand, Bits, memory_order order) {
-    return integer<Op, Scope>(cell, operand, order);
+DEVICE_ATOMIC_FN Bits reachable(tag<Op, true> form, Bits* cell, Bits operand, Bits,
+                                memory_order order) {
+    if (instruction_is_right<Op>(cell, operand)) {
+        return ordered<Scope>(form, cell, operand, Bits(0), order);
+    }
+    return by_loop<Op, Scope>(cell, operand, order);
 }
 
 /// The operations that compute nothing, of which a loop is made.
 template <scope Scope, op Op, class Bits>
-DEVICE_ATOMIC_FN Bits reachable(tag<Op, false>, Bits* cell, Bits operand, Bits expected,
+DEVICE_ATOMIC_FN Bits reachable(tag<Op, false> form, Bits* cell, Bits operand, Bits expected,
                                 memory_order order) {
-    return ordered<Op, Scope>(cell, operand, expected, order);
+    return ordered<Scope>(form, cell, operand, expected, order, /*reads=*/Op != op::store);
 }
 
 #if __CUDA_ARCH__ < 700
 /// Here atomics in shared memory are not atomic against a plain store.
 template <scope Scope, class Bits>
-DEVICE_ATOMIC_FN Bits reachable(tag<op::store>, Bits* cell, Bits operand, Bits,
+DEVICE_ATOMIC_FN Bits reachable(tag<op::store> form, Bits* cell, Bits operand, Bits,
                                 memory_order order) {
-    if (__isGlobal(cell)) return ordered<op::store, Scope>(cell, operand, Bits(0), order);
-    return ordered<op::exchange, Scope>(cell, operand, Bits(0), order, /*reads=*/false);
+    const bool reads = false;
+    if (__isGlobal(cell)) return ordered<Scope>(form, cell, operand, Bits(0), order, reads);
+    return ordered<Scope>(tag<op::exchange>(), cell, operand, Bits(0), order, reads);
 }
 #endif
 
 template <scope Scope, class Bits>
-DEVICE_ATOMIC_FN Bits reachable(tag<op::add_float>, Bits* cell, Bits operand, Bits,
+DEVICE_ATOMIC_FN Bits reachable(tag<op::add_flushing>, Bits* cell, Bits operand, Bits,
                                 memory_order order) {
-    // In global memory `add.f32` flushes subnormals, but is exact for operands from 2^-101 up.
-    const bool exact = sizeof(Bits) == 8
-                           ? __CUDA_ARCH__ >= 600
-                           : !__isGlobal(cell) || magnitude(operand) >= Bits(127 - 101) << 23;
-    if (exact) return as_bits(ordered<op::add_float, Scope>(cell, operand, Bits(0), order));
-    if (magnitude(operand) == 0) {
-        // Zero is a common operand, and changes only one value: -0.0 + 0.0 is +0.0.
-        const Bits old = rewrite<Scope>(cell, order);
-        if (old != sign_bit<Bits>() || operand == old) return old;
-    }
-    return by_loop<op::add_float, Scope>(cell, operand, order);
+    return as_bits(ordered<Scope>(tag<op::add_float>(), cell, operand, Bits(0), order));
 }
 
-/// Float min or max by one integer atomic, and a repair if a NaN in the cell beat the operand.
-///
-/// Positive floats sort as signed integers. Negative ones sort backwards as unsigned integers.
-template <op Op, scope Scope, class Bits>
-DEVICE_ATOMIC_FN Bits extreme(Bits* cell, Bits operand, memory_order order) {
-    constexpr op positive = Op == op::min_float ? op::min_signed : op::max_signed;
-    constexpr op negative = Op == op::min_float ? op::max_unsigned : op::min_unsigned;
-    if (is_nan(operand)) return rewrite<Scope>(cell, order);
-    const Bits old = operand == magnitude(operand) ? integer<positive, Scope>(cell, operand, order)
-                                                   : integer<negative, Scope>(cell, operand, order);
-    const bool stayed = Op == op::min_float ? float_less(old, operand) : float_less(operand, old);
-    return is_nan(old) && stayed ? by_loop<Op, Scope>(cell, operand, order) : old;
+template <scope Scope, class Bits>
+DEVICE_ATOMIC_FN Bits reachable(tag<op::add_float> form, Bits* cell, Bits operand, Bits,
+                                memory_order order) {
+    if (instruction_is_right<op::add_float>(cell, operand)) {
+        return as_bits(ordered<Scope>(form, cell, operand, Bits(0), order));
+    }
+    // Zero, or a tiny operand, seldom changes the cell. Then writing it back is the whole add.
+    const Bits old = reachable<Scope>(tag<op::bit_or>(), cell, Bits(0), Bits(0), order);
+    if (is_nan(old) || float_sum(old, operand) == old) return old;
+    return add_by_loop<Scope>(cell, operand, old, order);
 }
 
 template <scope Scope, class Bits>
 DEVICE_ATOMIC_FN Bits reachable(tag<op::min_float>, Bits* cell, Bits operand, Bits,
                                 memory_order order) {
-    return extreme<op::min_float, Scope>(cell, operand, order);
+    return by_integers<op::min_float, Scope, backoff>(cell, operand, order);
 }
 
 template <scope Scope, class Bits>
 DEVICE_ATOMIC_FN Bits reachable(tag<op::max_float>, Bits* cell, Bits operand, Bits,
                                 memory_order order) {
-    return extreme<op::max_float, Scope>(cell, operand, order);
+    return by_integers<op::max_float, Scope, backoff>(cell, operand, order);
 }
 
 template <op Op, scope Scope, class Bits>
@@ -133,10 +131,28 @@ DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order 
         Bits old;
         memcpy(&old, cell, sizeof old);
         const Bits next = apply<Op>(old, operand, expected);
-        memcpy(cell, &next, sizeof next);
+        if (Op != op::load) memcpy(cell, &next, sizeof next);
         return old;
     }
     return reachable<Scope>(tag<Op>(), cell, operand, expected, order);
+}
+
+template <op Op, scope Scope, class Bits>
+DEVICE_ATOMIC_FN void reduce(Bits* cell, Bits operand, memory_order order) {
+    require_scope<Scope>();
+    // Float min and max must read, to see a NaN. Their `form` is never used.
+    constexpr bool reads = Op == op::min_float || Op == op::max_float;
+    const reduction<reads || Op == op::add_flushing ? op::add_float : Op> form = {};
+    if (!reads && !__isLocal(cell) && instruction_is_right<Op>(cell, operand)) {
+        ordered<Scope>(form, cell, operand, Bits(0), order, reads);
+    } else {
+        run<Op, Scope>(cell, operand, Bits(0), order);
+    }
+}
+
+template <class Bits>
+DEVICE_ATOMIC_FN Bits opaque(Bits value) {
+    return as_bits(value);
 }
 
 DEVICE_ATOMIC_FN void trap() { __trap(); }

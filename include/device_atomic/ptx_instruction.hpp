@@ -3,6 +3,8 @@
 // asm takes only literal text, so each table is a macro that branches, appends its qualifier and
 // passes the rest on. The branches fold away, and one instruction is left. Under `nvcc -G` they
 // stay, so only `#if` may hide an instruction that the GPU lacks.
+//
+// No asm in this header declares a label or a register, so none can hide a user's symbol.
 #ifndef DEVICE_ATOMIC_PTX_INSTRUCTION_HPP
 #define DEVICE_ATOMIC_PTX_INSTRUCTION_HPP
 
@@ -58,10 +60,14 @@
     else if (order == memory_order::acquire) DEVICE_ATOMIC_SCOPED("atom.acquire", step, operands) \
     else if (order == memory_order::release) DEVICE_ATOMIC_SCOPED("atom.release", step, operands) \
     else DEVICE_ATOMIC_SCOPED("atom.acq_rel", step, operands)
+#define DEVICE_ATOMIC_RED(step) \
+    if (order == memory_order::relaxed) DEVICE_ATOMIC_SCOPED("red.relaxed", step, "[%1], %2;") \
+    else DEVICE_ATOMIC_SCOPED("red.release", step, "[%1], %2;")
 #else  // Instructions carry no order.
 #define DEVICE_ATOMIC_MOVE(head, ordered, operands) \
     DEVICE_ATOMIC_SPACED(head ".volatile", ".b", operands)
 #define DEVICE_ATOMIC_ATOM(step, operands) DEVICE_ATOMIC_SCOPED("atom", step, operands)
+#define DEVICE_ATOMIC_RED(step) DEVICE_ATOMIC_SCOPED("red", step, "[%1], %2;")
 #endif
 
 namespace device_atomic {
@@ -70,31 +76,39 @@ namespace detail {
 /// Picks an overload, so that a use of one operation compiles no other's table.
 template <op Op, bool Computes = (Op >= op::add)> struct tag {};
 
+/// Picks the `red` form of an operation, which returns nothing.
+template <op Op> struct reduction {};
+
 // `cell` is not on the stack, and `order` is not seq_cst.
-#define DEVICE_ATOMIC_INSTRUCTION(name, table) \
+#define DEVICE_ATOMIC_INSTRUCTION(Tag, table) \
     template <scope Scope, class Bits> \
-    DEVICE_ATOMIC_FN Bits instruction(tag<op::name>, Bits* cell, Bits operand, Bits expected, \
+    DEVICE_ATOMIC_FN Bits instruction(Tag, Bits* cell, Bits operand, Bits expected, \
                                       memory_order order) { table }
 
-DEVICE_ATOMIC_INSTRUCTION(load, DEVICE_ATOMIC_MOVE("ld", ".acquire", "%0, [%1];"))
-DEVICE_ATOMIC_INSTRUCTION(store, DEVICE_ATOMIC_MOVE("st", ".release", "[%1], %2;"))
-DEVICE_ATOMIC_INSTRUCTION(compare_exchange, DEVICE_ATOMIC_ATOM(".cas.b", "%0, [%1], %3, %2;"))
-DEVICE_ATOMIC_INSTRUCTION(exchange, DEVICE_ATOMIC_ATOM(".exch.b", "%0, [%1], %2;"))
-DEVICE_ATOMIC_INSTRUCTION(add, DEVICE_ATOMIC_ATOM(".add.u", "%0, [%1], %2;"))
-DEVICE_ATOMIC_INSTRUCTION(bit_and, DEVICE_ATOMIC_ATOM(".and.b", "%0, [%1], %2;"))
-DEVICE_ATOMIC_INSTRUCTION(bit_or, DEVICE_ATOMIC_ATOM(".or.b", "%0, [%1], %2;"))
-DEVICE_ATOMIC_INSTRUCTION(bit_xor, DEVICE_ATOMIC_ATOM(".xor.b", "%0, [%1], %2;"))
-DEVICE_ATOMIC_INSTRUCTION(min_signed, DEVICE_ATOMIC_ATOM(".min.s", "%0, [%1], %2;"))
-DEVICE_ATOMIC_INSTRUCTION(max_signed, DEVICE_ATOMIC_ATOM(".max.s", "%0, [%1], %2;"))
-DEVICE_ATOMIC_INSTRUCTION(min_unsigned, DEVICE_ATOMIC_ATOM(".min.u", "%0, [%1], %2;"))
-DEVICE_ATOMIC_INSTRUCTION(max_unsigned, DEVICE_ATOMIC_ATOM(".max.u", "%0, [%1], %2;"))
+#define DEVICE_ATOMIC_ARITHMETIC(name, step) \
+    DEVICE_ATOMIC_INSTRUCTION(tag<op::name>, DEVICE_ATOMIC_ATOM(step, "%0, [%1], %2;")) \
+    DEVICE_ATOMIC_INSTRUCTION(reduction<op::name>, DEVICE_ATOMIC_RED(step))
+
+DEVICE_ATOMIC_INSTRUCTION(tag<op::load>, DEVICE_ATOMIC_MOVE("ld", ".acquire", "%0, [%1];"))
+DEVICE_ATOMIC_INSTRUCTION(tag<op::store>, DEVICE_ATOMIC_MOVE("st", ".release", "[%1], %2;"))
+DEVICE_ATOMIC_INSTRUCTION(tag<op::exchange>, DEVICE_ATOMIC_ATOM(".exch.b", "%0, [%1], %2;"))
+DEVICE_ATOMIC_INSTRUCTION(tag<op::compare_exchange>,
+                          DEVICE_ATOMIC_ATOM(".cas.b", "%0, [%1], %3, %2;"))
+DEVICE_ATOMIC_ARITHMETIC(add, ".add.u")
+DEVICE_ATOMIC_ARITHMETIC(bit_and, ".and.b")
+DEVICE_ATOMIC_ARITHMETIC(bit_or, ".or.b")
+DEVICE_ATOMIC_ARITHMETIC(bit_xor, ".xor.b")
+DEVICE_ATOMIC_ARITHMETIC(min_signed, ".min.s")
+DEVICE_ATOMIC_ARITHMETIC(max_signed, ".max.s")
+DEVICE_ATOMIC_ARITHMETIC(min_unsigned, ".min.u")
+DEVICE_ATOMIC_ARITHMETIC(max_unsigned, ".max.u")
 
 #if __CUDA_ARCH__ < 600  // There is no add.f64.
 #undef DEVICE_ATOMIC_SIZED
 #define DEVICE_ATOMIC_SIZED(head, operands, address) \
     DEVICE_ATOMIC_EMIT(head "32 " operands, u32, "r", address)
 #endif
-DEVICE_ATOMIC_INSTRUCTION(add_float, DEVICE_ATOMIC_ATOM(".add.f", "%0, [%1], %2;"))
+DEVICE_ATOMIC_ARITHMETIC(add_float, ".add.f")
 
 #define DEVICE_ATOMIC_FENCE(head, cluster_name, device_name) \
     if (Scope <= scope::block) asm volatile(head ".cta;" ::: "memory"); \
@@ -126,7 +140,9 @@ DEVICE_ATOMIC_FN void fence_instruction(memory_order order) {
 #undef DEVICE_ATOMIC_SCOPED
 #undef DEVICE_ATOMIC_MOVE
 #undef DEVICE_ATOMIC_ATOM
+#undef DEVICE_ATOMIC_RED
 #undef DEVICE_ATOMIC_INSTRUCTION
+#undef DEVICE_ATOMIC_ARITHMETIC
 #undef DEVICE_ATOMIC_FENCE
 
 #endif

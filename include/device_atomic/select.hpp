@@ -22,6 +22,9 @@
 #ifdef __CUDA_ARCH__
 #define DEVICE_ATOMIC_HAS_PTX
 #endif
+#if defined(__HIP_DEVICE_COMPILE__) && defined(__AMDGCN__) && defined(__MEMORY_SCOPE_DEVICE)
+#define DEVICE_ATOMIC_HAS_SCOPED
+#endif
 #endif
 
 #if defined(DEVICE_ATOMIC_HAS_PTX)
@@ -30,6 +33,11 @@
 #elif defined(__CUDA_ARCH__)
 // Builtins would not do here: they have no scopes.
 #error "device_atomic: this device pass refused inline PTX. Compile with nvcc 12 or later."
+#elif defined(DEVICE_ATOMIC_HAS_SCOPED)
+#define DEVICE_ATOMIC_BACKEND "amdgcn"
+#include "amdgcn.hpp"
+#elif defined(__HIP_DEVICE_COMPILE__)
+#error "device_atomic: this HIP pass has no __scoped_atomic_* for AMD GPUs. Use Clang 19 or later."
 #elif defined(DEVICE_ATOMIC_HAS_BUILTINS) && defined(DEVICE_ATOMIC_HAS_ORDERS)
 #define DEVICE_ATOMIC_BACKEND "builtin"
 #include "builtin.hpp"

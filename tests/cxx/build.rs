@@ -1,6 +1,9 @@
-//! Compiles `cpp/host.cpp` with `CXX`, or with nvcc if `AGREEMENT_NVCC_ARCH` names a GPU.
+//! Compiles the host tests' C++ with `CXX`, or with nvcc if `AGREEMENT_NVCC_ARCH` names a GPU.
 
-use std::env;
+use std::path::PathBuf;
+use std::{env, fs};
+
+const MIGRATING: &str = "../../docs/migrating.md";
 
 fn main() {
     println!("cargo::rerun-if-changed=cpp");
@@ -18,5 +21,17 @@ fn main() {
         // The header needs no C++ library, and the emulated targets have none.
         build.cpp(true).cpp_link_stdlib(None).std("c++14").warnings_into_errors(true);
     }
-    build.opt_level(2).debug(false).include(include).file("cpp/host.cpp").compile("agreement");
+    build.opt_level(2).debug(false).include(include).include(write_vecmem_alias());
+    build.files(["cpp/host.cpp", "cpp/surface.cpp"]).compile("agreement");
+}
+
+/// Makes a header of the manual's C++ block, and returns its folder.
+fn write_vecmem_alias() -> PathBuf {
+    println!("cargo::rerun-if-changed={MIGRATING}");
+    let page = fs::read_to_string(MIGRATING).expect("the manual is readable");
+    let block = page.split("```").find_map(|part| part.strip_prefix("cpp"));
+    let folder = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
+    fs::write(folder.join("vecmem_alias.hpp"), block.expect("the page has a C++ block"))
+        .expect("OUT_DIR is writable");
+    folder
 }

@@ -66,6 +66,54 @@ extern "C" __global__ void meet(Meeting* meeting, unsigned threads, unsigned rou
     }
 }
 
+// Each thread with a positive operand adds it to a sum, and records what it saw before and after.
+// Odd and even lanes call from different branches. With `two_steps` it is the control.
+extern "C" __global__ void add_tiny(float* sums, const unsigned* targets, const float* operands,
+                                    float2* seen, unsigned two_steps) {
+    constexpr auto relaxed = memory_order::relaxed;
+    const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
+    const float operand = operands[index];
+    // By its bits, as --use_fast_math takes a subnormal for zero.
+    if (__float_as_int(operand) <= 0) return;
+    const auto sum = cell(sums[targets[index]]);
+    float old;
+    if (two_steps) {
+        sum.store((old = sum.load(relaxed)) + operand, relaxed);
+    } else if (blockIdx.x % 3 == 0 && threadIdx.x % 2 == 0) {
+        old = sum.fetch_add(operand, memory_order::acq_rel);
+    } else {
+        old = sum.fetch_add(operand, relaxed);
+    }
+    seen[index] = {old, sum.load(relaxed)};
+}
+
+// Each thread sets its mark, and takes a ticket by adding the least subnormal. The last one counts
+// the marks that it does not see. With a relaxed `order` it is the control.
+extern "C" __global__ void hand_over(float* tickets, unsigned* marks, unsigned* missing,
+                                     memory_order order) {
+    using Cached = ref<unsigned, scope::block, memory_order::relaxed>;
+    const unsigned threads = gridDim.x * blockDim.x;
+    // Leaves stale copies in this multiprocessor's cache.
+    unsigned early = 0;
+    for (unsigned i = threadIdx.x; i < threads; i += blockDim.x) early |= Cached(marks[i]);
+    Cached{marks[blockIdx.x * blockDim.x + threadIdx.x]} = early | 1;
+    if (__float_as_uint(cell(*tickets).fetch_add(__uint_as_float(1), order)) != threads - 1) return;
+    unsigned unset = 0;
+    for (unsigned i = 0; i < threads; ++i) unset += Cached(marks[i]) == 0;
+    *missing = unset;
+}
+
+// Adds a product to -1.0 in global, shared and stack memory.
+extern "C" __global__ void add_product(double* sums, double a, double b) {
+    __shared__ double shared;
+    double stack = shared = sums[0] = -1;
+    cell(sums[0]).fetch_add(a * b);
+    cell(shared).fetch_add(a * b);
+    cell(stack).fetch_add(a * b);
+    sums[1] = shared;
+    sums[2] = stack;
+}
+
 #if __CUDA_ARCH__ >= 900
 // Two blocks each flip their own 32 bits of a word in the first one's shared memory, and count the
 // flips that they find undone. With `two_steps` it is the control.
@@ -86,16 +134,14 @@ extern "C" __global__ void __cluster_dims__(2, 1, 1) flip(unsigned* undone, unsi
 }
 #endif
 
-// Only optimized code is compared with Rust's.
-#ifndef __CUDACC_DEBUG__
+// Only optimized code for a GPU that the crate supports is compared with Rust's.
+#if !defined(__CUDACC_DEBUG__) && __CUDA_ARCH__ >= 600
 extern "C" {
 __global__ void table_thread(u64* memory) { table<scope::thread>(memory); }
 __global__ void table_warp(u64* memory) { table<scope::warp>(memory); }
 __global__ void table_block(u64* memory) { table<scope::block>(memory); }
 __global__ void table_cluster(u64* memory) { table<scope::cluster>(memory); }
 __global__ void table_device(u64* memory) { table<scope::device>(memory); }
-#if __CUDA_ARCH__ >= 600
 __global__ void table_system(u64* memory) { table<scope::system>(memory); }
-#endif
 }
 #endif

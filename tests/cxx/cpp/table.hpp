@@ -24,6 +24,29 @@ DEVICE_ATOMIC_FN void update(ref<unsigned, Scope> cell, ref<long long, Scope> wi
 }
 
 template <scope Scope>
+DEVICE_ATOMIC_FN void write(ref<unsigned, Scope> cell, ref<long long, Scope> wide,
+                            memory_order order) {
+    cell.store_add(1, order);
+    wide.store_sub(1, order);
+    cell.store_min(1, order);
+    wide.store_max(1, order);
+    cell.store_and(1, order);
+    cell.store_or(1, order);
+    wide.store_xor(1, order);
+}
+
+template <scope Scope, memory_order Default>
+DEVICE_ATOMIC_FN void by_default(volatile unsigned& value) {
+    const ref<volatile unsigned, Scope, Default> cell(value);
+    unsigned expected = cell;
+    cell = 1;
+    cell.store_add(1);
+    cell.compare_exchange_weak(expected, 1);
+    cell.fetch_max(1);
+    ++cell;
+}
+
+template <scope Scope>
 DEVICE_ATOMIC_FN void table(u64* memory) {
     using order = memory_order;
     const ref<unsigned, Scope> cell(*reinterpret_cast<unsigned*>(memory));
@@ -43,4 +66,11 @@ DEVICE_ATOMIC_FN void table(u64* memory) {
     update(cell, wide, order::release);
     update(cell, wide, order::acq_rel);
     update(cell, wide, order::seq_cst);
+    write(cell, wide, order::relaxed);
+    write(cell, wide, order::release);
+    write(cell, wide, order::seq_cst);
+    write(cell, wide, order::acq_rel);
+    by_default<Scope, order::relaxed>(*cell.address());
+    by_default<Scope, order::acq_rel>(*cell.address());
+    by_default<Scope, order::seq_cst>(*cell.address());
 }

@@ -1,7 +1,7 @@
 //! One operation on one cell. `cpp/case.hpp` has the same types and the same `run`.
 
 use device_atomic::Ordering::SeqCst;
-use device_atomic::{Bitwise, DeviceAtomicRef, Number, scope::Device};
+use device_atomic::{Bitwise, DeviceAtomicRef, Float, Number, scope::Device};
 
 /// The cell's type.
 #[allow(missing_docs)]
@@ -14,6 +14,7 @@ pub enum Kind {
     U64,
     F32,
     F64,
+    Pointer,
 }
 
 /// The header's operations.
@@ -32,6 +33,25 @@ pub enum Op {
     And,
     Or,
     Xor,
+    AddFlushing,
+}
+
+/// How C++ spells an operation.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[repr(i32)]
+pub enum Form {
+    /// `load`, `fetch_add` and so on.
+    Method,
+    /// `compare_exchange_weak`, which in the header never fails spuriously.
+    Weak,
+    /// `store_add` and so on.
+    Store,
+    /// A conversion, `=`, `+=` and so on, which give the new value.
+    Operator,
+    /// `++cell` or `--cell`. The case's operand is 1.
+    Prefix,
+    /// `cell++` or `cell--`. The case's operand is 1.
+    Postfix,
 }
 
 /// Each value is an 8-byte slot, of which a 32-bit type takes the first four.
@@ -48,6 +68,8 @@ pub struct Case {
     pub kind: Kind,
     /// What is done to it.
     pub op: Op,
+    /// How that is spelled.
+    pub form: Form,
     /// Two of C++'s six orders. Each selects other code there, and none may change the outcome.
     pub orders: [i32; 2],
 }
@@ -56,7 +78,7 @@ pub struct Case {
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Outcome {
-    /// The old value, or zero for a store.
+    /// What the call gives, or zero if it gives nothing.
     pub returned: u64,
     /// The slot afterwards, with the bytes beside a 32-bit cell.
     pub slot: u64,
@@ -77,20 +99,22 @@ impl Case {
         unsafe {
             slot.write(self.slot);
             match self.kind {
-                Kind::I32 => self.run_as::<i32>(slot, bitwise),
-                Kind::U32 => self.run_as::<u32>(slot, bitwise),
-                Kind::I64 => self.run_as::<i64>(slot, bitwise),
-                Kind::U64 => self.run_as::<u64>(slot, bitwise),
-                Kind::F32 => self.run_as::<f32>(slot, |_, _, _| 0.0),
-                Kind::F64 => self.run_as::<f64>(slot, |_, _, _| 0.0),
+                Kind::I32 => self.run_as::<i32>(slot, Self::bitwise),
+                Kind::U32 => self.run_as::<u32>(slot, Self::bitwise),
+                Kind::I64 => self.run_as::<i64>(slot, Self::bitwise),
+                Kind::U64 => self.run_as::<u64>(slot, Self::bitwise),
+                Kind::F32 => self.run_as::<f32>(slot, Self::add_flushing),
+                Kind::F64 => self.run_as::<f64>(slot, Self::add_flushing),
+                Kind::Pointer => self.run_as::<usize>(slot, Self::offset),
             }
         }
     }
 
+    /// `special` runs the operations that only some types have, and declines the others.
     unsafe fn run_as<T: Number + Default>(
         &self,
         slot: *mut u64,
-        bitwise: impl Fn(Cell<T>, Op, T) -> T,
+        special: impl Fn(&Self, Cell<T>, T) -> Option<T>,
     ) -> Outcome {
         // SAFETY: the slot is ours, and any bytes make a number.
         let (cell, operand, expected) = unsafe {
@@ -98,37 +122,70 @@ impl Case {
             (Cell::<T>::from_ptr(slot.cast()), start(&self.operand), start(&self.expected))
         };
         let mut outcome = Outcome::default();
-        let old = match self.op {
-            Op::Load => cell.load(SeqCst),
-            Op::Store => {
-                cell.store(operand, SeqCst);
-                T::default()
-            }
-            Op::Exchange => cell.swap(operand, SeqCst),
-            Op::CompareExchange => {
+        let old = special(self, cell, operand).unwrap_or_else(|| match (self.op, self.form) {
+            (Op::Load, _) => cell.load(SeqCst),
+            (Op::Store, _) => nothing(|| cell.store(operand, SeqCst)),
+            (Op::Exchange, _) => cell.swap(operand, SeqCst),
+            (Op::CompareExchange, _) => {
                 let result = cell.compare_exchange(expected, operand, SeqCst, SeqCst);
                 outcome.exchanged = result.is_ok().into();
                 result.unwrap_or_else(|found| found)
             }
-            Op::Add => cell.fetch_add(operand, SeqCst),
-            Op::Sub => cell.fetch_sub(operand, SeqCst),
-            Op::Min => cell.fetch_min(operand, SeqCst),
-            Op::Max => cell.fetch_max(operand, SeqCst),
-            Op::And | Op::Or | Op::Xor => bitwise(cell, self.op, operand),
+            (Op::Add, Form::Store) => nothing(|| cell.store_add(operand, SeqCst)),
+            (Op::Sub, Form::Store) => nothing(|| cell.store_sub(operand, SeqCst)),
+            (Op::Min, Form::Store) => nothing(|| cell.store_min(operand, SeqCst)),
+            (Op::Max, Form::Store) => nothing(|| cell.store_max(operand, SeqCst)),
+            (Op::Add, _) => cell.fetch_add(operand, SeqCst),
+            (Op::Sub, _) => cell.fetch_sub(operand, SeqCst),
+            (Op::Min, _) => cell.fetch_min(operand, SeqCst),
+            (Op::Max, _) => cell.fetch_max(operand, SeqCst),
+            _ => unreachable!("this type lacks the operation"),
+        });
+        let returned = match self.form {
+            Form::Operator | Form::Prefix => cell.load(SeqCst),
+            Form::Store => T::default(),
+            _ => old,
         };
         // SAFETY: a `T` fits in a slot, and ours is still ours.
         unsafe {
-            (&raw mut outcome.returned).cast::<T>().write(old);
+            (&raw mut outcome.returned).cast::<T>().write(returned);
             outcome.slot = slot.read();
         }
         outcome
     }
+
+    fn bitwise<T: Bitwise + Default>(&self, cell: Cell<T>, operand: T) -> Option<T> {
+        Some(match (self.op, self.form) {
+            (Op::And, Form::Store) => nothing(|| cell.store_and(operand, SeqCst)),
+            (Op::Or, Form::Store) => nothing(|| cell.store_or(operand, SeqCst)),
+            (Op::Xor, Form::Store) => nothing(|| cell.store_xor(operand, SeqCst)),
+            (Op::And, _) => cell.fetch_and(operand, SeqCst),
+            (Op::Or, _) => cell.fetch_or(operand, SeqCst),
+            (Op::Xor, _) => cell.fetch_xor(operand, SeqCst),
+            _ => return None,
+        })
+    }
+
+    fn add_flushing<T: Float + Default>(&self, cell: Cell<T>, operand: T) -> Option<T> {
+        (self.op == Op::AddFlushing).then(|| match self.form {
+            Form::Store => nothing(|| cell.store_add_flushing(operand, SeqCst)),
+            _ => cell.fetch_add_flushing(operand, SeqCst),
+        })
+    }
+
+    /// A pointer moves by whole objects. Its other operations are those of its address.
+    fn offset(&self, address: Cell<usize>, count: usize) -> Option<usize> {
+        // SAFETY: the same slot, whose pointer is never followed.
+        let cell = unsafe { Cell::<*mut [u32; 3]>::from_ptr(address.as_ptr().cast()) };
+        match self.op {
+            Op::Add => Some(cell.fetch_ptr_add(count, SeqCst).addr()),
+            Op::Sub => Some(cell.fetch_ptr_sub(count, SeqCst).addr()),
+            _ => None,
+        }
+    }
 }
 
-fn bitwise<T: Bitwise>(cell: Cell<T>, op: Op, operand: T) -> T {
-    match op {
-        Op::And => cell.fetch_and(operand, SeqCst),
-        Op::Or => cell.fetch_or(operand, SeqCst),
-        _ => cell.fetch_xor(operand, SeqCst),
-    }
+fn nothing<T: Default>(write: impl FnOnce()) -> T {
+    write();
+    T::default()
 }

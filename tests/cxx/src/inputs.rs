@@ -1,35 +1,67 @@
 //! The cases, and what it means for two outcomes to agree.
 
-use crate::case::{Case, Kind, Op, Outcome};
+use crate::case::{Case, Form, Kind, Op, Outcome};
 use fastrand::Rng;
 
 const RANDOM_PAIRS: usize = 500;
 
-/// Every operation on every type: all pairs of edge values, then seeded random pairs.
+/// Every spelling of every operation on every type: all pairs of edge values, then seeded random
+/// pairs.
 pub fn cases() -> Vec<Case> {
-    use {Kind::*, Op::*};
-    let ops = [Load, Store, Exchange, CompareExchange, Add, Sub, Min, Max, And, Or, Xor];
+    use Kind::*;
     let mut rng = Rng::with_seed(5);
     let mut cases = Vec::new();
-    for kind in [I32, U32, I64, U64, F32, F64] {
+    for kind in [I32, U32, I64, U64, F32, F64, Pointer] {
         let edges = edges(kind);
         let mut pairs: Vec<_> =
             edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b))).collect();
         pairs.extend((0..RANDOM_PAIRS).map(|_| (rng.u64(..), rng.u64(..))));
-        for &op in if matches!(kind, F32 | F64) { &ops[..8] } else { &ops } {
+        let one = if is_narrow(kind) { twice(1) } else { 1 };
+        for (op, form) in spellings(kind) {
             cases.extend(pairs.iter().map(|&(slot, operand)| {
+                let operand =
+                    if matches!(form, Form::Prefix | Form::Postfix) { one } else { operand };
                 let expected = if rng.bool() { slot } else { operand };
-                Case { slot, operand, expected, kind, op, orders: [rng.i32(0..6), rng.i32(0..6)] }
+                let orders = [rng.i32(0..6), rng.i32(0..6)];
+                Case { slot, operand, expected, kind, op, form, orders }
             }));
         }
     }
     cases
 }
 
+fn spellings(kind: Kind) -> impl Iterator<Item = (Op, Form)> {
+    use {Form::*, Op::*};
+    let float = matches!(kind, Kind::F32 | Kind::F64);
+    let integer = !float && kind != Kind::Pointer;
+    let table: [(&[Op], &[Form], bool); 8] = [
+        (&[Load, Op::Store], &[Method, Operator], true),
+        (&[Exchange], &[Method], true),
+        (&[CompareExchange], &[Method, Weak], true),
+        (&[Add, Sub], &[Method, Form::Store, Operator], true),
+        (&[Add, Sub], &[Prefix, Postfix], !float),
+        (&[AddFlushing], &[Method, Form::Store], float),
+        (&[Min, Max], &[Method, Form::Store], true),
+        (&[And, Or, Xor], &[Method, Form::Store, Operator], integer),
+    ];
+    table.into_iter().filter(|&(.., has)| has).flat_map(|(ops, forms, _)| {
+        ops.iter().flat_map(move |&op| forms.iter().map(move |&form| (op, form)))
+    })
+}
+
+fn is_narrow(kind: Kind) -> bool {
+    matches!(kind, Kind::I32 | Kind::U32 | Kind::F32) || kind == Kind::Pointer && usize::BITS == 32
+}
+
+/// A slot with `bits` in both halves, so that they come first in either byte order.
+fn twice(bits: u32) -> u64 {
+    u64::from(bits) * 0x1_0000_0001
+}
+
 /// Zero, subnormals, both sides of 2^-101, one, the largest number, infinity and NaNs, with either
 /// sign. As integers they include 0, 1, -1 and both extremes.
 fn edges(kind: Kind) -> Vec<u64> {
-    if matches!(kind, Kind::I32 | Kind::U32 | Kind::F32) {
+    if is_narrow(kind) {
         let exponent = |power: u32| power << 23;
         let magnitudes = [
             0,
@@ -47,8 +79,6 @@ fn edges(kind: Kind) -> Vec<u64> {
             0x7fc0_0000,
             u32::MAX >> 1,
         ];
-        // In both halves, so that it comes first in either byte order.
-        let twice = |bits: u32| u64::from(bits) * 0x1_0000_0001;
         magnitudes.into_iter().flat_map(|bits| [bits, bits | 1 << 31]).map(twice).collect()
     } else {
         let exponent = |power: u64| power << 52;
@@ -84,14 +114,25 @@ pub fn compare(cases: &[Case], rust: &[Outcome], cxx: &[Outcome]) -> Result<usiz
 }
 
 fn without_payload(case: &Case, outcome: Outcome) -> Outcome {
-    let mut bytes = outcome.slot.to_ne_bytes();
-    let [a, b, c, d, ..] = bytes;
-    match (case.op, case.kind) {
-        (Op::Add | Op::Sub, Kind::F32) if f32::from_ne_bytes([a, b, c, d]).is_nan() => {
-            bytes[..4].fill(0xff)
+    let canonical = |sum: u64| {
+        let mut bytes = sum.to_ne_bytes();
+        let [a, b, c, d, ..] = bytes;
+        match (case.op, case.kind) {
+            (Op::Add | Op::Sub | Op::AddFlushing, Kind::F32)
+                if f32::from_ne_bytes([a, b, c, d]).is_nan() =>
+            {
+                bytes[..4].fill(0xff)
+            }
+            (Op::Add | Op::Sub | Op::AddFlushing, Kind::F64)
+                if f64::from_ne_bytes(bytes).is_nan() =>
+            {
+                bytes.fill(0xff)
+            }
+            _ => {}
         }
-        (Op::Add | Op::Sub, Kind::F64) if f64::from_ne_bytes(bytes).is_nan() => bytes.fill(0xff),
-        _ => {}
-    }
-    Outcome { slot: u64::from_ne_bytes(bytes), ..outcome }
+        u64::from_ne_bytes(bytes)
+    };
+    let returned =
+        if case.form == Form::Operator { canonical(outcome.returned) } else { outcome.returned };
+    Outcome { returned, slot: canonical(outcome.slot), ..outcome }
 }

@@ -1,5 +1,7 @@
 //! Compares the header's kernels with the crate's: their instructions, and on a GPU their results.
 
+mod floats;
+
 use anyhow::{Context, Result, anyhow, ensure};
 use cxx_agreement::case::{Case, Outcome};
 use cxx_agreement::{Meeting, Memory, inputs};
@@ -27,8 +29,14 @@ fn main() -> Result<ExitCode> {
         trials.push(Trial::test(format!("same_instructions::sm_{}", build.sm), test));
     }
     type Test = fn(&Gpu, &Path) -> Result<()>;
-    let tests: [(&str, Test, u32); 3] =
-        [("same_results", same_results, 52), ("one_cell", one_cell, 52), ("cluster", cluster, 90)];
+    let tests: [(&str, Test, u32); 6] = [
+        ("same_results", same_results, 52),
+        ("one_cell", one_cell, 52),
+        ("cluster", cluster, 90),
+        ("rounding", floats::rounding, 52),
+        ("tiny_adds", floats::tiny_adds, 52),
+        ("tiny_adds_order", floats::tiny_adds_order, 52),
+    ];
     for (name, test, oldest) in tests {
         for sm in [52, 60, 70, 80, 90].into_iter().filter(|&sm| sm >= oldest) {
             let gpu = gpu.clone().filter(|gpu| gpu.sm >= sm.max(60));
@@ -55,7 +63,8 @@ fn same_instructions(rust: &Path, cxx: &Path) -> Result<()> {
 fn instructions<'a>(ptx: &'a str, scope: &str) -> Result<Vec<&'a str>> {
     let (_, rest) =
         ptx.split_once(&format!(".entry table_{scope}(")).context("a table is missing")?;
-    let words = rest.split([' ', '\t', '\n', ';']).take_while(|&word| word != ".entry");
+    let words =
+        rest.split([' ', '\t', '\n', ';']).take_while(|&word| word != ".entry" && word != ".func");
     let heads = ["atom.", "red.", "fence.", "membar.", "ld.", "st."];
     let wanted =
         |word: &&str| heads.iter().any(|head| word.starts_with(head)) && !word.contains(".param");

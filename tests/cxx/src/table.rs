@@ -26,6 +26,28 @@ fn update<S: Scope>(cell: &DeviceAtomic<u32, S>, wide: &DeviceAtomic<i64, S>, or
 }
 
 #[inline(always)]
+fn write<S: Scope>(cell: &DeviceAtomic<u32, S>, wide: &DeviceAtomic<i64, S>, order: Ordering) {
+    cell.store_add(1, order);
+    wide.store_sub(1, order);
+    cell.store_min(1, order);
+    wide.store_max(1, order);
+    cell.store_and(1, order);
+    cell.store_or(1, order);
+    wide.store_xor(1, order);
+}
+
+/// The orders that a default in the header's type stands for.
+#[inline(always)]
+fn by_default<S: Scope>(cell: &DeviceAtomic<u32, S>, [read, write, both]: [Ordering; 3]) {
+    let expected = cell.load(read);
+    cell.store(1, write);
+    cell.store_add(1, write);
+    let _ = cell.compare_exchange_weak(expected, 1, both, read);
+    cell.fetch_max(1, both);
+    cell.fetch_add(1, both);
+}
+
+#[inline(always)]
 fn table<S: Scope>(cell: &DeviceAtomic<u32, S>, wide: &DeviceAtomic<i64, S>) {
     cell.load(Relaxed);
     cell.load(Acquire);
@@ -42,6 +64,13 @@ fn table<S: Scope>(cell: &DeviceAtomic<u32, S>, wide: &DeviceAtomic<i64, S>) {
     update(cell, wide, Release);
     update(cell, wide, AcqRel);
     update(cell, wide, SeqCst);
+    write(cell, wide, Relaxed);
+    write(cell, wide, Release);
+    write(cell, wide, SeqCst);
+    write(cell, wide, SeqCst);
+    by_default(cell, [Relaxed; 3]);
+    by_default(cell, [Acquire, Release, AcqRel]);
+    by_default(cell, [SeqCst; 3]);
 }
 
 macro_rules! kernels {

@@ -22,6 +22,7 @@ struct Totals {
 unsafe extern "C" {
     safe fn cxx_backend() -> *const c_char;
     safe fn cxx_run(case: &Case, outcome: &mut Outcome);
+    safe fn cxx_check_surface() -> i32;
     safe fn cxx_count(totals: &Totals, rounds: u32);
     safe fn cxx_count_in_two_steps(totals: &Totals, rounds: u32);
 }
@@ -71,6 +72,11 @@ fn every_operation_agrees_with_the_crate() {
     };
     let (rust, cxx): (Vec<_>, Vec<_>) = cases.iter().map(both).unzip();
     inputs::compare(&cases, &rust, &cxx).unwrap_or_else(|difference| panic!("{difference}"));
+}
+
+#[test]
+fn qualified_referents_pointers_and_the_vecmem_alias_work() {
+    assert_eq!(cxx_check_surface(), 0, "this line of cpp/surface.cpp failed");
 }
 
 #[test]

@@ -6,6 +6,8 @@
 mod compilers;
 mod device;
 mod header;
+mod header_code;
+mod hip;
 mod host;
 mod manners;
 mod project;

@@ -62,7 +62,9 @@ fn it_reruns_when_its_inputs_change_and_only_then() -> Result<()> {
     assert!(reruns(project.set("CXX", compiler()?))?, "CXX changed");
     compiler()?;
     assert!(reruns(&project)?, "the compiler changed");
-    for (name, value) in [("CXXFLAGS", "-DNEW"), ("NVCC", "false"), ("CUDA_PATH", "moved")] {
+    for (name, value) in
+        [("CXXFLAGS", "-DNEW"), ("NVCC", "false"), ("HIPCXX", "false"), ("CUDA_PATH", "moved")]
+    {
         assert!(reruns(project.set(name, value))?, "{name} changed");
     }
     assert!(!reruns(&project)?, "nothing changed");

@@ -20,10 +20,11 @@ static SOURCES: LazyLock<Mutex<PathBuf>> = LazyLock::new(|| {
 });
 
 /// What the caller's own environment must not decide.
-const CLEARED: [&str; 9] = [
+const CLEARED: [&str; 10] = [
     "CUDA_PATH",
     "CXX",
     "CXXFLAGS",
+    "HIPCXX",
     "NVCC",
     "RUSTC_BOOTSTRAP",
     "RUSTC_WORKSPACE_WRAPPER",
@@ -53,7 +54,7 @@ impl Project {
         sh.set_var("CARGO_PROFILE_DEV_DEBUG", "false");
         sh.set_var("CARGO_INCREMENTAL", "0");
         let mut project = Self { sources, sh, variables: BTreeMap::new() };
-        project.set("NVCC", "no-such-nvcc");
+        project.set("NVCC", "no-such-nvcc").set("HIPCXX", "no-such-hipcc");
         // Cargo does not count a wrapper among the probes' inputs, so no test trusts another's run.
         project.touch("probes/rust/empty.rs")?;
         Ok(project)

@@ -1,0 +1,78 @@
+// The parts of `ref` that compute nothing: its types and constants, qualified referents, and the
+// alias that docs/migrating.md gives for vecmem, which build.rs copies from that page.
+namespace vecmem {
+enum class device_address_space { global, local };
+}
+
+#include "vecmem_alias.hpp"
+
+using device_atomic::memory_order;
+using device_atomic::ref;
+using device_atomic::scope;
+
+// clang-format off
+template <class A, class B> constexpr bool same = false;
+template <class A> constexpr bool same<A, A> = true;
+// clang-format on
+
+static_assert(same<ref<int>, ref<int, scope::system, memory_order::seq_cst>>, "");
+static_assert(same<ref<const volatile long>::value_type, long>, "");
+static_assert(same<ref<float>::difference_type, float>, "");
+static_assert(same<ref<int* const>::difference_type,
+                   decltype(static_cast<int*>(nullptr) - static_cast<int*>(nullptr))>,
+              "");
+static_assert(ref<double>::required_alignment == 8 && ref<double>::is_always_lock_free, "");
+static_assert(sizeof(ref<int>) == sizeof(int*) && __is_trivially_copyable(ref<int>), "");
+
+using Local = vecmem::device_atomic_ref<unsigned, vecmem::device_address_space::local>;
+static_assert(same<Local, ref<unsigned, scope::block, memory_order::relaxed>>, "");
+static_assert(vecmem::device_atomic_ref<int>::default_scope == scope::device, "");
+
+/// Leaves 11 in `size` if it held 3.
+DEVICE_ATOMIC_FN bool as_vecmem_does(unsigned& size) {
+    const vecmem::device_atomic_ref<unsigned> cell(size);
+    unsigned old = cell.fetch_add(2);
+    cell = cell.load(vecmem::memory_order::acquire) + 6;
+    return !cell.compare_exchange_strong(old, 0) && old == 11;
+}
+
+#ifdef __CUDACC__
+__global__ void vecmem_kernel(unsigned* size) { size[1] = as_vecmem_does(*size); }
+#endif
+
+static int seven() { return 7; }
+
+/// In read-only memory, where a load made of a compare-exchange would fault.
+alignas(8) static const long long CONSTANT = -5;
+
+/// Returns the line of the first check that fails, or zero.
+extern "C" int cxx_check_surface() {
+#define CHECK(condition) \
+    if (!(condition)) return __LINE__
+
+    unsigned size = 3;
+    CHECK(as_vecmem_does(size) && size == 11);
+
+    const ref<const long long> constant(CONSTANT);
+    CHECK(constant == -5 && constant.load(memory_order::acquire) == -5);
+    CHECK(constant.address() == &CONSTANT && constant.is_lock_free());
+    // Taking an address needs the constant's definition.
+    const unsigned* const volatile alignment = &ref<const long long>::required_alignment;
+    CHECK(*alignment == 8);
+
+    volatile float level = 1.5f;
+    CHECK((ref<volatile float>(level) += 2) == 3.5f && level == 3.5f);
+    CHECK(ref<const volatile float>(level).load() == 3.5f);
+
+    const int numbers[3] = {10, 20, 30};
+    const int* cursor = numbers;
+    CHECK(*ref<const int*>(cursor)++ == 10 && *(ref<const int*>(cursor) += 1) == 30);
+    CHECK(ref<const int*>(cursor).fetch_add(-2) == numbers + 2 && cursor == numbers);
+
+    void* anything = nullptr;
+    CHECK(ref<void*>(anything).exchange(&size) == nullptr && anything == &size);
+    int (*function)() = nullptr;
+    ref<int (*)()>{function} = seven;
+    CHECK(function() == 7);
+    return 0;
+}

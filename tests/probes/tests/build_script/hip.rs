@@ -1,0 +1,120 @@
+//! The header under HIP, with Clang and no ROCm. It is compiled only: nothing here runs.
+
+use crate::compilers::LIKE_GCC;
+use crate::header::{assert_rejected, compile, unconfigured};
+use crate::project::{Project, assert_quiet, script};
+use anyhow::Result;
+use std::path::Path;
+use xtask::root;
+
+const CLANG: &str = "clang++-19";
+const HIP: [&str; 3] = ["-xhip", "-nogpuinc", "-nogpulib"];
+const DEVICE: [&str; 2] = ["--cuda-device-only", "--no-gpu-bundle-output"];
+
+/// Clang's optimized assembly of `code`, for the GPU `arch`.
+pub fn assembly(arch: &str, flags: &[&str], code: &str) -> Result<String> {
+    let arch = format!("--offload-arch={arch}");
+    let output = ["-O3", "-S", "-o-", "-Wall", "-Wextra", "-Werror", &arch];
+    compile(CLANG, &[&HIP, &DEVICE[..], &output, flags].concat(), &unconfigured(), code)
+}
+
+/// Each kernel's name, and its accesses, cache controls and waits, without their registers.
+fn memory_instructions(arch: &str, flags: &[&str]) -> Result<Vec<String>> {
+    let code = format!(r#"#include "{}""#, root().join("tests/cxx/cpp/hip.cpp").display());
+    let heads = ["_Z", "global_", "flat_", "ds_", "scratch_", "buffer_", "s_waitcnt", "s_wait_"];
+    let is_register = |word: &str| {
+        word.strip_prefix(['v', 's'])
+            .is_some_and(|rest| rest.starts_with(|c: char| c == '[' || c.is_ascii_digit()))
+    };
+    let text = assembly(arch, &[&["-std=c++17"], flags].concat(), &code)?;
+    let kept =
+        text.lines().map(str::trim).filter(|line| heads.iter().any(|head| line.starts_with(head)));
+    let words = |line: &str| {
+        line.split([' ', ','])
+            .filter(|word| !word.is_empty() && !is_register(word))
+            .collect::<Vec<_>>()
+            .join(" ")
+    };
+    Ok(kept.map(words).collect())
+}
+
+#[test]
+fn instructions_are_those_of_clangs_scoped_builtins() -> Result<()> {
+    for arch in ["gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"] {
+        let (ours, clangs) =
+            (memory_instructions(arch, &[])?, memory_instructions(arch, &["-DREFERENCE"])?);
+        assert!(ours.iter().filter(|line| line.contains("_atomic_")).count() > 350, "{arch}");
+        let same = ours.iter().zip(&clangs).take_while(|(ours, clangs)| ours == clangs).count();
+        let kernel = ours[..same].iter().rfind(|line| line.starts_with("_Z"));
+        assert_eq!(ours.get(same), clangs.get(same), "{arch}, in {kernel:?}");
+        if arch == "gfx942" {
+            for fault in ["-DWRONG_SCOPE", "-DNO_ACQUIRE"] {
+                assert!(ours != memory_instructions(arch, &["-DREFERENCE", fault])?, "{fault}");
+            }
+        }
+    }
+    Ok(())
+}
+
+#[test]
+fn a_cell_on_the_stack_takes_no_atomic() -> Result<()> {
+    let add = |body: &str| {
+        let code = format!(
+            "#include <device_atomic.hpp>
+            __attribute__((device, used)) int add(int* unknown) {{
+                {body};
+                return device_atomic::ref<int>(cell).fetch_add(1);
+            }}"
+        );
+        assembly("gfx942", &[], &code)
+    };
+    assert!(!add("int cell = *unknown")?.contains("_atomic_add"));
+    let unknown = add("int& cell = *unknown")?;
+    assert!(unknown.contains("src_private_base") && unknown.contains("flat_atomic_add"));
+    Ok(())
+}
+
+#[test]
+fn every_operation_compiles_for_both_passes() -> Result<()> {
+    let code = format!(
+        r#"#include "{}"
+        __attribute__((device, used)) Outcome device(const Case& test, u64* slot) {{ return run(test, slot); }}
+        Outcome host(const Case& test, u64* slot) {{ return run(test, slot); }}"#,
+        root().join("tests/cxx/cpp/case.hpp").display()
+    );
+    assert!(assembly("gfx1100", &["-std=c++14"], &code)?.contains("flat_atomic_max_i32"));
+    let host = [&HIP[..], &["-std=c++14", "--cuda-host-only", "-S", "-o-"]].concat();
+    assert!(compile(CLANG, &host, &unconfigured(), &code)?.contains("cmpxchg"));
+    Ok(())
+}
+
+/// The backend of one pass, and whether it came from the config.
+fn selection(clang: &Path, pass: &[&str], include: &Path) -> Result<String> {
+    let code = "#include <device_atomic.hpp>\nDEVICE_ATOMIC_BACKEND [DEVICE_ATOMIC_PROBED]";
+    let text = compile(clang, &[&HIP, pass, &["-E"]].concat(), include, code)?;
+    Ok(text.trim().lines().last().unwrap_or_default().into())
+}
+
+#[test]
+fn each_pass_is_probed() -> Result<()> {
+    let (mut project, clang) = (Project::new()?, Path::new(CLANG));
+    // What the same Clang said as a host compiler does not hold under HIP.
+    let build = project.set("CXX", CLANG).check_cxx()?;
+    assert_eq!(build.answers("HIP, device pass"), ["Unknown"]);
+    assert_eq!(selection(clang, &DEVICE, build.include()?)?, r#""amdgcn" [DEVICE_ATOMIC_PROBED]"#);
+
+    let build = project.set("HIPCXX", CLANG).check_cxx()?;
+    assert_quiet(&build);
+    assert_eq!(build.exported["HIPCXX"], CLANG);
+    assert_eq!(build.answers("HIP, host pass"), LIKE_GCC);
+    assert_eq!(build.answers("HIP, device pass"), ["Yes"]);
+    assert_eq!(selection(clang, &DEVICE, build.include()?)?, r#""amdgcn" []"#);
+    assert_eq!(selection(clang, &["--cuda-host-only"], build.include()?)?, r#""builtin" []"#);
+
+    let old =
+        script("old-hipcc", &format!(r#"exec {CLANG} -D__scoped_atomic_load_n=missing "$@""#))?;
+    let build = project.set("HIPCXX", &old).check_cxx()?;
+    assert_eq!(build.answers("HIP, device pass"), ["No"]);
+    assert_rejected(selection(&old, &DEVICE, build.include()?), "Use Clang 19 or later");
+    Ok(())
+}
