@@ -8,6 +8,7 @@ pub mod components;
 pub mod histogram;
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod host;
+pub mod scan;
 pub mod scatter_add;
 pub mod substrings;
 

@@ -1,9 +1,12 @@
-// The histogram benchmark's peer. CUB launches its own kernels, so this is a whole program.
-// `cub LEN` reads LEN bytes. It prints the median seconds of five runs after one, and 256 counts.
+// The peers of the histogram and the scan. CUB launches its own kernels, so this is a whole program.
+//
+// `cub histogram|scan LEN` reads LEN bytes. It writes the median seconds of five runs after one, as
+// a double, and then the result.
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cub/device/device_histogram.cuh>
+#include <cub/device/device_scan.cuh>
 #include <string>
 #include <vector>
 #ifdef _WIN32
@@ -21,26 +24,31 @@ static void check(cudaError_t error) {
 int main(int argc, char** argv) {
 #ifdef _WIN32
   _setmode(_fileno(stdin), _O_BINARY);
+  _setmode(_fileno(stdout), _O_BINARY);
 #endif
-  std::vector<unsigned char> bytes(argc == 2 ? std::stoi(argv[1]) : 0);
-  if (bytes.empty() || std::fread(bytes.data(), 1, bytes.size(), stdin) != bytes.size()) {
-    std::fputs("usage: cub LEN, with LEN bytes on standard input\n", stderr);
+  const int len = argc == 3 ? std::stoi(argv[2]) : 0;
+  std::vector<unsigned char> bytes(len);
+  if (bytes.empty() || std::fread(bytes.data(), 1, len, stdin) != bytes.size()) {
+    std::fputs("usage: cub histogram|scan LEN, with LEN bytes on standard input\n", stderr);
     return 1;
   }
-  unsigned char* samples;
-  unsigned* counts;
-  check(cudaMalloc(&samples, bytes.size()));
-  check(cudaMalloc(&counts, 256 * sizeof *counts));
-  check(cudaMemcpy(samples, bytes.data(), bytes.size(), cudaMemcpyHostToDevice));
+  const bool scans = std::string(argv[1]) == "scan";
+  unsigned char* input;
+  unsigned* output;
+  check(cudaMalloc(&input, len));
+  check(cudaMemcpy(input, bytes.data(), len, cudaMemcpyHostToDevice));
+  bytes.resize(scans ? len : 256 * sizeof *output);
+  check(cudaMalloc(&output, bytes.size()));
 
   void* scratch = nullptr;
-  size_t scratch_bytes = 0;
-  const auto histogram = [&] {
-    const int len = static_cast<int>(bytes.size());
-    check(cub::DeviceHistogram::HistogramEven(scratch, scratch_bytes, samples, counts, 257, 0, 256, len));
+  size_t size = 0;
+  const auto run = [&] {
+    const auto values = reinterpret_cast<const unsigned*>(input);
+    check(scans ? cub::DeviceScan::InclusiveSum(scratch, size, values, output, len / 4)
+                : cub::DeviceHistogram::HistogramEven(scratch, size, input, output, 257, 0, 256, len));
   };
-  histogram();  // With no scratch memory, it only says how much it needs.
-  check(cudaMalloc(&scratch, scratch_bytes));
+  run();  // With no scratch memory, it only says how much it needs.
+  check(cudaMalloc(&scratch, size));
 
   cudaEvent_t start, end;
   check(cudaEventCreate(&start));
@@ -48,15 +56,14 @@ int main(int argc, char** argv) {
   float milliseconds[6];
   for (float& elapsed : milliseconds) {
     check(cudaEventRecord(start));
-    histogram();
+    run();
     check(cudaEventRecord(end));
     check(cudaEventSynchronize(end));
     check(cudaEventElapsedTime(&elapsed, start, end));
   }
   std::sort(milliseconds + 1, milliseconds + 6);
-  std::printf("%.9f\n", milliseconds[3] / 1e3);
-
-  unsigned totals[256];
-  check(cudaMemcpy(totals, counts, sizeof totals, cudaMemcpyDeviceToHost));
-  for (unsigned total : totals) std::printf("%u\n", total);
+  const double seconds = milliseconds[3] / 1e3;
+  check(cudaMemcpy(bytes.data(), output, bytes.size(), cudaMemcpyDeviceToHost));
+  std::fwrite(&seconds, sizeof seconds, 1, stdout);
+  std::fwrite(bytes.data(), 1, bytes.size(), stdout);
 }

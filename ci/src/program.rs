@@ -19,6 +19,7 @@ pub const PROGRAMS: &[Program] = &[
     Program { builds: &[], ..Program::new("line-ends") },
     Program { builds: &[], ..Program::new("two-crates") },
     Program { builds: &[], ..Program::new(standalone::GUIDE) },
+    Program { package: "examples", ..Program::new("scan") },
     Program { package: "examples", ..Program::new("substrings") },
     Program { package: "examples", ..Program::new("components") },
     Program { package: "examples", ..Program::new("scatter-add") },
@@ -28,7 +29,7 @@ pub const PROGRAMS: &[Program] = &[
     },
     Program {
         benchmark: true,
-        peers: &[Peer::Kernels("benches/toolkit/select.cu"), Peer::Program("benches/toolkit/cub.cu")],
+        peers: &[Peer::Kernels("benches/toolkit/peer.cu"), Peer::Program("benches/toolkit/cub.cu")],
         ..Program::new("toolkit-bench")
     },
     Program { builds: EVERY_PATH, ..Program::new("gpu-tests") },

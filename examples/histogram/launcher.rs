@@ -1,6 +1,6 @@
 //! Runs [`count`] on CPU threads and on a GPU. The benchmark uses it too.
 
-use super::{CELLS, count};
+use super::count;
 use crate::host::{self, Device, Run};
 use anyhow::Result;
 use device_atomic::{DeviceAtomic, launch::NdRange};
@@ -12,9 +12,7 @@ pub fn on_threads(bytes: &[u8]) -> Result<Run<[u64; 256]>> {
     let alone = NdRange::covering(1, 1)?.item(0).expect("the range has one item");
     let totals = [const { DeviceAtomic::new(0) }; 256];
     let seconds = host::time(|| {
-        bytes.par_chunks(1 << 18).for_each(|part| {
-            count(alone, part, &[const { DeviceAtomic::new(0) }; CELLS], &totals, || {});
-        });
+        bytes.par_chunks(1 << 18).for_each(|part| count(alone, part, &totals));
     });
     let bytes = bytes.len() + size_of_val(&totals);
     Ok(Run { result: totals.map(DeviceAtomic::into_inner), seconds, bytes })
@@ -23,7 +21,7 @@ pub fn on_threads(bytes: &[u8]) -> Result<Run<[u64; 256]>> {
 /// Counts on the GPU. The time includes clearing the totals.
 pub fn on_gpu(Device { gpu, kernels }: &Device, bytes: &[u8]) -> Result<Run<[u64; 256]>> {
     let kernel = kernels.load_function("histogram")?;
-    let config = host::filling(gpu, 1024, (CELLS * size_of::<u32>()) as u32)?;
+    let config = host::filling(gpu, 1024, 0)?;
     let (input, len) = (host::upload(gpu, bytes)?, bytes.len());
     let mut totals = gpu.stream.alloc_zeros::<u64>(256)?;
     let seconds = harness::median(|| {

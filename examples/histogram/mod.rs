@@ -4,47 +4,35 @@
 pub mod launcher;
 
 use device_atomic::launch::Item;
-use device_atomic::{DeviceAtomic, Ordering::Relaxed, Scope, Space};
+use device_atomic::{DeviceAtomic, Ordering::Relaxed};
 
 /// A block has this many copies of each bin, one for each lane of a warp. Each copy lies in its own
 /// bank of shared memory, so no input can make the lanes wait for each other.
-pub const COPIES: usize = 32;
+const COPIES: usize = 32;
 
-/// The number of cells in a block's bins.
-pub const CELLS: usize = 256 * COPIES;
-
-/// Adds `item`'s part of `bytes` to `totals`. The block shares `bins`, and meets at `barrier`.
-///
-/// A block's part must be under 4 GiB.
+/// Adds `item`'s part of `bytes` to `totals`. A block's part must be under 4 GiB.
 #[inline]
-pub fn count<S: Scope, A: Space>(
-    item: Item,
-    bytes: &[u8],
-    bins: &[DeviceAtomic<u32, S, A>; CELLS],
-    totals: &[DeviceAtomic<u64>; 256],
-    barrier: impl Fn(),
-) {
-    item.block_stride(CELLS).for_each(|cell| bins[cell].store(0, Relaxed));
-    barrier();
+pub fn count(item: Item, bytes: &[u8], totals: &[DeviceAtomic<u64>; 256]) {
+    item.with_shared(0, |bins: &[DeviceAtomic<u32, _, _>; 256 * COPIES]| {
+        let copy = item.warp().lane() as usize % COPIES;
+        let add = |byte: u8| bins[usize::from(byte) * COPIES + copy].store_add(1, Relaxed);
+        // SAFETY: any four bytes are a `u32`.
+        let (head, chunks, tail) = unsafe { bytes.align_to::<Chunk>() };
+        for index in item.grid_stride(chunks.len()) {
+            let Chunk(words) = chunks[index];
+            words.into_iter().flat_map(u32::to_ne_bytes).for_each(add);
+        }
+        for end in [head, tail] {
+            item.grid_stride(end.len()).for_each(|index| add(end[index]));
+        }
+        item.barrier();
 
-    let copy = item.local_index() as usize % COPIES;
-    let add = |byte: u8| bins[usize::from(byte) * COPIES + copy].store_add(1, Relaxed);
-    // SAFETY: any four bytes are a `u32`.
-    let (head, chunks, tail) = unsafe { bytes.align_to::<Chunk>() };
-    for index in item.grid_stride(chunks.len()) {
-        let Chunk(words) = chunks[index];
-        words.into_iter().flat_map(u32::to_ne_bytes).for_each(add);
-    }
-    for end in [head, tail] {
-        item.grid_stride(end.len()).for_each(|index| add(end[index]));
-    }
-    barrier();
-
-    for byte in item.block_stride(256) {
-        let copies = (0..COPIES).map(|step| &bins[byte * COPIES + (copy + step) % COPIES]);
-        let sum: u32 = copies.map(|bin| bin.load(Relaxed)).sum();
-        totals[byte].store_add(sum.into(), Relaxed);
-    }
+        for byte in item.block_stride(256) {
+            let copies = (0..COPIES).map(|step| &bins[byte * COPIES + (copy + step) % COPIES]);
+            let sum: u32 = copies.map(|bin| bin.load(Relaxed)).sum();
+            totals[byte].store_add(sum.into(), Relaxed);
+        }
+    });
 }
 
 /// What a GPU thread loads at once. With less in flight, the kernel would wait on memory.
@@ -63,7 +51,7 @@ pub fn serial(bytes: &[u8]) -> [u64; 256] {
 mod kernels {
     use core::fmt::{self, Write};
     use core::slice;
-    use device_atomic::launch::{self, Item};
+    use device_atomic::launch::Item;
     use device_atomic::{AppendBuffer, AppendState, BUILD, DeviceAtomic};
 
     /// # Safety
@@ -75,11 +63,8 @@ mod kernels {
         len: usize,
         totals: &[DeviceAtomic<u64>; 256],
     ) {
-        // SAFETY: the caller vouches for the bytes. `count` clears the bins before it uses them,
-        // and keeps them in the block.
-        let (bytes, shared) = unsafe { (slice::from_raw_parts(bytes, len), launch::shared()) };
-        let bins = shared.first_chunk().expect("the launch asks for `CELLS` cells");
-        super::count(Item::current(), bytes, bins, totals, launch::barrier);
+        // SAFETY: the caller's promise.
+        super::count(Item::current(), unsafe { slice::from_raw_parts(bytes, len) }, totals);
     }
 
     /// Writes what the probes chose for the device.

@@ -65,11 +65,12 @@ impl<B: Block> Guard<B> {
     pub unsafe fn set_up<T: Copy>(self, claim: u64, cells: *mut T, len: usize, initial: T) {
         self.meet(claim);
         let agrees = self.read() == claim;
-        let mut index = self.thread as usize;
-        while index < len {
+        // Shared memory is far smaller than 2^32 bytes, and a GPU counts faster in 32 bits.
+        let mut index = self.thread;
+        while size_of::<T>() != 0 && index < len as u32 {
             // SAFETY: the caller's promise, and each cell goes to one thread.
-            unsafe { Selected::write(cells.add(index), initial) };
-            index += self.threads as usize;
+            unsafe { Selected::write(cells.add(index as usize), initial) };
+            index += self.threads;
         }
         self.confirm(agrees);
     }

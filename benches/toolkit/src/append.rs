@@ -12,7 +12,7 @@ const LEN: usize = 1 << 25;
 pub fn run(Device { gpu, kernels }: &Device) -> Result<()> {
     crate::heading("Append, of 2^25 values", "libcu++", "values");
     let ours = kernels.load_function("select")?;
-    let peer = gpu.load_peer(crate::PACKAGE, "select")?.load_function("select_unchecked")?;
+    let peer = gpu.load_peer(crate::PACKAGE, "peer")?.load_function("select_unchecked")?;
     let mut random = fastrand::Rng::with_seed(1);
     let values: Vec<_> = (0..LEN).map(|_| random.u32(..)).collect();
     let (input, config) = (gpu.upload(&values)?, host::filling(gpu, 256, 0)?);

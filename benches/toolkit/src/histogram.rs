@@ -1,13 +1,12 @@
 //! The histogram example's kernel beside CUB's `DeviceHistogram`.
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use examples::histogram::{launcher, serial};
 use examples::host::Device;
 use std::fs::File;
 use std::io::Read;
 use std::path::PathBuf;
 use walkdir::WalkDir;
-use xshell::Shell;
 
 const LEN: usize = 1 << 30;
 
@@ -16,8 +15,11 @@ pub fn run(device: &Device, data: &[PathBuf]) -> Result<()> {
     for (case, bytes) in [("one repeated byte", vec![b'x'; LEN]), ("real files", read(data)?)] {
         let (expected, ours) = (serial(&bytes), launcher::on_gpu(device, &bytes)?);
         ensure!(ours.result == expected, "our histogram of {case} is wrong");
-        let (seconds, totals) = cub(&bytes)?;
-        ensure!(totals == expected, "CUB's histogram of {case} is wrong");
+        let (seconds, totals) = crate::cub("histogram", &bytes)?;
+        ensure!(
+            totals.into_iter().map(u64::from).eq(expected),
+            "CUB's histogram of {case} is wrong"
+        );
         crate::row(case, LEN, ours.seconds, seconds);
     }
     Ok(())
@@ -38,13 +40,4 @@ fn read(data: &[PathBuf]) -> Result<Vec<u8>> {
         }
     }
     anyhow::bail!("{data:?} hold only {} of {LEN} bytes in large files; name more", bytes.len())
-}
-
-/// The peer's seconds and counts.
-fn cub(bytes: &[u8]) -> Result<(f64, Vec<u64>)> {
-    let (sh, program) = (Shell::new()?, harness::peer_program(crate::PACKAGE, "cub")?);
-    let output = sh.cmd(program).arg(bytes.len().to_string()).stdin(bytes).read()?;
-    let mut lines = output.lines();
-    let seconds = lines.next().context("CUB printed nothing")?.parse()?;
-    Ok((seconds, lines.map(str::parse).collect::<Result<_, _>>()?))
 }

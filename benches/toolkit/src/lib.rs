@@ -1,10 +1,12 @@
-//! The kernels of the fill and append benchmarks. The histogram's is the example's own.
+//! The kernels of the fill, append and sum benchmarks. The histogram and scan are the examples' own.
 #![cfg(target_arch = "nvptx64")]
 #![no_std]
 #![feature(abi_ptx)]
 
-// It brings the histogram kernel and the panic handler.
+// It brings those two kernels and the panic handler.
 extern crate examples;
+
+mod block_sum;
 
 use core::slice;
 use device_atomic::launch::Item;

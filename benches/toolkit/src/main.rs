@@ -1,10 +1,11 @@
-//! Times the histogram, fill and the append buffer, each beside its peer. Every result is checked.
+//! Times the histogram, sums, fill and the append buffer, each beside its peer. Every result is checked.
 
 mod append;
 mod fill;
 mod histogram;
+mod sums;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::Parser;
 use examples::host::Device;
 use harness::Gpu;
@@ -12,7 +13,7 @@ use std::path::PathBuf;
 
 const PACKAGE: &str = env!("CARGO_PKG_NAME");
 
-/// Times the histogram beside CUB, fill beside cuMemsetD32, and append beside libcu++
+/// Times the histogram and sums beside CUB, fill beside cuMemsetD32, and append beside libcu++
 #[derive(Parser)]
 struct Args {
     /// Files or folders with 1 GiB of real data, for the histogram
@@ -30,6 +31,7 @@ fn main() -> Result<()> {
     let device = Device { kernels: gpu.load(PACKAGE)?, gpu };
     fill::run(&device)?;
     append::run(&device)?;
+    sums::run(&device)?;
     histogram::run(&device, &args.data)
 }
 
@@ -44,4 +46,14 @@ fn heading(subject: &str, peer: &str, unit: &str) {
 fn row(case: &str, amount: usize, ours: f64, peer: f64) {
     let [our_rate, peer_rate] = [ours, peer].map(|seconds| amount as f64 / seconds / 1e9);
     println!("| {case} | {our_rate:.1} | {peer_rate:.1} | {:.2} |", peer / ours);
+}
+
+/// The seconds that CUB's `algorithm` takes on `input`, and its result.
+fn cub(algorithm: &str, input: &[u8]) -> Result<(f64, Vec<u32>)> {
+    let (sh, program) = (xshell::Shell::new()?, harness::peer_program(PACKAGE, "cub")?);
+    let output =
+        sh.cmd(program).arg(algorithm).arg(input.len().to_string()).stdin(input).output()?;
+    let (seconds, result) = output.stdout.split_first_chunk().context("CUB wrote nothing")?;
+    let words = result.as_chunks().0.iter().map(|&word| u32::from_ne_bytes(word));
+    Ok((f64::from_ne_bytes(*seconds), words.collect()))
 }

@@ -84,9 +84,12 @@ pub fn is_local<A: SpaceMarker, B>(ptr: *mut B) -> bool {
 #[inline(always)]
 pub unsafe fn assume_shared<T>(ptr: *mut T) -> *mut T {
     #[cfg(not(device_atomic_no_space_intrinsics))]
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller's promise. The asm is a comment.
     unsafe {
-        core::hint::assert_unchecked(test::shared(ptr.cast()));
+        let is_shared = test::shared(ptr.cast());
+        // LLVM drops an assumption about a value that has no other use.
+        core::arch::asm!("/* {} */", in(reg32) u32::from(is_shared), options(nostack));
+        core::hint::assert_unchecked(is_shared);
     }
     ptr
 }

@@ -23,25 +23,25 @@ macro_rules! special {
     }};
 }
 
-/// Declares shared memory for a `T`, and returns its address.
+/// Declares shared memory for a `T`, and returns its address within the shared window.
 ///
 /// Each copy of the asm would declare memory of its own, and LLVM may copy asm into branches. So this
-/// stays a function, one for each `Site`, until ptxas inlines it.
+/// stays a function, one for each `Site`.
 #[inline(never)]
 #[expect(clippy::extra_unused_type_parameters, reason = "each `Site` needs its own copy")]
-fn declare<T, Site>() -> *mut T {
-    let start;
+fn declare<T, Site>() -> u32 {
+    let offset;
     // SAFETY: takes an address, and touches no memory.
     unsafe {
         asm!(
-            "{{ .shared .align {align} .b8 $array[{size}]; cvta.shared.u64 {start}, $array; }}",
+            "{{ .shared .align {align} .b8 $array[{size}]; mov.u32 {offset}, $array; }}",
             align = const align_of::<T>(),
             size = const size_of::<T>(),
-            start = out(reg64) start,
+            offset = out(reg32) offset,
             options(pure, nomem, nostack),
         );
     }
-    start
+    offset
 }
 
 /// Waits at barrier `ID`, and counts the threads that pass `true`.
@@ -119,8 +119,17 @@ impl Block for ThreadBlock {
 
     #[inline]
     fn static_shared<T, Site>(self) -> *mut T {
-        // SAFETY: the memory is declared as shared.
-        unsafe { address::assume_shared(declare::<T, Site>()) }
+        let start;
+        // SAFETY: converts the address of memory that is declared as shared.
+        unsafe {
+            asm!(
+                "cvta.shared.u64 {}, {};",
+                out(reg64) start,
+                in(reg64) u64::from(declare::<T, Site>()),
+                options(pure, nomem, nostack),
+            );
+            address::assume_shared(start)
+        }
     }
 
     #[inline]
