@@ -68,6 +68,14 @@ impl Architecture {
         }
     }
 
+    /// The flags of the last step alone.
+    pub fn link_flags(&self) -> &'static [&'static str] {
+        match self.vendor {
+            // Older compilers default to a linker that is no longer kept.
+            Vendor::Nvidia { .. } => &["-Clinker-flavor=llbc"],
+        }
+    }
+
     /// The flags that `core` and the kernels must agree on.
     pub fn shared_flags(&self) -> Vec<String> {
         vec![format!("-Ctarget-cpu={}", self.name)]

@@ -88,10 +88,11 @@ impl<'a> Compiler<'a> {
             let mut cargo = self.cargo("rustc", architecture, &flags);
             cargo.args(["--lib", "--crate-type=cdylib", "--profile=kernel"]);
             cargo.args(["--message-format=json", &format!("--package={name}@{version}")]);
-            Attempt::run(cargo.args(offline.then_some("--offline")).arg("--").args(rustc_flags))
+            cargo.args(offline.then_some("--offline")).args(["--", "-Zunstable-options"]);
+            Attempt::run(cargo.args(architecture.link_flags()).args(rustc_flags))
         };
         // Only rustc knows whether some crate has a panic handler. If so, that one is used.
-        let mut built = attempt(&["-Zunstable-options", &format!("--extern=force:{PANIC_CRATE}")])?;
+        let mut built = attempt(&[&format!("--extern=force:{PANIC_CRATE}")])?;
         if built.has_error(DUPLICATE_LANG_ITEM) {
             built = attempt(&[])?;
         }
@@ -100,7 +101,10 @@ impl<'a> Compiler<'a> {
         }
 
         for warning in built.rendered(|level| level == DiagnosticLevel::Warning) {
-            if !self.warnings.contains(&warning) {
+            // rustc calls every PTX version unstable, which the user cannot mend.
+            let is_ours =
+                warning.contains("unstable feature specified for `-Ctarget-feature`: `ptx");
+            if !is_ours && !self.warnings.contains(&warning) {
                 self.warnings.push(warning);
             }
         }
