@@ -57,6 +57,19 @@ pub fn run_aloud(command: Cmd) -> Result<()> {
     Ok(())
 }
 
+/// The files in and below `top`, relative to it, without Cargo's and git's own folders.
+pub fn files_in(top: &Path) -> Result<Vec<PathBuf>> {
+    let (sh, mut files, mut pending) = (Shell::new()?, Vec::new(), vec![top.to_owned()]);
+    while let Some(path) = pending.pop() {
+        if path.is_file() {
+            files.push(path.strip_prefix(top)?.to_owned());
+        } else if path == top || !(path.ends_with("target") || path.ends_with(".git")) {
+            pending.extend(sh.read_dir(path)?);
+        }
+    }
+    Ok(files)
+}
+
 /// The path of the program `name` in `folder`, with `.exe` on Windows.
 pub fn executable(folder: &Path, name: &str) -> PathBuf {
     folder.join(name).with_added_extension(std::env::consts::EXE_EXTENSION)

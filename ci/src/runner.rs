@@ -17,6 +17,7 @@ pub struct Step {
     pub name: String,
     needs: &'static [Need],
     lane: Option<&'static str>,
+    on_request: bool,
     run: Box<dyn Fn() -> Result<()> + Sync>,
 }
 
@@ -27,12 +28,17 @@ impl Step {
         needs: &'static [Need],
         run: impl Fn() -> Result<()> + Sync + 'static,
     ) -> Self {
-        Self { name: name.into(), needs, lane: None, run: Box::new(run) }
+        Self { name: name.into(), needs, lane: None, on_request: false, run: Box::new(run) }
     }
 
     /// Steps in one lane write to the same folders, and so never run at the same time.
     pub fn in_lane(self, lane: &'static str) -> Self {
         Self { lane: Some(lane), ..self }
+    }
+
+    /// The step is too slow for every run, and runs only when it is named.
+    pub fn on_request(self) -> Self {
+        Self { on_request: true, ..self }
     }
 
     /// The same step, as a member of `group`.
@@ -66,7 +72,10 @@ pub fn select(mut steps: Vec<Step>, names: &[String]) -> Result<Vec<Step>> {
         let known: Vec<_> = steps.iter().map(|step| step.name.as_str()).collect();
         bail!("there is no step `{name}`; choose from {}", known.join(", "));
     }
-    steps.retain(|step| names.is_empty() || names.iter().any(|name| step.is_called(name)));
+    steps.retain(|step| match step.on_request {
+        true => names.contains(&step.name),
+        false => names.is_empty() || names.iter().any(|name| step.is_called(name)),
+    });
     Ok(steps)
 }
 
@@ -169,6 +178,15 @@ mod tests {
     fn a_name_selects_its_group_and_no_longer_name() -> Result<()> {
         let steps = ["host", "host-cas", "host/a"].map(step).into();
         assert_eq!(names(&select(steps, &["host".into()])?), ["host", "host/a"]);
+        Ok(())
+    }
+
+    #[test]
+    fn a_step_on_request_must_be_named() -> Result<()> {
+        let steps = || vec![step("a/quick"), step("a/slow").on_request()];
+        assert_eq!(names(&select(steps(), &[])?), ["a/quick"]);
+        assert_eq!(names(&select(steps(), &["a".into()])?), ["a/quick"]);
+        assert_eq!(names(&select(steps(), &["a/slow".into()])?), ["a/slow"]);
         Ok(())
     }
 

@@ -2,7 +2,7 @@
 
 use crate::ptx::Build;
 use crate::toolchain::Rust;
-use crate::{executable, root, shell, target_dir};
+use crate::{executable, files_in, root, shell, target_dir};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use xshell::{Cmd, Shell, cmd};
@@ -83,15 +83,10 @@ fn files(name: &str) -> Result<Vec<(PathBuf, String)>> {
             .collect();
     }
     let top = root().join("examples").join(name);
-    let (mut files, mut pending) = (Vec::new(), vec![top.clone()]);
-    while let Some(path) = pending.pop() {
-        if path.is_file() {
-            files.push((path.strip_prefix(&top)?.to_owned(), sh.read_file(&path)?));
-        } else if !path.ends_with("target") {
-            pending.extend(sh.read_dir(path)?);
-        }
-    }
-    Ok(files)
+    files_in(&top)?
+        .into_iter()
+        .map(|file| Ok((file.clone(), sh.read_file(top.join(file))?)))
+        .collect()
 }
 
 /// Reads ``FILE`:`` and the code block after it.

@@ -1,6 +1,6 @@
 //! The steps of `lint`, `test`, `cross` and `ci`.
 
-use crate::cross::{header, releases, targets, windows};
+use crate::cross::{cargo_exe, header, releases, targets, windows};
 use crate::need::Need::{CrossTools, Cuda, DeviceRust, Linux, Program};
 use crate::program::{self, PROGRAMS};
 use crate::runner::Step;
@@ -43,10 +43,11 @@ pub fn cross() -> Vec<Step> {
         Step::new("probes", &[CrossTools], || suites::package("probe-tests")),
         Step::new("header", &[CrossTools], header::under_each_compiler).in_lane("cross"),
         Step::new("wine", &[CrossTools], windows::host_suite).in_lane("cross"),
-        Step::new("cargo-exe", &[CrossTools], windows::cargo_exe),
+        Step::new("cargo-exe", &[CrossTools], cargo_exe::library),
+        Step::new("cargo-exe-user", &[CrossTools], cargo_exe::demo_and_kernels).on_request(),
         Step::new("qemu", &[CrossTools], targets::under_qemu).in_lane("cross"),
         Step::new("small", &[DeviceRust], targets::small_processors).in_lane("cross"),
-        Step::new("macos", &[DeviceRust], targets::macos).in_lane("cross"),
+        Step::new("desktops", &[DeviceRust], targets::desktops).in_lane("cross"),
         Step::new("msrv", &[DeviceRust], releases::oldest),
         Step::new("newest", &[Program("micromamba")], releases::newest),
         Step::new("clang-format", &[CrossTools], header::format),

@@ -1,6 +1,7 @@
 //! `cargo xtask cross`: other systems, processors and compilers, from x86-64 Debian.
 
 mod build;
+pub mod cargo_exe;
 pub mod header;
 pub mod releases;
 pub mod targets;

@@ -1,7 +1,7 @@
 //! Other processors and systems.
 
 use super::build::{isolated, target_variable};
-use super::header;
+use super::{header, windows};
 use crate::dependant::Probed;
 use crate::toolchain::Rust;
 use anyhow::{Result, ensure};
@@ -77,10 +77,16 @@ pub fn small_processors() -> Result<()> {
     Ok(())
 }
 
-/// The programs behind the README's commands pass the compiler's checks for macOS.
-pub fn macos() -> Result<()> {
+/// The programs behind the README's commands, and the build crate, pass the compiler's checks for
+/// macOS and Windows.
+pub fn desktops() -> Result<()> {
     let rust = Rust::device()?;
+    rust.add_target(windows::TARGET)?;
     let (sh, cargo) = (isolated(rust.shell()?), rust.tool("cargo"));
-    let flags = ["--target=aarch64-apple-darwin", "-Zbuild-std"];
-    Ok(cmd!(sh, "{cargo} check --quiet --package xtask --package examples {flags...}").run()?)
+    let packages = ["xtask", "examples", "device-atomic-build"].map(|name| format!("-p{name}"));
+    for flags in [&["aarch64-apple-darwin", "-Zbuild-std"][..], &[windows::TARGET]] {
+        let packages = &packages;
+        cmd!(sh, "{cargo} check --quiet {packages...} --target {flags...}").run()?;
+    }
+    Ok(())
 }

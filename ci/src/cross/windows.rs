@@ -1,10 +1,10 @@
 //! The MSVC target under wine, with no file of Microsoft's. This is not Windows.
 
 use super::build::{isolated, target_variable};
-use crate::cache::{cache, cached, micromamba};
+use crate::cache::{cache, cached};
 use crate::toolchain::Rust;
-use crate::{capture, dependant, root};
-use anyhow::{Result, ensure};
+use crate::{capture, root};
+use anyhow::Result;
 use std::path::{Path, PathBuf};
 use xshell::{Shell, cmd};
 
@@ -13,12 +13,8 @@ pub const TARGET: &str = "x86_64-pc-windows-msvc";
 pub(super) const UCRT: &str = "/usr/lib/x86_64-linux-gnu/wine/x86_64-windows/ucrtbase.dll";
 pub(super) const MINGW: &str = "/usr/x86_64-w64-mingw32/lib/libkernel32.a";
 
-/// The Windows build of Rust that runs under wine, and NVIDIA's wheel with nvcc.exe.
-const RUST_EXE: &str = "1.93.1";
-const NVCC_EXE: &str = "13.0.88";
-
-/// Arguments of `timeout` that run wine for at most five minutes, so that a hang is an error.
-const WINE: [&str; 4] = ["--verbose", "--signal=KILL", "5m", "wine"];
+/// Arguments of `timeout` that run wine for at most ten minutes, so that a hang is an error.
+pub(super) const WINE: [&str; 4] = ["--verbose", "--signal=KILL", "10m", "wine"];
 
 /// The path of a file in `ci/windows`, such as `cl`, the imitation of cl.exe.
 pub fn file(name: &str) -> String {
@@ -50,54 +46,8 @@ pub fn host_suite() -> Result<()> {
     .run()?)
 }
 
-/// A build by Windows' own Cargo in `C:\a b\é`, with nvcc.exe on `PATH` and no cl.exe.
-pub fn cargo_exe() -> Result<()> {
-    let rust = cached(&format!("rust-exe-{RUST_EXE}"), |prefix| {
-        micromamba(prefix, &["--platform", "win-64", &format!("rust={RUST_EXE}")])
-    })?;
-    let sh = crate::shell()?;
-    let folder = set_up_wine(&sh)?.join("a b/é");
-    // rustc.exe can crash on the incremental cache of an earlier run.
-    sh.remove_path(&folder)?;
-    sh.change_dir(dependant::copy_to(&folder)?);
-    sh.write_file(".cargo/config.toml", capture(cmd!(sh, "cargo vendor"))?)?;
-
-    let (bin, libraries) = (rust.join("Library/bin"), libraries()?);
-    let path = [&bin, &nvcc_exe()?, &libraries].map(|folder| on_wine(folder));
-    let variables = [
-        ("WINEPATH", path.join(";")),
-        ("LIB", on_wine(&libraries)),
-        (&target_variable(TARGET, "LINKER"), "rust-lld".into()),
-        // wine reads file names as the locale says.
-        ("LC_ALL", "C.UTF-8".into()),
-    ];
-    let wine = || {
-        let inherited = std::env::vars().map(|(name, _)| name);
-        let foreign = inherited.filter(|name| {
-            ["CARGO", "RUST", "CXX", "NVCC", "CUDA"].iter().any(|start| name.starts_with(start))
-        });
-        foreign
-            .fold(cmd!(sh, "timeout {WINE...}"), |wine, name| wine.env_remove(name))
-            .envs(variables.clone())
-    };
-    capture(wine().args(["nvcc.exe", "--version"]))?;
-    let report = capture(wine().args(["cargo.exe", "run", "--offline", "--features", "cxx"]))?;
-    print!("{report}");
-    for expected in [
-        "backend: intrinsic (the target is a host)",
-        "C++: __atomic_* builtins: could not ask",
-        "nvcc, host pass: __atomic_* builtins: could not ask",
-    ] {
-        ensure!(
-            report.lines().any(|line| line == expected),
-            "the build should report `{expected}`"
-        );
-    }
-    Ok(())
-}
-
 /// Gives `sh` a wine of our own, and returns its `C:`.
-fn set_up_wine(sh: &Shell) -> Result<PathBuf> {
+pub(super) fn set_up_wine(sh: &Shell) -> Result<PathBuf> {
     sh.set_var("WINEPREFIX", cache()?.join("wine"));
     sh.set_var("WINEDEBUG", "-all");
     // No offer to download Mono or Gecko, and no debugger to wait on a crash. No desktop either:
@@ -109,26 +59,13 @@ fn set_up_wine(sh: &Shell) -> Result<PathBuf> {
     })
 }
 
-fn on_wine(path: &Path) -> String {
+pub(super) fn on_wine(path: &Path) -> String {
     format!("Z:{}", path.display()).replace('/', "\\")
 }
 
-/// The folder of nvcc.exe.
-fn nvcc_exe() -> Result<PathBuf> {
-    cached(&format!("nvcc-exe-{NVCC_EXE}"), |folder| {
-        let sh = crate::shell()?;
-        let flags = ["--no-deps", "--only-binary=:all:", "--platform=win_amd64"];
-        capture(cmd!(
-            sh,
-            "pip3 install {flags...} --target {folder} nvidia-cuda-nvcc=={NVCC_EXE}"
-        ))?;
-        Ok(folder.join("nvidia/cu13/bin"))
-    })
-}
-
 /// The libraries that rustc links for MSVC, made from mingw's and wine's.
-fn libraries() -> Result<PathBuf> {
-    cached("msvc-libraries", |folder| {
+pub(super) fn libraries() -> Result<PathBuf> {
+    cached("msvc-import-libraries", |folder| {
         let sh = crate::shell()?;
         sh.change_dir(sh.create_dir(folder)?);
         for name in
