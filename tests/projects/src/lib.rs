@@ -2,6 +2,8 @@
 #![cfg(test)]
 
 mod composing;
+#[cfg(target_os = "linux")]
+mod demo;
 mod features;
 mod guide;
 mod messages;

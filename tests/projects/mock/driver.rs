@@ -1,0 +1,51 @@
+//! Enough of NVIDIA's driver to show one sm_90 card, which loads no module.
+
+use std::ffi::{CStr, c_char};
+
+const NOT_SUPPORTED: u32 = 801;
+
+macro_rules! succeed {
+    ($($name:ident)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name() -> u32 {
+            0
+        }
+    )*};
+}
+succeed!(cuInit cuCtxSetCurrent cuDevicePrimaryCtxRelease_v2);
+
+macro_rules! answer {
+    ($($name:ident: $type:ty = $value:expr;)*) => {$(
+        #[unsafe(no_mangle)]
+        extern "C" fn $name(result: &mut $type) -> u32 {
+            *result = $value;
+            0
+        }
+    )*};
+}
+answer! {
+    cuDeviceGet: u32 = 0;
+    cuDevicePrimaryCtxRetain: usize = 8;
+    cuCtxGetCurrent: usize = 8;
+    cuDeviceGetName: [u8; 5] = *b"Mock\0";
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuDeviceGetAttribute(result: &mut u32, attribute: u32) -> u32 {
+    const COMPUTE_CAPABILITY_MAJOR: u32 = 75;
+    *result = if attribute == COMPUTE_CAPABILITY_MAJOR { 9 } else { 0 };
+    0
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn cuGetErrorString(_: u32, text: &mut *const c_char) -> u32 {
+    *text = c"this is a mock".as_ptr();
+    0
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn cuModuleLoad(_: usize, path: *const c_char) -> u32 {
+    // SAFETY: the caller passes a file's name.
+    println!("the driver was given {:?}", unsafe { CStr::from_ptr(path) });
+    NOT_SUPPORTED
+}
