@@ -3,11 +3,12 @@
 use anyhow::Result;
 use clap::Parser;
 use std::ffi::OsString;
+use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
 use xtask::program::Program;
 use xtask::runner::{self, Skips};
-use xtask::{bundle, demo, doctor, steps, suites};
+use xtask::{bundle, cross, demo, doctor, steps, suites};
 
 /// Builds, checks and bundles device-atomic. The device toolchain and CUDA's compilers are fetched
 /// on first use, into your cache folder or DEVICE_ATOMIC_CACHE.
@@ -46,6 +47,8 @@ enum Task {
     /// One step of `ci`, in a process of its own
     #[command(hide = true)]
     Step { name: String },
+    /// Name the Debian packages that `ci` needs and this machine lacks
+    MissingPackages,
     /// Time the GPU operations beside libcu++, and write a table, JSON and a chart
     Bench {
         /// Passed on to the benchmark: row titles, and --out FOLDER
@@ -83,6 +86,9 @@ fn run(task: Task) -> Result<()> {
         Task::Bless => suites::bless(),
         Task::Ci { steps } => runner::side_by_side(&runner::select(steps::ci(), &steps)?),
         Task::Step { name } => runner::alone(&steps::ci(), &name),
+        Task::MissingPackages => {
+            Ok(writeln!(io::stdout(), "{}", cross::missing_packages().join(" "))?)
+        }
         Task::Bench { args } => Program::named("bench")?.run(&args),
         Task::Run { program, args } => Program::named(&program)?.run(&args),
         Task::Bundle { programs, assemble_for } => bundle::bundle(&programs, assemble_for),
