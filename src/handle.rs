@@ -186,3 +186,10 @@ impl<T: Value, S: Scope, A: Space> fmt::Debug for DeviceAtomicRef<'_, T, S, A> {
         f.debug_tuple("DeviceAtomicRef").field(&self.cell).finish()
     }
 }
+
+/// Shows the address of the value, as a reference does.
+impl<T: Value, S: Scope, A: Space> fmt::Pointer for DeviceAtomicRef<'_, T, S, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Pointer::fmt(&self.cell, f)
+    }
+}

@@ -27,6 +27,7 @@
 //!
 //! | To | Use |
 //! |---|---|
+//! | import the common names at once | [`prelude`] |
 //! | own an atomic value, or share a slice | [`DeviceAtomic`] |
 //! | pass one value to a kernel | [`DeviceAtomicRef`] |
 //! | speed up an address that many threads hit | [`Contended`], [`ContendedSlice`] |
@@ -90,10 +91,12 @@ mod contract;
 mod fill;
 mod handle;
 pub mod launch;
+pub mod number;
 mod ordering;
 mod padded;
 mod plain;
 mod platform;
+pub mod prelude;
 pub mod scope;
 pub mod space;
 mod sum;
@@ -107,7 +110,8 @@ pub use contended::{Contended, ContendedSlice};
 pub use core::sync::atomic::Ordering;
 pub use fill::{FillError, fill, fill_grid, fill_typed};
 pub use handle::DeviceAtomicRef;
-pub use ordering::fence;
+#[doc(inline)]
+pub use ordering::{compiler_fence, fence};
 pub use padded::Padded;
 pub use plain::DeviceCell;
 pub use scope::Scope;

@@ -40,6 +40,41 @@ pub fn fence<S: Scope>(order: Ordering) {
     Selected::fence::<S>(order);
 }
 
+// Where core's works this is core's, so that a program can import all of both modules.
+#[cfg(not(device_atomic_platform = "nvptx"))]
+/// Works in kernels too. There core's own function aborts the compiler.
+///
+/// ```
+/// use device_atomic::{DeviceAtomic, Ordering::*, compiler_fence};
+///
+/// let (data, ready) = (DeviceAtomic::new(0), DeviceAtomic::new(false));
+/// data.store(7, Relaxed);
+/// compiler_fence(Release);
+/// ready.store(true, Relaxed);
+/// assert_eq!(data.into_inner(), 7);
+/// ```
+///
+#[doc(inline)]
+pub use core::sync::atomic::compiler_fence;
+
+/// Keeps the Rust compiler from moving memory accesses across it, and emits no instruction. It
+/// orders nothing for another thread: that takes a [`fence`].
+///
+/// # Panics
+///
+/// If `order` is Relaxed.
+#[cfg(device_atomic_platform = "nvptx")]
+#[inline]
+#[track_caller]
+pub fn compiler_fence(order: Ordering) {
+    if matches!(order, Relaxed) {
+        panic!(
+            "there is no such thing as a relaxed compiler fence; use Acquire, Release, AcqRel or SeqCst"
+        );
+    }
+    Selected::compiler_fence();
+}
+
 #[inline]
 #[track_caller]
 pub(crate) fn for_load(order: Ordering) -> Ordering {

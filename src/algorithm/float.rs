@@ -7,15 +7,19 @@ use crate::platform::Selected;
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering;
 
-/// The steps of a [`FloatOp`]. Min and max are IEEE 754's minimumNumber and maximumNumber.
+/// The steps of a [`FloatOp`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FloatStep {
     Add,
     /// An add that may flush subnormals to zero.
     AddFlushing,
     Sub,
+    /// IEEE 754's minimumNumber: a NaN loses to a number.
     Min,
     Max,
+    /// IEEE 754's minimum: a NaN beats a number.
+    Minimum,
+    Maximum,
 }
 
 /// An operation on floats of format `F`.
@@ -41,7 +45,7 @@ impl<F: Format> FloatOp<F> {
     #[inline]
     fn as_integers(self) -> (Op, Op) {
         match self.0 {
-            FloatStep::Min => (Op::MinSigned, Op::MaxUnsigned),
+            FloatStep::Min | FloatStep::Minimum => (Op::MinSigned, Op::MaxUnsigned),
             _ => (Op::MaxSigned, Op::MinUnsigned),
         }
     }
@@ -88,6 +92,8 @@ impl<F: Format> Operation<F::Bits> for FloatOp<F> {
         match self.0 {
             FloatStep::Add | FloatStep::AddFlushing => Selected::sum::<F>(old, operand),
             FloatStep::Sub => Selected::sum::<F>(old, F::negated(operand)),
+            FloatStep::Minimum | FloatStep::Maximum if F::is_nan(old) => old,
+            FloatStep::Minimum | FloatStep::Maximum if F::is_nan(operand) => operand,
             _ if F::is_nan(operand) => old,
             _ if F::is_nan(old) => operand,
             _ => self.integer_extreme(old, operand),
@@ -104,7 +110,10 @@ impl<F: Format> Operation<F::Bits> for FloatOp<F> {
             FloatStep::Add => word.add_float::<F, R>(operand, order, Subnormals::Keep),
             FloatStep::AddFlushing => word.add_float::<F, R>(operand, order, Subnormals::MayFlush),
             FloatStep::Sub => word.add_float::<F, R>(F::negated(operand), order, Subnormals::Keep),
-            _ if W::NATIVE_MIN_MAX => R::from_old(self.extreme(word, operand, order)),
+            FloatStep::Min | FloatStep::Max if W::NATIVE_MIN_MAX => {
+                R::from_old(self.extreme(word, operand, order))
+            }
+            // An integer min or max would overwrite a NaN of one sign, which minimum and maximum keep.
             _ => cas::rmw(word, order, |old| self.apply(old, operand)),
         }
     }
@@ -124,7 +133,7 @@ impl<F: Format> Operation<F::Bits> for FloatOp<F> {
 
     #[inline]
     fn is_idempotent(self) -> bool {
-        matches!(self.0, FloatStep::Min | FloatStep::Max)
+        !matches!(self.0, FloatStep::Add | FloatStep::AddFlushing | FloatStep::Sub)
     }
 
     #[inline]

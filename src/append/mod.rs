@@ -1,16 +1,18 @@
 //! A buffer that many threads append to.
 
+mod error;
 pub(crate) mod state;
 
+pub use error::AppendError;
 pub use state::AppendState;
 
 use crate::contract::Word;
 use crate::platform;
-use crate::scope::System;
-use crate::space::Generic;
+use crate::scope::{Scope, System};
+use crate::space::{Generic, Space};
 use core::marker::PhantomData;
 use core::mem::MaybeUninit;
-use core::{fmt, slice};
+use core::slice;
 
 /// A list over the caller's memory, which any number of threads append to at once.
 ///
@@ -36,21 +38,19 @@ use core::{fmt, slice};
 /// ```
 #[doc(alias = "device_vector")]
 #[derive(Debug)]
-pub struct AppendBuffer<'a, T> {
+pub struct AppendBuffer<'a, T, S = System, A = Generic> {
     slots: *mut T,
     capacity: usize,
     state: *mut AppendState,
-    borrow: PhantomData<&'a mut [T]>,
+    borrow: PhantomData<(&'a mut [T], S, A)>,
 }
 
 // SAFETY: the buffer stands for a `&mut [T]` and a `&mut AppendState`.
-unsafe impl<T: Send> Send for AppendBuffer<'_, T> {}
+unsafe impl<T: Send, S: Scope, A: Space> Send for AppendBuffer<'_, T, S, A> {}
 
 // SAFETY: through `&self` the state is only used atomically, and each slot goes to one thread.
-unsafe impl<T: Send> Sync for AppendBuffer<'_, T> {}
+unsafe impl<T: Send, S: Scope, A: Space> Sync for AppendBuffer<'_, T, S, A> {}
 
-// `T: Copy` means that nothing can panic between claiming slots and writing them. The appends
-// are `inline(always)` because LLVM otherwise leaves their results in a GPU thread's local memory.
 impl<'a, T: Copy> AppendBuffer<'a, T> {
     /// An empty buffer over `slots`. It resets `state`.
     ///
@@ -92,7 +92,8 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
     ///   buffers made from these same arguments.
     /// - `state` must be empty, or as such buffers left it, with valid values still in its first
     ///   [`len`](AppendState::len) slots.
-    /// - System-scope atomics must hold on `state`: see
+    /// - Atomics of the buffer's scope must hold on `state`. That is System, unless
+    ///   [`assume`](Self::assume) narrows it: see
     ///   [`DeviceAtomicRef::from_ptr`](crate::DeviceAtomicRef::from_ptr).
     /// - Every use of the other buffers, and of the slots that they lent, must happen before a call
     ///   of [`finish`](Self::finish).
@@ -117,6 +118,31 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
     pub unsafe fn from_raw_parts(slots: *mut T, capacity: usize, state: *mut AppendState) -> Self {
         let capacity = state::MAX_CAPACITY.min(capacity as u64) as usize;
         Self { slots, capacity, state, borrow: PhantomData }
+    }
+}
+
+// `T: Copy` means that nothing can panic between claiming slots and writing them. The appends
+// are `inline(always)` because LLVM otherwise leaves their results in a GPU thread's local memory.
+impl<'a, T: Copy, S: Scope, A: Space> AppendBuffer<'a, T, S, A> {
+    /// The same buffer, with another scope, and with its state in space `A2`. The slots may be in any
+    /// memory. A block can so collect values in its shared memory.
+    ///
+    /// # Safety
+    ///
+    /// The state must be in space `A2`. Any two threads that append at once, through this buffer or
+    /// another over the same state, must each have a scope that includes the other.
+    ///
+    /// ```
+    /// # use device_atomic::{AppendBuffer, AppendState, scope::Block, space::Generic};
+    /// let (mut slots, mut state) = ([0; 4], AppendState::new());
+    /// // SAFETY: no other thread appends.
+    /// let buffer = unsafe { AppendBuffer::new(&mut slots, &mut state).assume::<Block, Generic>() };
+    /// assert_eq!(buffer.push(5), Ok(0));
+    /// ```
+    #[inline]
+    pub const unsafe fn assume<S2: Scope, A2: Space>(self) -> AppendBuffer<'a, T, S2, A2> {
+        let Self { slots, capacity, state, .. } = self;
+        AppendBuffer { slots, capacity, state, borrow: PhantomData }
     }
 
     /// The number of slots, written or not.
@@ -234,8 +260,8 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
     fn claim(&self, count: usize) -> Result<usize, AppendError> {
         // SAFETY: the state is valid and aligned, and while threads share it, all access is here.
         let [requested, cut] = unsafe {
-            let requested = platform::word::<_, System, Generic>(&raw mut (*self.state).requested);
-            let cut = platform::word::<_, System, Generic>(&raw mut (*self.state).cut);
+            let requested = platform::word::<_, S, A>(&raw mut (*self.state).requested);
+            let cut = platform::word::<_, S, A>(&raw mut (*self.state).cut);
             [requested.with_backoff(), cut.with_backoff()]
         };
         match state::claim(requested, cut, self.capacity as u64, count as u64) {
@@ -244,33 +270,3 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
         }
     }
 }
-
-/// A request that an [`AppendBuffer`] refused. Nothing of it was written.
-///
-/// ```
-/// # use device_atomic::{AppendBuffer, AppendState};
-/// let (mut slots, mut state) = ([0; 2], AppendState::new());
-/// let error = AppendBuffer::new(&mut slots, &mut state).reserve(3, 0).unwrap_err();
-/// assert_eq!((error.count, error.capacity), (3, 2));
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct AppendError {
-    /// The number of slots asked for.
-    pub count: usize,
-    /// The buffer's capacity.
-    pub capacity: usize,
-}
-
-impl fmt::Display for AppendError {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(
-            f,
-            "no room for {} more in an append buffer of capacity {}; \
-             run again with as many slots as `AppendState::requested` says",
-            self.count, self.capacity,
-        )
-    }
-}
-
-impl core::error::Error for AppendError {}

@@ -97,6 +97,17 @@ impl From<[u64; 2]> for AppendState {
     }
 }
 
+impl From<AppendState> for [u64; 2] {
+    /// Gives the words to copy to a device, so that a kernel can go on from this state.
+    ///
+    /// ```
+    /// assert_eq!(<[u64; 2]>::from(device_atomic::AppendState::new()), [0, 0]);
+    /// ```
+    fn from(state: AppendState) -> Self {
+        [state.requested, state.cut]
+    }
+}
+
 /// Claims `count` of `capacity` slots, and returns the first. The words are an [`AppendState`]'s.
 ///
 /// A refused request is never taken back, so every later one is refused too, and the claimed slots

@@ -41,6 +41,8 @@ pub trait Bits: Copy + Eq + crate::platform::Width + 'static {
 
     /// What `op` leaves in a cell that held `self`.
     fn apply(self, op: Op, operand: Self) -> Self;
+    /// Bit number `bit` alone. The number wraps at the width.
+    fn only(bit: u32) -> Self;
     /// Zero-extends, so that one function can serve every width. Exposes provenance.
     fn widen(self) -> u128;
     /// Undoes [`widen`](Self::widen), dropping the bits that do not fit.
@@ -76,6 +78,11 @@ macro_rules! integer_bits {
                     Op::Dec if self == 0 || self > operand => operand,
                     Op::Dec => self - 1,
                 }
+            }
+
+            #[inline]
+            fn only(bit: u32) -> Self {
+                Self::wrapping_shl(1, bit)
             }
 
             #[inline]
@@ -126,6 +133,11 @@ impl Bits for *mut () {
             Op::Swap => operand,
             _ => self.map_addr(|old| (old as UsizeBits).apply(op, operand.addr() as _) as usize),
         }
+    }
+
+    #[inline]
+    fn only(bit: u32) -> Self {
+        ptr::without_provenance_mut(1_usize.wrapping_shl(bit))
     }
 
     #[inline]

@@ -1,9 +1,9 @@
 //! Bitwise and logical operations.
 
 use super::DeviceAtomic;
-use crate::bits::Op;
-use crate::value::repr::{BitwiseRepr, encode};
-use crate::{Bitwise, Ordering, Scope, Space};
+use crate::bits::{Bits, Op};
+use crate::value::repr::{BitsOf, BitwiseRepr, encode};
+use crate::{Bitwise, Integer, Ordering, Scope, Space, Value};
 
 impl<T: Bitwise, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// Stores `old & value`, and returns `old`.
@@ -120,5 +120,60 @@ impl<T: Bitwise, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     #[track_caller]
     pub fn store_xor(&self, value: T, order: Ordering) {
         self.reduce(Op::Xor, encode(value), order);
+    }
+}
+
+impl<T: Integer, S: Scope, A: Space> DeviceAtomic<T, S, A> {
+    /// Sets bit number `bit`, and returns whether it was set. The number wraps at the width.
+    ///
+    /// ```
+    /// # use device_atomic::{DeviceAtomic, Ordering::*};
+    /// let cell = DeviceAtomic::new(0b100);
+    /// assert!(!cell.bit_set(1, Relaxed));
+    /// assert_eq!(cell.into_inner(), 0b110);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn bit_set(&self, bit: u32, order: Ordering) -> bool {
+        self.on_bit(Op::Or, bit, order)
+    }
+
+    /// Clears bit number `bit`, and returns whether it was set. The number wraps at the width.
+    ///
+    /// ```
+    /// # use device_atomic::{DeviceAtomic, Ordering::*};
+    /// let cell = DeviceAtomic::new(0b110);
+    /// assert!(cell.bit_clear(1, Relaxed));
+    /// assert_eq!(cell.into_inner(), 0b100);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn bit_clear(&self, bit: u32, order: Ordering) -> bool {
+        self.on_bit(Op::And, bit, order)
+    }
+
+    /// Flips bit number `bit`, and returns whether it was set. The number wraps at the width.
+    ///
+    /// ```
+    /// # use device_atomic::{DeviceAtomic, Ordering::*};
+    /// let cell = DeviceAtomic::new(0b110);
+    /// assert!(cell.bit_toggle(1, Relaxed));
+    /// assert_eq!(cell.into_inner(), 0b100);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn bit_toggle(&self, bit: u32, order: Ordering) -> bool {
+        self.on_bit(Op::Xor, bit, order)
+    }
+}
+
+impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
+    /// Ands, ors or xors one bit of an integer or an address, and returns whether it was set.
+    #[inline]
+    #[track_caller]
+    pub(super) fn on_bit(&self, op: Op, bit: u32, order: Ordering) -> bool {
+        let mask = BitsOf::<T>::only(bit);
+        let operand = if op == Op::And { mask.apply(Op::Nand, mask) } else { mask };
+        encode(self.fetch(op, operand, order)).apply(Op::And, mask) != Bits::ZERO
     }
 }

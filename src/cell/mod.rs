@@ -1,9 +1,13 @@
-//! The cell: its layout, and the ways to get one. Its operations are in the modules below.
+//! The cell: its layout, and owning one. Views of plain memory and its operations are in the modules below.
 
+pub(crate) mod address_bits;
 mod bitwise;
 mod exchange;
+mod extreme;
+mod float;
 mod number;
 mod pointer;
+mod view;
 mod wait;
 
 use crate::algorithm::Operation;
@@ -13,11 +17,11 @@ use crate::platform::{self, Selected};
 use crate::scope::{Scope, System};
 use crate::space::{Generic, Space};
 use crate::value::repr::{BitsOf, decode, encode, require_room};
-use crate::{AlignmentError, Ordering, Value, ordering};
+use crate::{Ordering, Value, ordering};
 use core::cell::UnsafeCell;
 use core::marker::PhantomData;
 use core::panic::RefUnwindSafe;
-use core::{fmt, ptr, slice};
+use core::{fmt, mem};
 
 type WidthOf<T> = <Selected as Platform>::Widths<BitsOf<T>>;
 
@@ -66,56 +70,16 @@ impl<T: Value> DeviceAtomic<T> {
     /// ```
     #[inline]
     pub const fn new(value: T) -> Self {
-        Self { align: [], bits: UnsafeCell::new(encode(value)), promises: PhantomData }
-    }
-
-    /// Views plain values as cells, for as long as they are borrowed.
-    ///
-    /// # Panics
-    ///
-    /// If the values are not aligned to their size, as structs, or `u64`s on i686, may not be.
-    ///
-    /// ```
-    /// # use device_atomic::{DeviceAtomic, Ordering::*};
-    /// let mut sums = [0.0_f32; 3];
-    /// DeviceAtomic::from_mut_slice(&mut sums)[1].store_add(0.5, Relaxed);
-    /// assert_eq!(sums, [0.0, 0.5, 0.0]);
-    /// ```
-    #[inline]
-    #[track_caller]
-    pub fn from_mut_slice(values: &mut [T]) -> &[Self] {
-        match Self::try_from_mut_slice(values) {
-            Ok(cells) => cells,
-            Err(error) => error.panic(),
-        }
-    }
-
-    /// [`from_mut_slice`](Self::from_mut_slice), with an error for misaligned values.
-    ///
-    /// ```
-    /// # use device_atomic::DeviceAtomic;
-    /// let mut counts = [0_u32; 3];
-    /// assert_eq!(DeviceAtomic::try_from_mut_slice(&mut counts)?.len(), 3);
-    /// # Ok::<(), device_atomic::AlignmentError>(())
-    /// ```
-    #[inline]
-    pub fn try_from_mut_slice(values: &mut [T]) -> Result<&[Self], AlignmentError> {
-        if align_of::<T>() < align_of::<Self>() {
-            // An empty slice's address is made up, and may be aligned for `T` alone.
-            if values.is_empty() {
-                return Ok(&[]);
-            }
-            AlignmentError::check(values.as_ptr().cast::<Self>())?;
-        }
-        // SAFETY: the values are aligned, and borrowed exclusively.
-        Ok(unsafe { Self::from_raw_parts(values.as_mut_ptr(), values.len()) })
+        // SAFETY: the default scope and space promise nothing.
+        unsafe { Self::new_scoped(value) }
     }
 }
 
 impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// Whether operations on `T` are lock-free on every machine of this target.
     ///
-    /// It is false for a type that the target has no atomics for.
+    /// It is false for a type that the target has no atomics for. To fall back there, use
+    /// [`if_always_lock_free`](Self::if_always_lock_free).
     pub const IS_ALWAYS_LOCK_FREE: bool = WidthOf::<T>::ALWAYS_LOCK_FREE;
 
     /// Whether operations on `T` are lock-free on this machine.
@@ -131,46 +95,46 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         WidthOf::<T>::is_lock_free()
     }
 
-    /// Views the `len` values at `ptr` as cells. This is how a kernel takes a buffer.
+    /// Runs `f` if [`IS_ALWAYS_LOCK_FREE`](Self::IS_ALWAYS_LOCK_FREE), and otherwise returns `None`.
     ///
-    /// # Safety
-    ///
-    /// `ptr` must be aligned to `T`'s size and not null, even if `len` is 0. The values must be in
-    /// one allocation that this thread can access, and each must meet the contract of
-    /// [`DeviceAtomicRef::from_ptr`](crate::DeviceAtomicRef::from_ptr) for `'a`.
+    /// Using a width that the target lacks is a build error, even in a branch that is never taken.
+    /// Here `f` is not built at all on such a target, so one source can fall back to other code.
     ///
     /// ```
-    /// # use device_atomic::{DeviceAtomic, Ordering::*, scope::Device};
-    /// let mut bins = [0_u32; 4];
-    /// // SAFETY: the array is aligned, and nothing else uses it meanwhile.
-    /// let cells = unsafe { DeviceAtomic::<u32, Device>::from_raw_parts(bins.as_mut_ptr(), 4) };
-    /// cells[2].store_add(1, Relaxed);
-    /// assert_eq!(bins, [0, 0, 1, 0]);
+    /// # use device_atomic::{DeviceAtomic, Ordering::*};
+    /// let pair = DeviceAtomic::new(0_u128);
+    /// let halves = [0_u64; 2].map(DeviceAtomic::new);
+    /// match DeviceAtomic::<u128>::if_always_lock_free(|| pair.fetch_add(7, Relaxed)) {
+    ///     Some(old) => assert_eq!(old, 0),
+    ///     None => assert_eq!(halves[0].fetch_add(7, Relaxed), 0),
+    /// }
     /// ```
     #[inline]
-    pub const unsafe fn from_raw_parts<'a>(ptr: *mut T, len: usize) -> &'a [Self] {
-        // SAFETY: the caller's promise.
-        unsafe { slice::from_raw_parts(Self::overlay(ptr), len) }
+    pub fn if_always_lock_free<R, F: FnOnce() -> R>(f: F) -> Option<R> {
+        // Of the functions that a constant names, only the one that it evaluates to is built.
+        let chosen: fn(F) -> Option<R> =
+            const { if Self::IS_ALWAYS_LOCK_FREE { |f| Some(f()) } else { |_| None } };
+        chosen(f)
     }
 
-    /// The same cell, with another scope and space.
+    /// A cell of any scope and space that holds `value`.
     ///
     /// # Safety
     ///
-    /// The cell must be in space `A2`. Any two accesses that race on it, through this view or
-    /// another, must each have a scope that includes the other's thread. On a GPU, the scope of an
-    /// 8- or 16-bit cell must also include any thread that writes the aligned 4 bytes round it.
+    /// Whenever it is used, the cell must meet the contract of [`assume`](Self::assume) for `S`
+    /// and `A`.
     ///
     /// ```
-    /// # use device_atomic::{DeviceAtomic, Ordering::*, scope::Block, space::Generic};
-    /// let cell = DeviceAtomic::new(1);
-    /// // SAFETY: no other thread uses the cell.
-    /// assert_eq!(unsafe { cell.assume::<Block, Generic>() }.load(Acquire), 1);
+    /// # use device_atomic::{DeviceAtomic, Ordering::*, Scope, scope::Block};
+    /// struct Lock<S: Scope>(DeviceAtomic<u32, S>);
+    ///
+    /// // SAFETY: no thread of another block uses the lock.
+    /// let lock = Lock::<Block>(unsafe { DeviceAtomic::new_scoped(0) });
+    /// assert_eq!(lock.0.swap(1, Acquire), 0);
     /// ```
     #[inline]
-    pub const unsafe fn assume<S2: Scope, A2: Space>(&self) -> &DeviceAtomic<T, S2, A2> {
-        // SAFETY: the markers do not change the layout, and the caller vouches for them.
-        unsafe { &*ptr::from_ref(self).cast() }
+    pub const unsafe fn new_scoped(value: T) -> Self {
+        Self { align: [], bits: UnsafeCell::new(encode(value)), promises: PhantomData }
     }
 
     /// The address of the value. A plain access through it must not race with any other.
@@ -208,8 +172,11 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// assert_eq!(DeviceAtomic::new(5).into_inner(), 5);
     /// ```
     #[inline]
-    pub fn into_inner(self) -> T {
-        Self::value(self.bits.into_inner())
+    pub const fn into_inner(mut self) -> T {
+        let value = *self.get_mut();
+        #[expect(clippy::forget_non_drop, reason = "a `const fn` may drop no generic type")]
+        mem::forget(self);
+        value
     }
 }
 

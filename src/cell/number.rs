@@ -1,10 +1,11 @@
-//! Arithmetic.
+//! Arithmetic on integers and floats.
 
 use super::DeviceAtomic;
-use crate::algorithm::float::{FloatOp, FloatStep};
-use crate::bits::Op;
-use crate::value::repr::{FloatRepr, FormatOf, NumberRepr, encode};
-use crate::{Float, Number, Ordering, Scope, Space, Unsigned};
+use crate::bits::{Bits, Op};
+use crate::contract::Word;
+use crate::ordering::for_store;
+use crate::value::repr::{BitsOf, NumberRepr, encode};
+use crate::{Number, Ordering, Scope, Space, Unsigned};
 
 impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// Adds `value`, and returns the old value.
@@ -41,38 +42,42 @@ impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         self.fetch(T::__Repr::SUB, encode(value), order)
     }
 
-    /// Keeps the lesser of the two values, and returns the old one.
+    /// Multiplies by `value`, in a compare-exchange loop. Returns the old value.
     ///
-    /// For floats, a NaN loses to any number, and -0.0 is less than +0.0.
+    /// Integers wrap.
+    ///
+    /// ```
+    /// # use device_atomic::{DeviceAtomic, Ordering::*};
+    /// let cell = DeviceAtomic::new(100_u8);
+    /// assert_eq!(cell.fetch_mul(3, Relaxed), 100);
+    /// assert_eq!(cell.into_inner(), 44);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn fetch_mul(&self, value: T, order: Ordering) -> T {
+        self.update(order, Ordering::Relaxed, |old| T::__Repr::product(old, value))
+    }
+
+    /// Negates the value, and returns the old one.
+    ///
+    /// Integers wrap, and take a compare-exchange loop. A float has its sign bit flipped, even if
+    /// it is a NaN.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
     /// let cell = DeviceAtomic::new(5);
-    /// assert_eq!(cell.fetch_min(-2, Relaxed), 5);
-    /// assert_eq!(cell.into_inner(), -2);
+    /// assert_eq!(cell.fetch_neg(Relaxed), 5);
+    /// assert_eq!(cell.into_inner(), -5);
     /// ```
     #[inline]
     #[track_caller]
-    #[doc(alias = "atomicMin")]
-    pub fn fetch_min(&self, value: T, order: Ordering) -> T {
-        self.fetch(T::__Repr::MIN, encode(value), order)
-    }
-
-    /// Keeps the greater of the two values, and returns the old one.
-    ///
-    /// For floats, a NaN loses to any number, and +0.0 is greater than -0.0.
-    ///
-    /// ```
-    /// # use device_atomic::{DeviceAtomic, Ordering::*};
-    /// let cell = DeviceAtomic::new(5.0);
-    /// assert_eq!(cell.fetch_max(f32::NAN, Relaxed), 5.0);
-    /// assert_eq!(cell.into_inner(), 5.0);
-    /// ```
-    #[inline]
-    #[track_caller]
-    #[doc(alias = "atomicMax")]
-    pub fn fetch_max(&self, value: T, order: Ordering) -> T {
-        self.fetch(T::__Repr::MAX, encode(value), order)
+    pub fn fetch_neg(&self, order: Ordering) -> T {
+        match T::__Repr::FLOAT_SIGN {
+            Some(sign) => self.fetch(Op::Xor, sign, order),
+            None => {
+                Self::value(self.word().update(order, |old| BitsOf::<T>::ZERO.apply(Op::Sub, old)))
+            }
+        }
     }
 
     /// [`fetch_add`](Self::fetch_add) with no result. It takes the orderings of [`store`](Self::store).
@@ -106,32 +111,19 @@ impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         self.reduce(T::__Repr::SUB, encode(value), order);
     }
 
-    /// [`fetch_min`](Self::fetch_min) with no result. It takes the orderings of [`store`](Self::store).
+    /// [`fetch_mul`](Self::fetch_mul) with no result. It takes the orderings of
+    /// [`store`](Self::store).
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
-    /// let cell = DeviceAtomic::new(f32::NAN);
-    /// cell.store_min(2.0, Release);
-    /// assert_eq!(cell.into_inner(), 2.0);
+    /// let cell = DeviceAtomic::new(3.0);
+    /// cell.store_mul(0.5, Release);
+    /// assert_eq!(cell.into_inner(), 1.5);
     /// ```
     #[inline]
     #[track_caller]
-    pub fn store_min(&self, value: T, order: Ordering) {
-        self.reduce(T::__Repr::MIN, encode(value), order);
-    }
-
-    /// [`fetch_max`](Self::fetch_max) with no result. It takes the orderings of [`store`](Self::store).
-    ///
-    /// ```
-    /// # use device_atomic::{DeviceAtomic, Ordering::*};
-    /// let cell = DeviceAtomic::new(5);
-    /// cell.store_max(9, Release);
-    /// assert_eq!(cell.into_inner(), 9);
-    /// ```
-    #[inline]
-    #[track_caller]
-    pub fn store_max(&self, value: T, order: Ordering) {
-        self.reduce(T::__Repr::MAX, encode(value), order);
+    pub fn store_mul(&self, value: T, order: Ordering) {
+        self.fetch_mul(value, for_store(order));
     }
 }
 
@@ -162,69 +154,5 @@ impl<T: Unsigned, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     #[doc(alias = "atomicDec")]
     pub fn fetch_dec(&self, limit: T, order: Ordering) -> T {
         self.fetch(Op::Dec, encode(limit), order)
-    }
-}
-
-impl<T: Float, S: Scope, A: Space> DeviceAtomic<T, S, A> {
-    /// [`fetch_add`](Self::fetch_add), but a subnormal operand, old value or sum may count as zero.
-    ///
-    /// For an `f32` in global memory this is the GPU's own instruction, CUDA's `atomicAdd`, whatever
-    /// the operand. `fetch_add` tests the operand, and takes a loop for one under 2<sup>-101</sup>.
-    /// Everywhere else the two are the same.
-    ///
-    /// ```
-    /// # use device_atomic::{DeviceAtomic, Ordering::*};
-    /// let cell = DeviceAtomic::new(1e-31_f32);
-    /// assert_eq!(cell.fetch_add_flushing(1e-31, Relaxed), 1e-31);
-    /// assert_eq!(cell.into_inner(), 2e-31);
-    /// ```
-    #[inline]
-    #[track_caller]
-    #[doc(alias = "ftz")]
-    pub fn fetch_add_flushing(&self, value: T, order: Ordering) -> T {
-        self.fetch(FloatOp::<FormatOf<T>>::new(FloatStep::AddFlushing), encode(value), order)
-    }
-
-    /// [`fetch_add_flushing`](Self::fetch_add_flushing) with no result. It takes the orderings of
-    /// [`store`](Self::store).
-    ///
-    /// ```
-    /// # use device_atomic::{DeviceAtomic, Ordering::*};
-    /// let cell = DeviceAtomic::new(1.0_f32);
-    /// cell.store_add_flushing(0.5, Relaxed);
-    /// assert_eq!(cell.into_inner(), 1.5);
-    /// ```
-    #[inline]
-    #[track_caller]
-    pub fn store_add_flushing(&self, value: T, order: Ordering) {
-        self.reduce(FloatOp::<FormatOf<T>>::new(FloatStep::AddFlushing), encode(value), order);
-    }
-
-    /// Multiplies by `value`, in a compare-exchange loop. Returns the old value.
-    ///
-    /// ```
-    /// # use device_atomic::{DeviceAtomic, Ordering::*};
-    /// let cell = DeviceAtomic::new(3.0);
-    /// assert_eq!(cell.fetch_mul(0.5, Relaxed), 3.0);
-    /// assert_eq!(cell.into_inner(), 1.5);
-    /// ```
-    #[inline]
-    #[track_caller]
-    pub fn fetch_mul(&self, value: T, order: Ordering) -> T {
-        self.update(order, Ordering::Relaxed, |old| T::__Repr::product(old, value))
-    }
-
-    /// Divides by `value`, in a compare-exchange loop. Returns the old value.
-    ///
-    /// ```
-    /// # use device_atomic::{DeviceAtomic, Ordering::*};
-    /// let cell = DeviceAtomic::new(3.0);
-    /// assert_eq!(cell.fetch_div(2.0, Relaxed), 3.0);
-    /// assert_eq!(cell.into_inner(), 1.5);
-    /// ```
-    #[inline]
-    #[track_caller]
-    pub fn fetch_div(&self, value: T, order: Ordering) -> T {
-        self.update(order, Ordering::Relaxed, |old| T::__Repr::quotient(old, value))
     }
 }

@@ -2,8 +2,9 @@
 
 use super::DeviceAtomic;
 use crate::bits::Op;
-use crate::value::repr::PointerRepr;
+use crate::value::repr::{PointerRepr, encode};
 use crate::{Ordering, Pointer, Scope, Space};
+use core::fmt;
 use core::ptr::without_provenance_mut as number;
 
 impl<T: Pointer, S: Scope, A: Space> DeviceAtomic<T, S, A> {
@@ -68,6 +69,7 @@ impl<T: Pointer, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     }
 }
 
+/// For any other pointer, and for single bits, see [`AddressBits`](crate::prelude::AddressBits).
 impl<T, S: Scope, A: Space> DeviceAtomic<*mut T, S, A> {
     /// Keeps only the address bits in `mask`, and returns the old pointer.
     ///
@@ -112,5 +114,12 @@ impl<T, S: Scope, A: Space> DeviceAtomic<*mut T, S, A> {
     #[track_caller]
     pub fn fetch_xor(&self, mask: usize, order: Ordering) -> *mut T {
         self.fetch(Op::Xor, number(mask), order)
+    }
+}
+
+/// Shows the pointer in the cell, by a Relaxed load.
+impl<T: Pointer, S: Scope, A: Space> fmt::Pointer for DeviceAtomic<T, S, A> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Pointer::fmt(&encode(self.load(Ordering::Relaxed)), f)
     }
 }

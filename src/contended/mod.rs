@@ -1,7 +1,10 @@
 //! Views that are tuned for hot addresses.
 
-mod operations;
+mod bitwise;
+mod extreme;
+mod number;
 mod slice;
+mod update;
 
 pub use slice::ContendedSlice;
 
@@ -19,7 +22,7 @@ use core::fmt;
 ///
 /// - Lanes of a warp that are on the same cell combine their operands, and make one atomic.
 ///   That needs sm_70.
-/// - Min, max, and, or and update read first, and skip a write that would change nothing.
+/// - Min, max, and, or, multiply and update read first, and skip a write that would change nothing.
 /// - On a host, compare-exchange loops back off, as all do on a GPU.
 ///
 /// A call returns only once its update is made, so the caller's later accesses to the cell see it.

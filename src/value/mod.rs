@@ -39,7 +39,9 @@ pub trait Value: Copy {
 /// `bool` or an integer: a value with and, or, xor, nand and not. Sealed.
 pub trait Bitwise: Value<__Repr: BitwiseRepr> {}
 
-/// An integer or a float: a value with add, subtract, min and max. Sealed.
+/// An integer or a float: a value with add, subtract, multiply, min and max. Sealed.
+///
+/// For plain arithmetic on a `T: Number`, see [`number`](crate::number).
 pub trait Number: Value<__Repr: NumberRepr> {}
 
 /// A primitive integer. Sealed.
@@ -48,7 +50,7 @@ pub trait Integer: Number + Bitwise {}
 /// An unsigned integer, which can also count up or down to a limit. Sealed.
 pub trait Unsigned: Integer + Value<__Repr: UnsignedRepr> {}
 
-/// A float, which can also be multiplied and divided. Sealed.
+/// A float, which can also be divided. Sealed.
 pub trait Float: Number + Value<__Repr: FloatRepr> {}
 
 /// A raw pointer to a sized type, which can be offset. Sealed.

@@ -3,7 +3,8 @@
 use super::repr::{BitwiseRepr, FloatRepr, NumberRepr, PointerRepr, Repr, UnsignedRepr};
 use super::{Bitwise, Float, Integer, Number, Pointer, Unsigned, Value};
 use crate::algorithm::float::{FloatOp, FloatStep};
-use crate::bits::{Op, UsizeBits};
+use crate::bits::{Format, Op, UsizeBits};
+use crate::number::Arithmetic;
 
 macro_rules! value {
     ($value:ty as $bits:ty $(, for any $pointee:ident)?) => {
@@ -25,6 +26,7 @@ macro_rules! integer {
 
         impl Bitwise for $integer {}
         impl Number for $integer {}
+        impl Arithmetic for $integer {}
         impl Integer for $integer {}
 
         impl BitwiseRepr for $integer {
@@ -37,6 +39,19 @@ macro_rules! integer {
             const SUB: Op = Op::Sub;
             const MIN: Op = Op::$min;
             const MAX: Op = Op::$max;
+            const MINIMUM: Op = Op::$min;
+            const MAXIMUM: Op = Op::$max;
+            const FLOAT_SIGN: Option<$bits> = None;
+
+            #[inline]
+            fn product(a: Self, b: Self) -> Self {
+                a.wrapping_mul(b)
+            }
+
+            #[inline]
+            fn equal(a: Self, b: Self) -> bool {
+                a == b
+            }
         }
     };
 }
@@ -65,6 +80,7 @@ macro_rules! floats {
         value!($float as $bits);
 
         impl Number for $float {}
+        impl Arithmetic for $float {}
         impl Float for $float {}
 
         impl NumberRepr for $float {
@@ -73,15 +89,23 @@ macro_rules! floats {
             const SUB: FloatOp<Self> = FloatOp::new(FloatStep::Sub);
             const MIN: FloatOp<Self> = FloatOp::new(FloatStep::Min);
             const MAX: FloatOp<Self> = FloatOp::new(FloatStep::Max);
-        }
-
-        impl FloatRepr for $float {
-            type Format = Self;
+            const MINIMUM: FloatOp<Self> = FloatOp::new(FloatStep::Minimum);
+            const MAXIMUM: FloatOp<Self> = FloatOp::new(FloatStep::Maximum);
+            const FLOAT_SIGN: Option<$bits> = Some(<Self as Format>::NEGATIVE_ZERO);
 
             #[inline]
             fn product(a: Self, b: Self) -> Self {
                 a * b
             }
+
+            #[inline]
+            fn equal(a: Self, b: Self) -> bool {
+                a == b
+            }
+        }
+
+        impl FloatRepr for $float {
+            type Format = Self;
 
             #[inline]
             fn quotient(a: Self, b: Self) -> Self {

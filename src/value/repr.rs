@@ -67,6 +67,13 @@ pub trait NumberRepr: Repr {
     const SUB: Self::Operation;
     const MIN: Self::Operation;
     const MAX: Self::Operation;
+    const MINIMUM: Self::Operation;
+    const MAXIMUM: Self::Operation;
+    /// The bit that negates a float. An integer has none.
+    const FLOAT_SIGN: Option<Self::Bits>;
+
+    fn product(a: Self::Value, b: Self::Value) -> Self::Value;
+    fn equal(a: Self::Value, b: Self::Value) -> bool;
 }
 
 pub trait UnsignedRepr: Repr {}
@@ -74,7 +81,6 @@ pub trait UnsignedRepr: Repr {}
 pub trait FloatRepr: Repr {
     type Format: Format<Bits = Self::Bits>;
 
-    fn product(a: Self::Value, b: Self::Value) -> Self::Value;
     fn quotient(a: Self::Value, b: Self::Value) -> Self::Value;
 }
 

@@ -22,8 +22,8 @@ where
 {
     check_forms!(fetch_add, store_add, |a: T, b: T| exactly(a + b));
     check_forms!(fetch_sub, store_sub, |a: T, b: T| exactly(a - b));
+    check_forms!(fetch_mul, store_mul, |a: T, b: T| exactly(a * b));
     for order in ORDERS {
-        check("fetch_mul", |a: T, b| exactly(a * b), |cell, x| Some(cell.fetch_mul(x, order)));
         check("fetch_div", |a: T, b| exactly(a / b), |cell, x| Some(cell.fetch_div(x, order)));
     }
 }
@@ -45,6 +45,27 @@ fn min_and_max_prefer_numbers_and_order_zeros<T: Sample + Float + PartialOrd>() 
     check_forms!(fetch_max, store_max, |a: T, b: T| extreme(a, b, Greater));
 }
 test_floats!(min_and_max_prefer_numbers_and_order_zeros);
+
+fn minimum_and_maximum_keep_a_nan<T: Sample + Float + PartialOrd>() {
+    let keeping = |a: T, b: T, wins| match is_nan(a) || is_nan(b) {
+        true => Expected::Passing(is_nan),
+        false => extreme(a, b, wins),
+    };
+    check_forms!(fetch_minimum, store_minimum, |a: T, b: T| keeping(a, b, Less));
+    check_forms!(fetch_maximum, store_maximum, |a: T, b: T| keeping(a, b, Greater));
+}
+test_floats!(minimum_and_maximum_keep_a_nan);
+
+fn neg_and_abs_change_only_the_sign<T: Sample + Float>() {
+    let sign = 1 << (8 * size_of::<T>() - 1);
+    for order in ORDERS {
+        let (neg, abs) =
+            (|a: T, _| T::from_wide(a.wide() ^ sign), |a: T, _| T::from_wide(a.wide() & !sign));
+        check("fetch_neg", neg, |cell, _| Some(cell.fetch_neg(order)));
+        check("fetch_abs", abs, |cell, _| Some(cell.fetch_abs(order)));
+    }
+}
+test_floats!(neg_and_abs_change_only_the_sign);
 
 #[test]
 fn subnormals_are_not_flushed() {

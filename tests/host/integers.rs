@@ -12,10 +12,42 @@ fn add_and_sub_wrap<T: Sample + Integer>() {
 }
 test_integers!(add_and_sub_wrap);
 
+fn products_and_negation_wrap<T: Sample + Integer>() {
+    check_forms!(fetch_mul, store_mul, |a: T, b: T| T::from_wide(a.wide().wrapping_mul(b.wide())));
+    let negated = |a: T, _| T::from_wide(a.wide().wrapping_neg());
+    for order in ORDERS {
+        check("fetch_neg", negated, |cell, _| Some(cell.fetch_neg(order)));
+    }
+}
+test_integers!(products_and_negation_wrap);
+
+fn single_bits_wrap_at_the_width<T: Sample + Integer>() {
+    let width = 8 * size_of::<T>() as u32;
+    for (old, order) in T::edges().into_iter().zip(ORDERS.into_iter().cycle()) {
+        for bit in (0..2 * width).chain([u32::MAX]) {
+            let (bits, mask) = (old.wide(), 1_u128 << (bit % width));
+            let [set, clear, toggle] = [old; 3].map(DeviceAtomic::new);
+            let were = [
+                set.bit_set(bit, order),
+                clear.bit_clear(bit, order),
+                toggle.bit_toggle(bit, order),
+            ];
+            assert_eq!(were, [bits & mask != 0; 3], "bit {bit} of {old:?}");
+            let left = [set, clear, toggle].map(|cell| cell.into_inner().wide());
+            let right =
+                [bits | mask, bits & !mask, bits ^ mask].map(|bits| T::from_wide(bits).wide());
+            assert_eq!(left, right, "bit {bit} of {old:?}");
+        }
+    }
+}
+test_integers!(single_bits_wrap_at_the_width);
+
 /// `T::min` also shows that the crate's traits bring no method that clashes with `Ord`'s.
 fn min_and_max_follow_the_sign<T: Sample + Integer + Ord>() {
     check_forms!(fetch_min, store_min, T::min);
     check_forms!(fetch_max, store_max, T::max);
+    check_forms!(fetch_minimum, store_minimum, T::min);
+    check_forms!(fetch_maximum, store_maximum, T::max);
 }
 test_integers!(min_and_max_follow_the_sign);
 

@@ -11,6 +11,7 @@ mod contended_slice;
 mod custom;
 mod exchange;
 mod floats;
+mod generic;
 mod handoffs;
 mod integers;
 mod orderings;

@@ -30,6 +30,15 @@ impl<B> Width for B {}
 
 pub struct Nvptx;
 
+impl Nvptx {
+    /// LLVM has no PTX for core's compiler fence, and aborts.
+    #[inline]
+    pub fn compiler_fence() {
+        // SAFETY: runs no instruction. Without `nomem`, the compiler must assume that it uses memory.
+        unsafe { core::arch::asm!("", options(nostack)) };
+    }
+}
+
 impl Platform for Nvptx {
     type Word<B: Bits, S: ScopeMarker, A: SpaceMarker> = word::PtxWord<B, S, A>;
     type Widths<B: Bits> = word::PtxWord<B, (), ()>;

@@ -1,14 +1,12 @@
 //! The axes of the matrix: operation, type, ordering, scope and space.
 
 use crate::number::{Format, Kind};
+pub use operations::Op;
 use std::fmt;
 pub use std::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 
 pub const SCOPES: [&str; 6] = ["Thread", "Warp", "Block", "Cluster", "Device", "System"];
 pub const SPACES: [&str; 3] = ["Generic", "Global", "Shared"];
-
-/// The size of what [`Type::POINTER`] points to.
-pub const STRIDE: u128 = 12;
 
 /// A value type, by its name in Rust.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -41,65 +39,20 @@ impl Type {
     pub fn cell(self) -> Format {
         Format { bits: self.format().bits.next_power_of_two(), ..self.format() }
     }
-}
 
-/// What an operation does to the value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Op {
-    Load,
-    Store,
-    Swap,
-    Exchange,
-    ExchangeWeak,
-    Update,
-    Wait,
-    Fence,
-    Add,
-    AddFlushing,
-    Sub,
-    Min,
-    Max,
-    And,
-    Or,
-    Xor,
-    Nand,
-    Not,
-    Inc,
-    Dec,
-    Mul,
-    Div,
-    PtrAdd,
-    PtrSub,
-    ByteAdd,
-    ByteSub,
-}
-
-impl Op {
-    /// These also have a `store_` form, and both forms on `contended()`.
-    const REDUCTIONS: [Self; 8] = [
-        Self::Add,
-        Self::AddFlushing,
-        Self::Sub,
-        Self::Min,
-        Self::Max,
-        Self::And,
-        Self::Or,
-        Self::Xor,
-    ];
-
-    fn all(ty: Type) -> Vec<Self> {
-        use Op::*;
-        let own: &[Self] = match (ty, ty.format().kind) {
-            _ if Type::CUSTOM.contains(&ty) => &[],
-            (Type::BOOL, _) => &[And, Or, Xor, Nand, Not],
-            (Type::POINTER, _) => &[And, Or, Xor, PtrAdd, PtrSub, ByteAdd, ByteSub],
-            (_, Kind::Signed) => &[Add, Sub, Min, Max, And, Or, Xor, Nand, Not],
-            (_, Kind::Unsigned) => &[Add, Sub, Min, Max, And, Or, Xor, Nand, Not, Inc, Dec],
-            _ => &[Add, AddFlushing, Sub, Min, Max, Mul, Div],
+    /// The type as the shared list and reference know it.
+    pub fn listed(self) -> operations::Format {
+        let format = self.format();
+        let kind = match (self, format.kind) {
+            (Self::BOOL, _) => operations::Kind::Bool,
+            (Self::POINTER, _) => operations::Kind::Pointer,
+            _ if Self::CUSTOM.contains(&self) => operations::Kind::Custom,
+            (_, Kind::Unsigned) => operations::Kind::Unsigned,
+            (_, Kind::Signed) => operations::Kind::Signed,
+            (_, Kind::Float | Kind::Bfloat) => operations::Kind::Float(format.precision()),
         };
-        let typeless = (ty == Type("u32")).then_some(Fence);
-        [&[Load, Store, Swap, Exchange, ExchangeWeak, Update, Wait], own, typeless.as_slice()]
-            .concat()
+        let bits = if self == Self::BOOL { 1 } else { format.bits };
+        operations::Format { kind, bytes: self.cell().bytes() as usize, bits }
     }
 }
 
@@ -115,20 +68,20 @@ pub struct Method {
 
 impl Method {
     pub fn all() -> Vec<Self> {
-        let mut methods = Vec::new();
-        for (ty, op) in Type::all().flat_map(|ty| Op::all(ty).into_iter().map(move |op| (ty, op))) {
-            let fetches = !matches!(op, Op::Store | Op::Fence);
-            let method = Self { op, ty, fetches, contended: false };
-            methods.push(method);
-            if Op::REDUCTIONS.contains(&op) && ty != Type::POINTER {
-                let store = Self { fetches: false, ..method };
-                methods.extend([store, Self { contended: true, ..store }]);
-            } else if op != Op::Update {
-                continue;
-            }
-            methods.push(Self { contended: true, ..method });
-        }
-        methods
+        let methods = |ty: Type| {
+            let listed = operations::Method::all(ty.listed().kind);
+            listed.map(move |operations::Method { op, fetches, contended }| Self {
+                op,
+                ty,
+                fetches,
+                contended,
+            })
+        };
+        // A fence has no type, so one stands for all.
+        Type::all()
+            .flat_map(methods)
+            .filter(|method| method.op != Op::Fence || method.ty == Type("u32"))
+            .collect()
     }
 
     /// Every ordering that it takes, each with the ordering of a failed exchange.
@@ -139,6 +92,8 @@ impl Method {
             _ if self.contended => (&[Relaxed], &[Relaxed]),
             Op::Load | Op::Wait => (LOADS, &[Relaxed]),
             Op::Exchange | Op::ExchangeWeak | Op::Update => (ALL, LOADS),
+            // `update` is built on it, and takes all the pairs.
+            Op::TryUpdate => (&[Release], &[Relaxed, Acquire]),
             Op::Fence => (&ALL[1..], &[Relaxed]),
             _ if self.fetches => (ALL, &[Relaxed]),
             _ => (&[Relaxed, Release, SeqCst], &[Relaxed]),
@@ -160,52 +115,71 @@ pub struct Case {
 impl Case {
     /// The method's name.
     fn name(self) -> String {
-        let name = match self.method.op {
-            Op::Exchange => "compare_exchange",
-            Op::ExchangeWeak => "compare_exchange_weak",
-            Op::Wait => "try_wait",
-            Op::AddFlushing if self.method.fetches => "fetch_add_flushing",
-            Op::AddFlushing => "store_add_flushing",
-            Op::PtrAdd => "fetch_ptr_add",
-            Op::PtrSub => "fetch_ptr_sub",
-            Op::ByteAdd => "fetch_byte_add",
-            Op::ByteSub => "fetch_byte_sub",
-            op @ (Op::Load | Op::Store | Op::Swap | Op::Update | Op::Fence) => &format!("{op:?}"),
-            op if self.method.fetches => &format!("fetch_{op:?}"),
-            op => &format!("store_{op:?}"),
+        let Method { op, fetches, .. } = self.method;
+        let words = format!("{op:?}").chars().fold(String::new(), |mut words, letter| {
+            words.extend((letter.is_uppercase() && !words.is_empty()).then_some('_'));
+            words.push(letter.to_ascii_lowercase());
+            words
+        });
+        let prefix = match op {
+            Op::Exchange | Op::ExchangeWeak => "compare_",
+            Op::Wait => "try_",
+            Op::Load | Op::Store | Op::Swap | Op::Fence | Op::TryUpdate => "",
+            _ if !fetches => "store_",
+            _ if op == Op::Update || op.is_on_one_bit() => "",
+            _ => "fetch_",
         };
-        name.to_lowercase()
+        format!("{prefix}{words}")
     }
 
     /// The call on `cell`, with the operands `x` and `y`.
     pub fn call(self) -> String {
         let (name, Self { method, order, failure, scope, .. }) = (self.name(), self);
+        let x = if method.ty == Type::POINTER { "x.addr()" } else { "x" };
+        let closure = match method.op {
+            Op::TryUpdate => format!(
+                "|old| {{
+                    let bits = |value| {{
+                        let mut bits = 0_u128;
+                        unsafe {{ (&raw mut bits).cast::<{}>().write(value) }};
+                        bits
+                    }};
+                    (bits(old) != bits(x)).then_some(y)
+                }}",
+                method.ty.0
+            ),
+            _ => "|_| x".into(),
+        };
         let arguments = match method.op {
-            Op::Update if method.contended => return "cell.contended().update(|_| x)".into(),
-            _ if method.contended => return format!("cell.contended().{name}(x)"),
+            Op::Update | Op::TryUpdate if method.contended => closure,
+            _ if method.contended => "x".into(),
             Op::Fence => return format!("fence::<{scope}>({order:?})"),
-            Op::Load | Op::Not => format!("{order:?}"),
+            Op::Load | Op::Not | Op::Neg | Op::Abs => format!("{order:?}"),
             Op::Exchange | Op::ExchangeWeak => format!("x, y, {order:?}, {failure:?}"),
-            Op::Update => format!("{order:?}, {failure:?}, |_| x"),
+            Op::Update | Op::TryUpdate => format!("{order:?}, {failure:?}, {closure}"),
             Op::Wait => format!("x, {order:?}, 2"),
             Op::Store | Op::Swap => format!("x, {order:?}"),
-            _ if method.ty == Type::POINTER => format!("x.addr(), {order:?}"),
-            _ => format!("x, {order:?}"),
+            op if op.is_on_one_bit() => format!("{x} as u32, {order:?}"),
+            _ => format!("{x}, {order:?}"),
         };
-        format!("cell.{name}({arguments})")
+        let view = if method.contended { ".contended()" } else { "" };
+        format!("cell{view}.{name}({arguments})")
     }
 
     /// Statements that take the operands from `io[0]` and `io[1]`, and put the result of `call` in
-    /// `io[2]`, or in `io[3]` if it is an `Err`.
+    /// `io[2]`, or in `io[3]` if it is an `Err`. A set bit becomes `x`, and a clear one `y`.
     pub fn statements(self, call: &str) -> String {
         let keep = match self.method.op {
-            Op::Exchange | Op::ExchangeWeak | Op::Wait => {
+            Op::Exchange | Op::ExchangeWeak | Op::TryUpdate | Op::Wait => {
                 "match result { Ok(old) => io[2] = old, Err(old) => io[3] = old }"
             }
+            op if op.is_on_one_bit() => "io[2] = if result { x } else { y };",
             _ if self.method.fetches => "io[2] = result;",
             _ => "",
         };
-        format!("let [x, y, ..] = *io; let result = {call}; {keep}")
+        format!(
+            "use device_atomic::prelude::AddressBits as _; let [x, y, ..] = *io; let result = {call}; {keep}"
+        )
     }
 }
 

@@ -9,8 +9,11 @@ use xtask::{capture, target_dir};
 
 fn cases() -> Vec<Case> {
     let is_in_core = |&Method { op, ty, contended, .. }: &Method| {
-        let is_ours =
-            matches!(op, Op::Inc | Op::Dec | Op::Wait) || op == Op::Not && ty != Type::BOOL;
+        let is_ours = matches!(
+            op,
+            Op::Inc | Op::Dec | Op::Wait | Op::Mul | Op::Neg | Op::Minimum | Op::Maximum
+        ) || op.is_on_one_bit()
+            || op == Op::Not && ty != Type::BOOL;
         let lacks_type =
             ty.format().is_float() || ty.format().bits == 128 || Type::CUSTOM.contains(&ty);
         !(is_ours || contended || lacks_type)

@@ -4,6 +4,7 @@
 mod case;
 mod errors;
 mod fast_paths;
+mod generic;
 mod host;
 mod machine;
 mod matrix;

@@ -1,6 +1,6 @@
 //! Values of any type, as bits.
 
-use half::{bf16, f16};
+use operations::Precision;
 
 /// How bits are read.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -71,22 +71,22 @@ impl Format {
         self.compare(value, value).is_none()
     }
 
-    pub fn decode(self, bits: u128) -> f64 {
+    /// Of a float.
+    pub fn precision(self) -> Precision {
         match (self.kind, self.bits) {
-            (Kind::Bfloat, _) => bf16::from_bits(bits as u16).into(),
-            (_, 16) => f16::from_bits(bits as u16).into(),
-            (_, 32) => f32::from_bits(bits as u32).into(),
-            _ => f64::from_bits(bits as u64),
+            (Kind::Bfloat, _) => Precision::Bf16,
+            (_, 16) => Precision::F16,
+            (_, 32) => Precision::F32,
+            _ => Precision::F64,
         }
     }
 
+    pub fn decode(self, bits: u128) -> f64 {
+        self.precision().widen(bits)
+    }
+
     pub fn encode(self, value: f64) -> u128 {
-        match (self.kind, self.bits) {
-            (Kind::Bfloat, _) => bf16::from_f32(value as f32).to_bits().into(),
-            (_, 16) => f16::from_f32(value as f32).to_bits().into(),
-            (_, 32) => (value as f32).to_bits().into(),
-            _ => value.to_bits().into(),
-        }
+        self.precision().round(value)
     }
 
     /// Rounding twice is harmless for `+ - * /`, as each format has over twice the next one's digits.

@@ -36,14 +36,17 @@ struct Trace {
 impl Trace {
     fn operation(&mut self, offset: u64, input: Input) {
         let Case { method, order, failure, .. } = self.case;
-        let (format, failed) = (method.ty.cell(), fails(method.op, input));
+        let (format, failed) = (method.ty.cell(), fails(method, input));
         let bits = format.bits;
         match method.op {
             Op::Fence => self.fence(order),
             Op::Load => self.load(order, bits),
             Op::Wait => (0..=failed.into()).for_each(|_: u8| self.load(order, bits)),
             Op::Exchange | Op::ExchangeWeak => self.exchange(order, failure, failed),
-            Op::Update => self.exchange_loop(order, failure),
+            Op::TryUpdate if failed => {
+                self.load(failure, if self.target.cas { bits } else { bits.max(32) })
+            }
+            Op::Update | Op::TryUpdate => self.exchange_loop(order, failure),
             _ if self.target.cas => self.exchange_loop(order, Relaxed),
             // On sm_6x a plain store to shared memory is not atomic against an `atom`.
             Op::Store if self.target.sm < 70 && self.memory == Memory::Shared => {
@@ -68,16 +71,18 @@ impl Trace {
         let step = match (self.case.method.op, format.bits) {
             (_, 128) => return None,
             (_, 64) if self.is_emulated_wrongly() => return None,
-            (Op::And, _) => "and.b",
-            (Op::Or, _) => "or.b",
-            (Op::Xor | Op::Not, _) => "xor.b",
+            (Op::And | Op::BitClear | Op::Abs, _) => "and.b",
+            (Op::Or | Op::BitSet, _) => "or.b",
+            (Op::Xor | Op::BitToggle | Op::Not, _) => "xor.b",
+            (Op::Neg, _) if format.is_float() => "xor.b",
+            (Op::Minimum | Op::Maximum, _) if format.is_float() => return None,
             (Op::Nand, _) if ty == Type::BOOL && input.x == 1 => "xor.b",
             (Op::Add | Op::Sub, 8 | 16) if is_top => "add.u",
             (Op::Add | Op::Sub | Op::PtrAdd | Op::PtrSub | Op::ByteAdd | Op::ByteSub, 32 | 64) => {
                 "add.u"
             }
-            (Op::Min, 32 | 64) => &format!("min.{sign}"),
-            (Op::Max, 32 | 64) => &format!("max.{sign}"),
+            (Op::Min | Op::Minimum, 32 | 64) => &format!("min.{sign}"),
+            (Op::Max | Op::Maximum, 32 | 64) => &format!("max.{sign}"),
             (Op::Inc, 32) => "inc.u",
             (Op::Dec, 32) => "dec.u",
             _ => return None,

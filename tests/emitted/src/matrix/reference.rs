@@ -1,8 +1,6 @@
-//! What each operation must return and leave, in plain arithmetic.
+//! The inputs of a case, and what the shared reference makes of them.
 
-use crate::case::{Method, Op, STRIDE, Type};
-use crate::number::Format;
-use std::cmp::Ordering::{self, Greater, Less};
+use crate::case::{Method, Op, Type};
 
 /// The cell's value, and the operands.
 #[derive(Clone, Copy, Debug)]
@@ -37,58 +35,31 @@ pub fn inputs(ty: Type) -> Vec<Input> {
         .collect()
 }
 
+/// The methods that compare look for `x`, and write `y`.
+fn outcome(Method { op, ty, .. }: Method, Input { old, x, y }: Input) -> Option<u128> {
+    let compares = matches!(op, Op::Exchange | Op::ExchangeWeak | Op::TryUpdate);
+    operations::apply(ty.listed(), op, old, [if compares { y } else { x }, x])
+}
+
 /// Whether the method returns an `Err`.
-pub fn fails(op: Op, Input { old, x, .. }: Input) -> bool {
-    match op {
-        Op::Exchange | Op::ExchangeWeak => old != x,
-        Op::Wait => old == x,
-        _ => false,
-    }
+pub fn fails(method: Method, input: Input) -> bool {
+    outcome(method, input).is_none()
 }
 
 /// The value that the method leaves. Of a NaN, the payload is not promised.
-pub fn new_value(Method { op, ty, .. }: Method, Input { old, x, y }: Input) -> u128 {
-    let format = ty.format();
-    let ones = if ty == Type::BOOL { 1 } else { !0 };
-    format.wrap(match op {
-        Op::Exchange | Op::ExchangeWeak if old == x => y,
-        Op::Exchange | Op::ExchangeWeak | Op::Load | Op::Wait | Op::Fence => old,
-        Op::Store | Op::Swap | Op::Update => x,
-        Op::Add if format.is_float() => format.compute(old, x, |a, b| a + b),
-        Op::AddFlushing => format.compute(old, x, |a, b| a + b),
-        Op::Sub if format.is_float() => format.compute(old, x, |a, b| a - b),
-        Op::Mul => format.compute(old, x, |a, b| a * b),
-        Op::Div => format.compute(old, x, |a, b| a / b),
-        Op::Add | Op::ByteAdd => old.wrapping_add(x),
-        Op::Sub | Op::ByteSub => old.wrapping_sub(x),
-        Op::PtrAdd => old.wrapping_add(x * STRIDE),
-        Op::PtrSub => old.wrapping_sub(x * STRIDE),
-        Op::Min => extreme(format, old, x, Less),
-        Op::Max => extreme(format, old, x, Greater),
-        Op::And => old & x,
-        Op::Or => old | x,
-        Op::Xor => old ^ x,
-        Op::Nand => old & x ^ ones,
-        Op::Not => old ^ ones,
-        Op::Inc if old < x => old + 1,
-        Op::Inc => 0,
-        Op::Dec if (1..=x).contains(&old) => old - 1,
-        Op::Dec => x,
-    })
+pub fn new_value(method: Method, input: Input) -> u128 {
+    method.ty.format().wrap(outcome(method, input).unwrap_or(input.old))
 }
 
-/// The `f32` sum if subnormal operands and results become zeros of the same sign.
+/// What the kernel keeps of the method's result.
+pub fn returned(Method { op, ty, .. }: Method, Input { old, x, y }: Input) -> u128 {
+    match op.is_on_one_bit() {
+        true if old & operations::tested_bit(ty.listed(), x) != 0 => x,
+        true => y,
+        false => old,
+    }
+}
+
 pub fn flushed_sum(Input { old, x, .. }: Input) -> u128 {
-    let flush = |value: f32| if value.is_subnormal() { 0_f32.copysign(value) } else { value };
-    let [old, x] = [old, x].map(|bits| flush(f32::from_bits(bits as u32)));
-    flush(old + x).to_bits().into()
-}
-
-fn extreme(format: Format, old: u128, x: u128, wins: Ordering) -> u128 {
-    let x_wins = match format.compare(x, old) {
-        None => format.is_nan(old),
-        // Of two zeros, the one with the sign bit is the lesser.
-        Some(order) => order.then(old.cmp(&x)) == wins,
-    };
-    if x_wins { x } else { old }
+    operations::flushed_sum(old, x)
 }

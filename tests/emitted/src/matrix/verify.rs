@@ -95,15 +95,14 @@ fn run(
         false => reference::new_value(method, input),
     };
     let new = cell.wrap(after >> shift);
-    let computes = matches!(
-        method.op,
-        Op::Add | Op::AddFlushing | Op::Sub | Op::Min | Op::Max | Op::Mul | Op::Div
-    );
-    let any_nan = computes && format.is_nan(right) && format.is_nan(new);
+    let any_nan = method.op.is_arithmetic() && format.is_nan(right) && format.is_nan(new);
     ensure!(new == right || any_nan, "it left {new:#x}, not {right:#x}");
     if method.fetches {
-        let returned = machine.values(io)[2 + usize::from(reference::fails(method.op, input))];
-        ensure!(returned == input.old, "it did not return the old value, or confused Ok and Err");
+        let returned = machine.values(io)[2 + usize::from(reference::fails(method, input))];
+        ensure!(
+            returned == reference::returned(method, input),
+            "it returned the wrong value, or confused Ok and Err"
+        );
     }
     ensure!(after & !(bits << shift) == around, "it changed a neighbour");
     // `contended()` promises its results, and no particular instructions.

@@ -1,24 +1,24 @@
 //! Scripts that give each thread its own cells: every operation, on edge and random values.
 
-use super::{Script, reference, values};
+use super::{Script, action, values};
 use fastrand::Rng;
-use gpu_tests::script::{Family, Memory, Op, STACK_CELLS, Step, Subject};
+use gpu_tests::script::{Action, Family, Memory, STACK_CELLS, Step, Subject};
 
 /// One thread's work: the operation, the cell's value and the operand.
-pub type Case = (Op, u128, u128);
+pub type Case = (Action, u128, u128);
 
 pub fn write(subject: &'static Subject, memory: Memory, block: [u32; 3], rng: &mut Rng) -> Script {
     let (format, mut cases) = (subject.format, Vec::new());
     let edges = values::edges(format);
-    for op in reference::operations(subject) {
+    for action in action::all(subject) {
         for &old in &edges {
-            cases.extend(edges.iter().map(|&operand| (op, old, operand)));
+            cases.extend(edges.iter().map(|&operand| (action, old, operand)));
         }
         for _ in 0..100 {
             // Flipping a random number of low bits gives floats that are far apart and close.
             let old = values::random(format, rng);
-            cases.push((op, old, old ^ values::random(format, rng) >> rng.u32(..format.bits)));
-            cases.push((op, old, values::random(format, rng)));
+            cases.push((action, old, old ^ values::random(format, rng) >> rng.u32(..format.bits)));
+            cases.push((action, old, values::random(format, rng)));
         }
     }
     with_cases(subject, memory, block, &cases, rng)
@@ -47,8 +47,8 @@ pub fn with_cases(
     let edge = |rng: &mut Rng| edges[rng.usize(..edges.len())];
     script.cells = (0..threads / team * script.arena).map(|_| edge(rng)).collect();
 
-    for (thread, &(op, old, operand)) in cases.iter().enumerate() {
-        let width = reference::width(op);
+    for (thread, &(action, old, operand)) in cases.iter().enumerate() {
+        let width = action::width(action);
         let start = (thread % team * room + rng.usize(..=room - width)) as u32;
         let operands = if slice {
             let [low, high] = values::pack(format, || edge(rng));
@@ -57,7 +57,7 @@ pub fn with_cases(
             // An exchange must notice any one bit, in either half.
             [operand, old ^ u128::from(rng.bool()) << rng.u32(..format.bits)]
         };
-        script.steps.push(Step { operands, view: [start, start + width as u32], index: 0, op });
+        script.steps.push(Step { operands, view: [start, start + width as u32], index: 0, action });
         let cell = script.cell(thread);
         script.cells[cell] = old;
     }

@@ -1,15 +1,18 @@
 //! Whether what a launch left fits some serial order of its steps.
 
-use super::{Outcome, Script, crowd, float, named, reference, run};
+use super::{Outcome, Script, action, crowd, named, run};
 use crate::suite::Suite;
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
-use gpu_tests::script::{Format, Kind, Memory, Op, Reply, Step};
+use gpu_tests::script::Action::{self, Fetch, Write};
+use gpu_tests::script::{Memory, Reply, Step};
+use operations::Op::{Add, AddFlushing, ExchangeWeak, Load, Store};
+use operations::{Format, Kind, Precision, flushed_sum, tested_bit};
 
 /// One step's part on one cell.
 #[derive(Clone, Copy, Debug)]
 struct Event {
-    op: Op,
+    action: Action,
     operands: [u128; 2],
     reply: Reply,
 }
@@ -18,9 +21,13 @@ pub fn script(script: &Script, outcome: &Outcome) -> Result<()> {
     let format = script.subject.format;
     let mut histories = vec![Vec::new(); script.cells.len()];
     for (index, (step, &reply)) in script.steps.iter().zip(&outcome.replies).enumerate() {
-        for part in 0..reference::width(step.op) {
+        for part in 0..action::width(step.action) {
             let operands = [step.element(part, format.bytes) & format.mask(), step.operands[1]];
-            histories[script.cell(index) + part].push(Event { op: step.op, operands, reply });
+            histories[script.cell(index) + part].push(Event {
+                action: step.action,
+                operands,
+                reply,
+            });
         }
     }
     for (index, events) in histories.iter().enumerate() {
@@ -43,31 +50,54 @@ fn cell(format: Format, first: u128, events: &[Event], last: u128) -> Result<()>
     for event in events {
         ensure!(event.reply != Reply::Missing, "a thread panicked, or did not run {event:x?}");
     }
-    let computes = events.iter().any(|event| reference::is_arithmetic(event.op));
+    if let [Event { action, operands: [x, _], reply }] = *events
+        && (action::op(action), format.kind) == (AddFlushing, Kind::Float(Precision::F32))
+        && last == flushed_sum(first, x)
+    {
+        ensure!(
+            !action::returns_old(action) || reply == Reply::Old(first),
+            "it returned {reply:x?}"
+        );
+        return Ok(());
+    }
+    let computes = events.iter().any(|event| action::op(event.action).is_arithmetic());
     let plain = |bits| match format.kind {
-        Kind::Float(precision) if computes && float::widen(precision, bits).is_nan() => {
-            float::signalling_nan(precision)
+        Kind::Float(precision) if computes && precision.widen(bits).is_nan() => {
+            precision.signalling_nan()
         }
         _ => bits,
     };
 
-    if events.iter().any(|event| event.op == Op::Store) {
+    if events.iter().any(|event| event.action == Write(Store)) {
         stores(first, events, last)
-    } else if events.iter().all(|event| reference::has_result(event.op)) {
+    } else if events.iter().all(|event| action::returns_old(event.action)) {
         let moves = events.iter().map(|event| Ok(movement(format, event)?.map(plain)));
         serial_order(plain(first), moves.collect::<Result<_>>()?, plain(last))
     } else {
         // Scripts put a step that has no result only among steps that commute with it.
-        let step = |old, event: &Event| reference::apply(format, event.op, old, event.operands);
+        let step = |old, event: &Event| action::apply(format, event.action, old, event.operands);
         let expected = events.iter().try_fold(first, step).context("such steps never refuse")?;
         ensure!(plain(last) == plain(expected), "it should end at {expected:#x}");
-        Ok(())
+        single_bits(format, first, events)
     }
+}
+
+/// In whatever order one bit operation is repeated, each bit is found set equally often.
+fn single_bits(format: Format, mut value: u128, events: &[Event]) -> Result<()> {
+    let mut surplus = [0_i32; 128];
+    for event in events.iter().filter(|event| action::op(event.action).is_on_one_bit()) {
+        let Reply::Bit(was_set) = event.reply else { bail!("{event:x?} has no bit") };
+        let bit = tested_bit(format, event.operands[0]);
+        surplus[bit.ilog2() as usize] += i32::from(was_set) - i32::from(value & bit != 0);
+        value = action::apply(format, event.action, value, event.operands).context("it refused")?;
+    }
+    ensure!(surplus == [0; 128], "a bit was found set too often or too seldom");
+    Ok(())
 }
 
 /// Among loads and stores, each value that is seen must be whole.
 fn stores(first: u128, events: &[Event], last: u128) -> Result<()> {
-    let stored = |bits| events.iter().any(|e| e.op == Op::Store && e.operands[0] == bits);
+    let stored = |bits| events.iter().any(|e| e.action == Write(Store) && e.operands[0] == bits);
     ensure!(stored(last), "no step stored that");
     for event in events {
         if let Reply::Old(seen) = event.reply {
@@ -82,9 +112,11 @@ fn movement(format: Format, event: &Event) -> Result<[u128; 2]> {
     let (Reply::Old(old) | Reply::Refused(old)) = event.reply else {
         bail!("{event:x?} has no result");
     };
-    match (event.reply, reference::apply(format, event.op, old, event.operands)) {
+    match (event.reply, action::apply(format, event.action, old, event.operands)) {
         (Reply::Old(_), Some(new)) => Ok([old, new]),
-        (Reply::Refused(_), new) if new.is_none() || event.op == Op::ExchangeWeak => Ok([old, old]),
+        (Reply::Refused(_), new) if new.is_none() || event.action == Fetch(ExchangeWeak) => {
+            Ok([old, old])
+        }
         _ => bail!("{event:x?} has the wrong one of Ok and Err"),
     }
 }
@@ -140,15 +172,15 @@ pub fn add(suite: &mut Suite, seed: u64) {
                 let mut outcome = run::on_host(&script);
                 let index = rng.usize(..script.steps.len());
                 let (cell, bit) = (script.cell(index), 1 << (format.bits - 2));
-                let Step { op, operands, .. } = script.steps[index];
-                let changes = |old| reference::apply(format, op, old, operands) != Some(old);
+                let Step { action, operands, .. } = script.steps[index];
+                let changes = |old| action::apply(format, action, old, operands) != Some(old);
                 let mut rivals = (0..script.steps.len()).filter(|&i| script.cell(i) == cell);
-                let traced = rivals.all(|i| script.steps[i].op == Op::FetchAdd);
+                let traced = rivals.all(|i| script.steps[i].action == Fetch(Add));
                 match &mut outcome.replies[index] {
                     // A result can be judged only if its step changed the cell, and all have one.
                     Reply::Old(old) if traced && changes(*old) => *old ^= bit,
                     // Any of the stores may have been the last.
-                    _ if matches!(op, Op::Load | Op::Store | Op::Idle) => continue,
+                    _ if matches!(action, Fetch(Load) | Write(Store) | Action::Idle) => continue,
                     _ => outcome.cells[cell] ^= bit,
                 }
                 ensure!(self::script(&script, &outcome).is_err(), "a wrong step {index} passed");

@@ -3,10 +3,12 @@
 //! Each crew of threads gets one combination of operations, addresses and attendance.
 
 use super::values::Palette;
-use super::{Script, float, reference};
+use super::{Script, action};
 use fastrand::Rng;
-use gpu_tests::script::Op::{self, *};
-use gpu_tests::script::{Family, Kind, Memory, STACK_CELLS, Step, Subject};
+use gpu_tests::script::Action::{self, *};
+use gpu_tests::script::{Family, Memory, STACK_CELLS, Step, Subject};
+use operations::Kind;
+use operations::Op::*;
 
 const ROUNDS: usize = 2;
 
@@ -48,7 +50,7 @@ enum Attendance {
 #[derive(Clone, Copy)]
 struct Scene<'a> {
     /// Each step is one of these, at random.
-    mix: &'a [Op],
+    mix: &'a [Action],
     spread: Spread,
     attendance: Attendance,
 }
@@ -74,20 +76,21 @@ pub fn write(subject: &'static Subject, memory: Memory, block: [u32; 3], rng: &m
 }
 
 /// Each operation by itself, and the mixtures whose results can be checked.
-fn mixes(subject: &Subject) -> Vec<Vec<Op>> {
-    let operations = reference::operations(subject);
-    let mut mixes: Vec<_> = operations.iter().map(|&op| vec![op]).collect();
+fn mixes(subject: &Subject) -> Vec<Vec<Action>> {
+    let actions = action::all(subject);
+    let mut mixes: Vec<_> = actions.iter().map(|&action| vec![action]).collect();
     mixes.extend([
-        vec![Load, Store],
-        vec![Load, Swap],
-        vec![FetchAdd, FetchSub, StoreAdd, StoreSub],
-        vec![SliceAdd, SliceAdd2, SliceAdd3, SliceAdd4, SliceAdd6],
+        vec![Fetch(Load), Write(Store)],
+        vec![Fetch(Load), Fetch(Swap)],
+        vec![Fetch(Add), Fetch(Sub), Write(Add), Write(Sub)],
+        vec![SliceAdd(1), SliceAdd(2), SliceAdd(3), SliceAdd(4), SliceAdd(6)],
         match subject.format.kind {
-            Kind::Float(_) => vec![FetchAdd, FetchSub, FetchMin, FetchMax],
-            _ => operations.iter().copied().filter(|&op| reference::has_result(op)).collect(),
+            Kind::Float(_) => vec![Fetch(Add), Fetch(Sub), Fetch(Min), Fetch(Max)],
+            _ => actions.iter().copied().filter(|&action| action::returns_old(action)).collect(),
         },
+        vec![Fetch(Min), Fetch(Max), Fetch(Minimum), Fetch(Maximum)],
     ]);
-    mixes.retain(|mix| mix.iter().all(|op| operations.contains(op)));
+    mixes.retain(|mix| mix.iter().all(|action| actions.contains(action)));
     mixes
 }
 
@@ -101,7 +104,7 @@ fn add_crew(script: &mut Script, scene: Scene, rng: &mut Rng) {
     for _ in 0..script.crew() / script.team() {
         script.cells.extend((0..script.arena).map(|cell| match format.kind {
             Kind::Float(precision) if !(start..start + len).contains(&cell) => {
-                float::signalling_nan(precision)
+                precision.signalling_nan()
             }
             _ => palette.initial(scene.mix[0], rng),
         }));
@@ -123,7 +126,7 @@ fn add_crew(script: &mut Script, scene: Scene, rng: &mut Rng) {
             if !present {
                 let exits =
                     matches!((scene.attendance, script.memory), (Attendance::Side, Memory::Global));
-                script.steps.push(Step { op: if exits { Exit } else { Idle }, ..Step::IDLE });
+                script.steps.push(Step { action: if exits { Exit } else { Idle }, ..Step::IDLE });
                 continue;
             }
             let slot = match scene.spread {
@@ -134,11 +137,11 @@ fn add_crew(script: &mut Script, scene: Scene, rng: &mut Rng) {
                 Spread::Stray => usize::from(local % 32 == 31 - odd_lane),
                 Spread::Distinct => local,
             };
-            let op = scene.mix[rng.usize(..scene.mix.len())];
-            let index = ((first + slot * stride) % len).min(len - reference::width(op)) as u32;
+            let action = scene.mix[rng.usize(..scene.mix.len())];
+            let index = ((first + slot * stride) % len).min(len - action::width(action)) as u32;
             let operands =
-                palette.operands(op, round * script.team() + thread % script.team(), rng);
-            script.steps.push(Step { operands, view, index, op });
+                palette.operands(action, round * script.team() + thread % script.team(), rng);
+            script.steps.push(Step { operands, view, index, action });
         }
     }
 }

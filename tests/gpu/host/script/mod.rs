@@ -1,11 +1,10 @@
 //! Tests that write a script, have a kernel follow it, and check what came back.
 
+mod action;
 mod alone;
 mod check;
 mod crowd;
-mod float;
 mod known;
-mod reference;
 mod run;
 mod values;
 

@@ -3,7 +3,7 @@
 use super::{Outcome, Script};
 use crate::device::{Device, Shape};
 use anyhow::Result;
-use gpu_tests::script::{Job, Memory, Op, Reply};
+use gpu_tests::script::{Action, Job, Memory, Reply};
 use std::thread;
 
 pub fn on_gpu(script: &Script, device: &Device) -> Result<Outcome> {
@@ -37,8 +37,8 @@ pub fn on_host(script: &Script) -> Outcome {
     let perform = |index: usize| {
         let (step, team) = (&script.steps[index], index / script.rounds / script.team());
         let arena = std::ptr::with_exposed_provenance_mut(start + 16 * team * arena_len(script));
-        match step.op {
-            Op::Idle | Op::Exit => Reply::Missing,
+        match step.action {
+            Action::Idle | Action::Exit => Reply::Missing,
             // SAFETY: a script's views are inside its arenas, and a host ignores scope and space.
             _ => unsafe { (script.subject.perform)(arena, step) },
         }

@@ -1,17 +1,18 @@
 //! The values that scripts use.
 
-use super::{float, reference};
+use super::action;
 use fastrand::Rng;
-use gpu_tests::script::{Format, Kind, Op, Precision};
+use gpu_tests::script::Action;
+use operations::{Format, Kind, Op, Precision};
 
 /// The values at which an operation is likeliest to go wrong.
 pub fn edges(format: Format) -> Vec<u128> {
     let (mask, top) = (format.mask(), 1 << (format.bits - 1));
     let mut edges = if let Kind::Float(precision) = format.kind {
-        let normal = 1 << (float::digits(precision) - 1);
+        let normal = 1 << (precision.digits() - 1);
         // Below 2^-101 the GPU's own f32 add is not exact.
         let [one, infinity, least_exact] =
-            [1.0, f64::INFINITY, 2_f64.powi(-101)].map(|value| float::round(precision, value));
+            [1.0, f64::INFINITY, 2_f64.powi(-101)].map(|value| precision.round(value));
         let sizes = [
             [0, 1, normal - 1, normal, normal + normal / 2],
             [
@@ -58,11 +59,12 @@ pub struct Palette {
 }
 
 impl Palette {
-    pub fn new(format: Format, mix: &[Op], steps: usize, rng: &mut Rng) -> Self {
-        let adds = |&op| matches!(reference::fetching(op), Op::FetchAdd | Op::FetchSub);
+    pub fn new(format: Format, mix: &[Action], steps: usize, rng: &mut Rng) -> Self {
+        let adds = |&action| matches!(action::op(action), Op::Add | Op::AddFlushing | Op::Sub);
+        let flushes = action::op(mix[0]) == Op::AddFlushing;
         let sums = match format.kind {
             Kind::Float(precision) if mix.iter().any(adds) => {
-                Some(Sums::new(precision, steps, rng))
+                Some(Sums::new(precision, steps, flushes, rng))
             }
             _ => None,
         };
@@ -71,44 +73,50 @@ impl Palette {
     }
 
     /// What a cell starts with.
-    pub fn initial(&self, op: Op, rng: &mut Rng) -> u128 {
+    pub fn initial(&self, action: Action, rng: &mut Rng) -> u128 {
         let format = self.format;
         let largest = match format.kind {
-            Kind::Float(precision) => float::round(precision, f64::INFINITY),
+            Kind::Float(precision) => precision.round(f64::INFINITY),
             Kind::Signed => format.mask() >> 1,
             _ => format.mask(),
         };
-        match (&self.sums, reference::fetching(op), format.kind) {
+        match (&self.sums, action::op(action), format.kind) {
             (Some(sums), ..) => sums.term(rng),
-            (_, Op::FetchMin, _) if self.eager => largest,
-            (_, Op::FetchMax, Kind::Float(_)) if self.eager => largest | 1 << (format.bits - 1),
-            (_, Op::FetchMax, _) if self.eager => !largest & format.mask(),
-            (_, Op::FetchMin | Op::FetchMax, _) => self.any(rng),
-            (_, Op::FetchMul | Op::FetchDiv, Kind::Float(precision)) => {
-                float::round(precision, 1.0)
+            (_, Op::Min | Op::Minimum, _) if self.eager => largest,
+            (_, Op::Max | Op::Maximum, Kind::Float(_)) if self.eager => {
+                largest | 1 << (format.bits - 1)
             }
-            (_, Op::FetchAnd, _) => format.mask(),
-            (_, Op::FetchOr, _) => 0,
+            (_, Op::Max | Op::Maximum, _) if self.eager => !largest & format.mask(),
+            (_, Op::Min | Op::Max | Op::Minimum | Op::Maximum, _) => self.any(rng),
+            (_, Op::Mul | Op::Div, Kind::Float(precision)) => precision.round(1.0),
+            (_, Op::And, _) => format.mask(),
+            (_, Op::Or, _) => 0,
             _ => self.few[rng.usize(..3)],
         }
     }
 
     /// The operands of step `turn`.
-    pub fn operands(&self, op: Op, turn: usize, rng: &mut Rng) -> [u128; 2] {
+    pub fn operands(&self, action: Action, turn: usize, rng: &mut Rng) -> [u128; 2] {
         let format = self.format;
         if let Some(sums) = &self.sums {
             return pack(format, || sums.operand(turn, rng));
         }
-        let operand = match (reference::fetching(op), format.kind) {
+        let operand = match (action::op(action), format.kind) {
             (Op::Exchange | Op::ExchangeWeak, _) => self.few[rng.usize(..3)],
-            (Op::FetchAnd, _) => !self.few_bits(rng) & format.mask(),
-            (Op::FetchOr, _) => self.few_bits(rng),
-            (Op::FetchInc | Op::FetchDec, _) => rng.u128(50..100),
-            (Op::FetchMul | Op::FetchDiv, Kind::Float(precision)) => {
-                float::round(precision, rng.f64() / 8.0 - 1.0625)
+            (Op::And, _) => !self.few_bits(rng) & format.mask(),
+            (Op::Or, _) => self.few_bits(rng),
+            (Op::Inc | Op::Dec, _) => rng.u128(50..100),
+            // With no result to show the order, the product must be exact in any.
+            (Op::Mul, Kind::Float(precision)) if !action::returns_old(action) => {
+                precision.round(if rng.usize(..self.steps) < 6 { -2.0 } else { -1.0 })
+            }
+            // Even factors would soon leave zero.
+            (Op::Mul, Kind::Signed | Kind::Unsigned) => random(format, rng) | 1,
+            (Op::Mul | Op::Div, Kind::Float(precision)) => {
+                precision.round(rng.f64() / 8.0 - 1.0625)
             }
             // Edges would soon leave every cell at the same extreme.
-            (Op::FetchMin | Op::FetchMax, _) if self.eager => random(format, rng),
+            (Op::Min | Op::Max | Op::Minimum | Op::Maximum, _) if self.eager => random(format, rng),
             _ => self.any(rng),
         };
         [operand, self.few[rng.usize(..3)]]
@@ -140,11 +148,12 @@ struct Sums {
 }
 
 impl Sums {
-    fn new(precision: Precision, steps: usize, rng: &mut Rng) -> Self {
+    fn new(precision: Precision, steps: usize, flushes: bool, rng: &mut Rng) -> Self {
         // The smallest subnormal, 1, and a unit whose multiples lie on both sides of 2^-101.
-        let least = float::widen(precision, 1);
-        let unit = [least, 1.0, 1.0, 2_f64.powi(-108).max(4.0 * least)][rng.usize(..4)];
-        let room = 1_u64 << float::digits(precision);
+        let least = precision.widen(1);
+        let unit = [least, 1.0, 1.0, 2_f64.powi(-108).max(4.0 * least)]
+            [rng.usize(usize::from(flushes)..4)];
+        let room = 1_u64 << precision.digits();
         let period = (steps as u64).div_ceil(room - 1) as usize;
         let limit = (room / (steps as u64 + 1)).max(1);
         Self { precision, unit, limit, period, phase: rng.usize(..period) }
@@ -161,6 +170,6 @@ impl Sums {
 
     fn signed(&self, multiple: u64, rng: &mut Rng) -> u128 {
         let size = multiple as f64 * self.unit;
-        float::round(self.precision, if rng.bool() { size } else { -size })
+        self.precision.round(if rng.bool() { size } else { -size })
     }
 }

@@ -4,6 +4,8 @@
 
 #[cfg(all(target_arch = "nvptx64", not(debug_assertions)))]
 mod branches;
+#[cfg(all(target_arch = "nvptx64", not(debug_assertions)))]
+mod generic;
 pub mod misuse;
 #[cfg(target_arch = "nvptx64")]
 mod stack;

@@ -1,6 +1,6 @@
 //! Moves a team's cells to the memory under test, runs the thread's steps, and moves them back.
 
-use super::{Job, Memory, Op, Reply, STACK_CELLS, Step, Tier};
+use super::{Action, Job, Memory, Reply, STACK_CELLS, Step, Tier};
 use core::mem::MaybeUninit;
 use device_atomic::launch::{self, Item};
 use device_atomic::{BUILD, Backend};
@@ -21,9 +21,9 @@ impl Job {
             let arena = self.enter(stack.as_mut_ptr().cast());
             for index in first..first + self.rounds {
                 let step = &*(self.steps as *const Step).add(index as usize);
-                match step.op {
-                    Op::Idle => {}
-                    Op::Exit => return,
+                match step.action {
+                    Action::Idle => {}
+                    Action::Exit => return,
                     _ => *(self.replies as *mut Reply).add(index as usize) = perform(arena, step),
                 }
             }

@@ -10,61 +10,28 @@ mod sample;
 mod subjects;
 
 pub(crate) use sample::Bytes;
-pub use sample::{Format, Kind, Precision};
 pub use subjects::{Family, Reach, SUBJECTS, Subject, Tier};
 
-/// What a step does. Most are the method of that name.
+use operations::Op;
+
+/// What a step does.
+///
+/// An exchange writes the first operand if the cell holds the second. An update applies
+/// [`scramble`], but a `try_update` not if the cell holds the second operand. A `store_update` adds
+/// the operand to the value's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(u32)]
-#[allow(missing_docs)]
-pub enum Op {
+#[repr(C, u8)]
+pub enum Action {
     /// Sits this round out.
     Idle,
     /// Ends the thread. Only for global memory, which needs no barrier.
     Exit,
-    Load,
-    Store,
-    Swap,
-    /// Writes the first operand if the cell holds the second.
-    Exchange,
-    ExchangeWeak,
-    /// Applies [`scramble`].
-    Update,
-    /// Applies [`scramble`], unless the cell holds the second operand.
-    TryUpdate,
-    /// Adds the operand to the value's bits.
-    StoreUpdate,
-    FetchAdd,
-    FetchSub,
-    FetchMin,
-    FetchMax,
-    StoreAdd,
-    StoreSub,
-    StoreMin,
-    StoreMax,
-    FetchAnd,
-    FetchOr,
-    FetchXor,
-    StoreAnd,
-    StoreOr,
-    StoreXor,
-    FetchNand,
-    FetchNot,
-    FetchInc,
-    FetchDec,
-    FetchMul,
-    FetchDiv,
-    FetchPtrAdd,
-    FetchPtrSub,
-    FetchByteAdd,
-    FetchByteSub,
-    /// `ContendedSlice::store_add`
-    SliceAdd,
-    /// `ContendedSlice::store_add_array`, of that many values.
-    SliceAdd2,
-    SliceAdd3,
-    SliceAdd4,
-    SliceAdd6,
+    /// The operation's method that has a result.
+    Fetch(Op),
+    /// Its method that has none.
+    Write(Op),
+    /// `ContendedSlice::store_add` for one value, and `store_add_array` for more.
+    SliceAdd(u8),
 }
 
 /// One thread's work in one round.
@@ -78,12 +45,12 @@ pub struct Step {
     /// The cell's index in that slice.
     pub index: u32,
     /// What to do to it.
-    pub op: Op,
+    pub action: Action,
 }
 
 impl Step {
     /// Does nothing.
-    pub const IDLE: Self = Self { operands: [0; 2], view: [0; 2], index: 0, op: Op::Idle };
+    pub const IDLE: Self = Self { operands: [0; 2], view: [0; 2], index: 0, action: Action::Idle };
 
     /// The bits of an array's value `i`, in the low `bytes` of the result.
     #[inline]
@@ -105,6 +72,8 @@ pub enum Reply {
     Old(u128),
     /// The bits of the old value, as `Err`.
     Refused(u128),
+    /// Whether one bit was set.
+    Bit(bool),
 }
 
 /// Where the cells are. An arena is the cells that one team of threads works on.

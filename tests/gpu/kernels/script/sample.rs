@@ -3,48 +3,7 @@
 use super::Reply;
 use device_atomic::{Custom, Value};
 use half::{bf16, f16};
-
-/// What the host needs to know of a type.
-#[derive(Clone, Copy, Debug)]
-pub struct Format {
-    /// Which operations it has, and what they mean.
-    pub kind: Kind,
-    /// The size of its cell.
-    pub bytes: usize,
-    /// How many of the cell's bits a value uses.
-    pub bits: u32,
-}
-
-impl Format {
-    /// Ones in the bits that a value uses.
-    #[inline]
-    pub const fn mask(self) -> u128 {
-        u128::MAX >> (128 - self.bits)
-    }
-}
-
-/// A class of types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Kind {
-    Bool,
-    Unsigned,
-    Signed,
-    Float(Precision),
-    /// A pointer to 12 bytes.
-    Pointer,
-    Custom,
-}
-
-/// A float format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[allow(missing_docs)]
-pub enum Precision {
-    F16,
-    Bf16,
-    F32,
-    F64,
-}
+use operations::{Format, Kind, Precision};
 
 /// A value that any bits within its format's mask stand for.
 pub trait Sample: Value {

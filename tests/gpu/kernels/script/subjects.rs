@@ -1,12 +1,13 @@
 //! The table of script kernels.
 
-use super::sample::{Bytes, Format, Sample};
+use super::sample::{Bytes, Sample};
 use super::{Reply, Step, contended, plain};
 use device_atomic::Ordering::{AcqRel, Relaxed, SeqCst};
 use device_atomic::scope::{Block, Cluster, Device, System, Thread, Warp};
 use device_atomic::space::{Generic, Global, Shared};
 use device_atomic::{DeviceAtomic, Value};
 use half::{bf16, f16};
+use operations::Format;
 
 /// One kernel: a type, a set of methods, and their scope, space and ordering.
 pub struct Subject {
@@ -154,10 +155,10 @@ subjects! {
         contended_isize: 90, Merging, isize, contended::integer;
         contended_u128: 90, Merging, u128, contended::integer;
         contended_i128: 90, Merging, i128, contended::integer;
-        contended_f16: 70, Merging, f16, contended::number;
-        contended_bf16: 70, Merging, bf16, contended::number;
-        contended_f32: 60, Release, f32, contended::number;
-        contended_f64: 60, Merging, f64, contended::number;
+        contended_f16: 70, Merging, f16, contended::float;
+        contended_bf16: 70, Merging, bf16, contended::float;
+        contended_f32: 60, Release, f32, contended::float;
+        contended_f64: 60, Merging, f64, contended::float;
         contended_pointer: 60, Merging, *mut [u32; 3], contended::value;
         contended_bytes12: 90, Merging, Bytes<12>, contended::value;
     }
@@ -165,7 +166,7 @@ subjects! {
         contended_global_i32: 60, Merging, i32, contended::integer;
     }
     Contended, Shared, Block, Shared, Relaxed {
-        contended_shared_f32: 60, Merging, f32, contended::number;
+        contended_shared_f32: 60, Merging, f32, contended::float;
     }
     Slice, Any, System, Generic, Relaxed {
         slice_f16: 70, Merging, f16, contended::slice;

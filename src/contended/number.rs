@@ -1,0 +1,125 @@
+//! A [`Contended`] view's arithmetic.
+
+use super::Contended;
+use crate::algorithm::float::{FloatOp, FloatStep};
+use crate::value::repr::{FormatOf, NumberRepr};
+use crate::{Float, Number, Scope, Space};
+
+impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
+    /// Adds `value`, and returns the old value.
+    ///
+    /// ```
+    /// # use device_atomic::DeviceAtomic;
+    /// let cell = DeviceAtomic::new(5);
+    /// assert_eq!(cell.contended().fetch_add(2), 5);
+    /// assert_eq!(cell.into_inner(), 7);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn fetch_add(&self, value: T) -> T {
+        self.fetch(T::__Repr::ADD, value)
+    }
+
+    /// Subtracts `value`, and returns the old value.
+    ///
+    /// ```
+    /// # use device_atomic::DeviceAtomic;
+    /// let cell = DeviceAtomic::new(5);
+    /// assert_eq!(cell.contended().fetch_sub(2), 5);
+    /// assert_eq!(cell.into_inner(), 3);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn fetch_sub(&self, value: T) -> T {
+        self.fetch(T::__Repr::SUB, value)
+    }
+
+    /// Multiplies by `value`, and returns the old value.
+    ///
+    /// Integers wrap. Floats are never regrouped, as a product of operands could overflow.
+    ///
+    /// ```
+    /// # use device_atomic::DeviceAtomic;
+    /// let cell = DeviceAtomic::new(5);
+    /// assert_eq!(cell.contended().fetch_mul(3), 5);
+    /// assert_eq!(cell.into_inner(), 15);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn fetch_mul(&self, value: T) -> T {
+        self.update(|old| T::__Repr::product(old, value))
+    }
+
+    /// [`fetch_add`](Self::fetch_add) with no result.
+    ///
+    /// ```
+    /// # use device_atomic::DeviceAtomic;
+    /// let cell = DeviceAtomic::new(5);
+    /// cell.contended().store_add(2);
+    /// assert_eq!(cell.into_inner(), 7);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn store_add(&self, value: T) {
+        self.reduce(T::__Repr::ADD, value);
+    }
+
+    /// [`fetch_sub`](Self::fetch_sub) with no result.
+    ///
+    /// ```
+    /// # use device_atomic::DeviceAtomic;
+    /// let cell = DeviceAtomic::new(5);
+    /// cell.contended().store_sub(2);
+    /// assert_eq!(cell.into_inner(), 3);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn store_sub(&self, value: T) {
+        self.reduce(T::__Repr::SUB, value);
+    }
+
+    /// [`fetch_mul`](Self::fetch_mul) with no result.
+    ///
+    /// ```
+    /// # use device_atomic::DeviceAtomic;
+    /// let cell = DeviceAtomic::new(5);
+    /// cell.contended().store_mul(3);
+    /// assert_eq!(cell.into_inner(), 15);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn store_mul(&self, value: T) {
+        self.fetch_mul(value);
+    }
+}
+
+impl<T: Float, S: Scope, A: Space> Contended<'_, T, S, A> {
+    /// [`fetch_add`](Self::fetch_add), but it [may flush](crate::DeviceAtomic::fetch_add_flushing)
+    /// subnormals.
+    ///
+    /// ```
+    /// # use device_atomic::DeviceAtomic;
+    /// let cell = DeviceAtomic::new(1.0_f32);
+    /// assert_eq!(cell.contended().fetch_add_flushing(0.5), 1.0);
+    /// assert_eq!(cell.into_inner(), 1.5);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn fetch_add_flushing(&self, value: T) -> T {
+        self.fetch(FloatOp::<FormatOf<T>>::new(FloatStep::AddFlushing), value)
+    }
+
+    /// [`fetch_add_flushing`](Self::fetch_add_flushing) with no result.
+    ///
+    /// ```
+    /// # use device_atomic::DeviceAtomic;
+    /// let cell = DeviceAtomic::new(1.0_f32);
+    /// cell.contended().store_add_flushing(0.5);
+    /// assert_eq!(cell.into_inner(), 1.5);
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn store_add_flushing(&self, value: T) {
+        self.reduce(FloatOp::<FormatOf<T>>::new(FloatStep::AddFlushing), value);
+    }
+}

@@ -1,0 +1,23 @@
+//! The names that most kernels need.
+//!
+//! ```
+//! use device_atomic::prelude::*;
+//!
+//! fn count(item: Item, total: &DeviceAtomic<u64>) {
+//!     total.store_add(item.index(), Relaxed);
+//! }
+//!
+//! let total = DeviceAtomic::new(0);
+//! for item in NdRange::from_grid([2, 1, 1], [4, 1, 1])?.items() {
+//!     count(item, &total);
+//! }
+//! assert_eq!(total.into_inner(), 28);
+//! # Ok::<(), launch::RangeError>(())
+//! ```
+
+pub use crate::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
+pub use crate::cell::address_bits::AddressBits;
+pub use crate::launch::{self, Item, Lanes, NdRange};
+pub use crate::scope::{self, Block, Device, Scope};
+pub use crate::space::{self, Global, Shared, Space};
+pub use crate::{DeviceAtomic, DeviceAtomicRef, DeviceCell, fence};

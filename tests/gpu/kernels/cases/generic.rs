@@ -1,0 +1,53 @@
+//! What generic libraries lean on, beyond the operations that a script can name.
+
+use device_atomic::prelude::*;
+use device_atomic::{compiler_fence, number};
+
+/// Leaves 1 in `wide` for each thread if the GPU has 128-bit atomics, and otherwise in `narrow`.
+#[unsafe(no_mangle)]
+unsafe extern "ptx-kernel" fn fall_back(wide: *mut u128, narrow: *mut u64) {
+    // SAFETY: the test passes one of each, and the owned cell is this thread's alone.
+    let (wide, narrow, own) = unsafe {
+        let own = DeviceAtomic::<u64, scope::Thread>::new_scoped(0);
+        (DeviceAtomic::from_ptr(wide), DeviceAtomic::from_ptr(narrow), own)
+    };
+    let one = number::add(own.fetch_add(5, AcqRel), 1);
+    compiler_fence(SeqCst);
+    if DeviceAtomic::<u128>::if_always_lock_free(|| wide.store_add(one.into(), Relaxed)).is_none() {
+        narrow.store_add(own.into_inner() - 4, Relaxed);
+    }
+}
+
+/// Each block collects its threads' numbers, but for multiples of 3, in shared memory. Then one
+/// thread appends them all to the grid's buffer.
+#[cfg(target_feature = "sm_70")]
+#[unsafe(no_mangle)]
+unsafe extern "ptx-kernel" fn collect(
+    slots: *mut u32,
+    capacity: usize,
+    state: *mut device_atomic::AppendState,
+) {
+    use device_atomic::{AppendBuffer, AppendState};
+
+    let item = Item::current();
+    item.with_shared_cells(0, |staged: &[DeviceCell<u32>; 128]| {
+        item.with_shared_cells(AppendState::new(), |[block_state]: &[_; 1]| {
+            // SAFETY: each buffer is over memory that only it uses, within its scope and space. The
+            // barrier ends the block's appends.
+            unsafe {
+                let first = staged.as_ptr().cast_mut().cast::<u32>();
+                let block = AppendBuffer::from_raw_parts(first, staged.len(), block_state.as_ptr())
+                    .assume::<Block, Shared>();
+                if !item.index().is_multiple_of(3) {
+                    let _ = block.push(item.index() as u32);
+                }
+                item.barrier();
+                if item.local_index() == 0 {
+                    let grid = AppendBuffer::from_raw_parts(slots, capacity, state)
+                        .assume::<Device, Global>();
+                    let _ = grid.extend_from_slice(block.finish().0);
+                }
+            }
+        });
+    });
+}
