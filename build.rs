@@ -33,7 +33,7 @@ fn run() -> Result<(), Box<dyn Error>> {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or("run this script through Cargo")?);
     let target = env::var("TARGET")?;
     let on_gpu = rustc::cargo_cfg("target_arch") == ["nvptx64"];
-    println!("cargo::rustc-cfg=device_atomic_platform={:?}", if on_gpu { "nvptx" } else { "host" });
+    println!("cargo::rustc-cfg=device_atomic_platform={:?}", choice::platform(on_gpu));
 
     let choice = choice::backend(on_gpu)?;
     let rustc = Rustc::new(&target, &out_dir)?;

@@ -1,4 +1,4 @@
-//! Which backend to use.
+//! Which platform and backend to use.
 
 use crate::rustc::cargo_cfg;
 
@@ -9,6 +9,28 @@ pub struct Choice {
 }
 
 const OVERRIDDEN: &str = "set by `--cfg device_atomic_backend`";
+
+/// The folder of `src/platform` to build.
+pub fn platform(on_gpu: bool) -> &'static str {
+    let is = |key, value| cargo_cfg(key).iter().any(|found| found == value);
+    // Cargo.toml gives the simulator its dependencies on these hosts.
+    let has_coroutines = match (is("target_family", "unix"), is("target_arch", "x86_64")) {
+        (true, x86_64) => x86_64 || (is("target_arch", "aarch64") && is("target_endian", "little")),
+        (false, x86_64) => x86_64 && is("target_family", "windows"),
+    };
+    match cfg!(feature = "sim") {
+        _ if on_gpu => "nvptx",
+        true if has_coroutines => "sim",
+        true => {
+            println!(
+                "cargo::warning=`device_atomic::sim` is left out: it needs Unix on x86-64 or \
+                 AArch64, or Windows on x86-64"
+            );
+            "host"
+        }
+        false => "host",
+    }
+}
 
 /// The target's own backend, unless the rustflags name another that is right for it.
 pub fn backend(on_gpu: bool) -> Result<Choice, String> {

@@ -54,6 +54,7 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `std` | waits on a host that yield the core to other threads |
+//! | `sim` | the module `sim`: a simulated GPU, on which tests find a kernel's faults |
 //! | `half` | `f16` and `bf16` as values |
 //! | `bytemuck` | your own types as values, through `Custom` |
 //! | `portable-atomic` | 128-bit values on hosts |
@@ -76,7 +77,11 @@
     allow(internal_features)
 )]
 
-#[cfg(any(all(feature = "std", device_atomic_platform = "host"), all(test, loom)))]
+#[cfg(any(
+    all(feature = "std", device_atomic_platform = "host"),
+    device_atomic_platform = "sim",
+    all(test, loom)
+))]
 extern crate std;
 
 mod algorithm;
@@ -98,6 +103,8 @@ mod plain;
 mod platform;
 pub mod prelude;
 pub mod scope;
+#[cfg(device_atomic_platform = "sim")]
+pub mod sim;
 pub mod space;
 mod sum;
 mod value;

@@ -219,7 +219,7 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     #[inline]
     #[track_caller]
     fn reduce(&self, op: impl Operation<BitsOf<T>>, operand: BitsOf<T>, order: Ordering) {
-        op.run(self.word(), operand, ordering::for_store(order))
+        op.run(self.word().discarding(), operand, ordering::for_store(order))
     }
 }
 

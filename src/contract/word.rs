@@ -56,6 +56,13 @@ pub trait Word: Copy {
         self
     }
 
+    /// The same word, for an operation whose result the user never gets. That cannot acquire, even
+    /// if it is made of loads.
+    #[inline]
+    fn discarding(self) -> Self {
+        self
+    }
+
     /// A fence of any ordering but Relaxed, at this word's scope.
     fn fence(self, order: Ordering);
 

@@ -28,7 +28,7 @@ pub struct Item {
 
 impl Item {
     #[inline]
-    pub(super) fn from_ids(ids: Ids) -> Self {
+    pub(crate) fn from_ids(ids: Ids) -> Self {
         let range = NdRange { grid: ids.grid_size, block: ids.block_size };
         Self { range, block: ids.block, local: ids.local }
     }

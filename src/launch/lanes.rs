@@ -36,6 +36,7 @@ pub struct Lanes {
 
 /// `None` for a host's warp of one lane.
 #[inline]
+#[track_caller]
 fn real_warp() -> Option<impl WholeWarp> {
     Selected::block().map(Block::warp)
 }

@@ -10,6 +10,10 @@ cfg_if::cfg_if! {
     } else if #[cfg(device_atomic_platform = "nvptx")] {
         mod nvptx;
         pub use nvptx::{Nvptx as Selected, Width};
+    } else if #[cfg(device_atomic_platform = "sim")] {
+        mod host;
+        mod sim;
+        pub use {host::Width, sim::Sim as Selected};
     } else {
         mod host;
         pub use host::{Host as Selected, Width};
@@ -26,7 +30,8 @@ cfg_if::cfg_if! {
 pub unsafe fn word<B: Bits, S: ScopeMarker, A: SpaceMarker>(ptr: *mut B) -> impl Word<Bits = B> {
     // SAFETY: the caller's promise.
     let word = unsafe { Selected::word::<B, S, A>(ptr) };
-    #[cfg(device_atomic_selected = "cas")]
+    // The simulator has its own operations, and applies the backend outside its kernels.
+    #[cfg(all(device_atomic_selected = "cas", not(device_atomic_platform = "sim")))]
     let word = crate::algorithm::cas::Cas(word);
     word
 }

@@ -1,0 +1,92 @@
+//! The [simulator](crate::sim)'s threads. Outside a simulated kernel, every call goes to the host.
+
+mod block;
+mod narrow;
+mod word;
+
+use super::host::{Host, HostWord, Spins};
+use crate::bits::Bits;
+use crate::contract::{Backoff, Platform, ScopeMarker, SpaceMarker};
+use crate::sim::Kernel;
+use block::SimBlock;
+use core::panic::Location;
+use core::sync::atomic::Ordering;
+use word::SimWord;
+
+pub struct Sim;
+
+impl Platform for Sim {
+    type Word<B: Bits, S: ScopeMarker, A: SpaceMarker> = SimWord<B>;
+    type Widths<B: Bits> = HostWord<B>;
+    type Backoff = SimBackoff;
+    type Block = SimBlock;
+
+    #[inline]
+    #[track_caller]
+    unsafe fn word<B: Bits, S: ScopeMarker, A: SpaceMarker>(ptr: *mut B) -> SimWord<B> {
+        // SAFETY: the caller's promise.
+        unsafe { SimWord::new(ptr, S::__SCOPE, A::__SPACE, Location::caller()) }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn fence<S: ScopeMarker>(order: Ordering) {
+        Host::fence::<S>(order);
+        if let Some(kernel) = Kernel::current() {
+            kernel.fence(order, S::__SCOPE, Location::caller());
+        }
+    }
+
+    #[inline]
+    fn pause(round: u32, bounded: bool) {
+        match Kernel::current() {
+            Some(kernel) => kernel.pause(bounded),
+            None => Host::pause(round, bounded),
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn block() -> Option<SimBlock> {
+        Some(SimBlock::new(Kernel::current()?, Location::caller()))
+    }
+
+    #[inline]
+    #[track_caller]
+    unsafe fn read<T: Copy>(ptr: *const T) -> T {
+        // SAFETY: the caller's promise. No other thread runs between the check and the read.
+        unsafe {
+            if let Some(kernel) = Kernel::current() {
+                kernel.plain(ptr.cast(), size_of::<T>(), None, Location::caller());
+            }
+            ptr.read()
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    unsafe fn write<T: Copy>(ptr: *mut T, value: T) {
+        // SAFETY: the caller's promise.
+        let write = || unsafe { ptr.write(value) };
+        let Some(kernel) = Kernel::current() else { return write() };
+        // SAFETY: memory that can be written can be read.
+        unsafe { kernel.plain(ptr.cast(), size_of::<T>(), Some(&write), Location::caller()) }
+    }
+}
+
+/// The host's backoff. A simulated thread that keeps failing is parked by the scheduler instead.
+pub struct SimBackoff(Spins);
+
+impl Backoff for SimBackoff {
+    #[inline]
+    fn new() -> Self {
+        Self(Spins::new())
+    }
+
+    #[inline]
+    fn pause(&mut self) {
+        if Kernel::current().is_none() {
+            self.0.pause();
+        }
+    }
+}

@@ -1,0 +1,83 @@
+//! A simulated GPU, on which `cargo test` finds a kernel's scope, ordering and barrier faults.
+//!
+//! It needs the feature `sim`, which belongs in `[dev-dependencies]`. Outside a simulation the
+//! feature changes no behaviour.
+//!
+//! ```
+//! use device_atomic::launch::{Item, NdRange};
+//! use device_atomic::{DeviceAtomic, Ordering::*, sim};
+//!
+//! fn kernel(item: Item, data: &DeviceAtomic<u32>, ready: &DeviceAtomic<bool>) {
+//!     if item.index() == 0 {
+//!         data.store(42, Relaxed);
+//!         ready.store(true, Release);
+//!     } else if ready.load(Acquire) {
+//!         // With Relaxed in place of Release or Acquire, some schedule would read 0.
+//!         assert_eq!(data.load(Relaxed), 42);
+//!     }
+//! }
+//!
+//! let range = NdRange::covering(2, 1)?;
+//! sim::check(|gpu| {
+//!     let (data, ready) = (DeviceAtomic::new(0), DeviceAtomic::new(false));
+//!     gpu.launch(range, |item| kernel(item, &data, &ready));
+//! });
+//! # Ok::<(), device_atomic::launch::RangeError>(())
+//! ```
+//!
+//! [`FaultKind`] lists what it finds. The model is C++20's, with PTX's scopes:
+//!
+//! - A load may return any older value that the model allows.
+//! - A release and an acquire, or their fences, synchronize only if each one's scope includes the
+//!   other's thread. Happens-before is transitive across scopes.
+//! - A `store_*` continues a release sequence, and never acquires.
+//! - Barriers, `lanes.sync()` and the two ends of a launch order memory. Shuffles and votes do not.
+//!
+//! It samples schedules, so a check that passes is not a proof. It does not see accesses through raw
+//! pointers or core's atomics, load buffering, or what ptxas makes of a kernel. The manual's
+//! `docs/simulator.md` has the whole model, its limits, and how it is checked.
+
+mod checker;
+mod choices;
+mod gpu;
+mod memory;
+mod model;
+mod report;
+mod run;
+mod topology;
+
+pub use checker::{Checker, Summary};
+pub use gpu::Gpu;
+pub use report::{Fault, FaultKind};
+
+pub(crate) use memory::{Backing, Target};
+pub(crate) use model::Request;
+pub(crate) use run::{Atomic, Barrier, Collective, Kernel, Meeting, Outcome};
+
+use crate::contract::{ScopeKind, SpaceKind};
+
+/// Where in the user's source an operation was called.
+pub(crate) type Site = &'static core::panic::Location<'static>;
+
+/// Runs `test` once for each of many schedules, with the default settings of [`Checker`].
+///
+/// # Panics
+///
+/// With a report, at the first [`Fault`].
+///
+/// ```should_panic
+/// use device_atomic::{DeviceAtomic, Ordering::Relaxed, launch::NdRange, scope, sim, space};
+///
+/// sim::check(|gpu| {
+///     let total = DeviceAtomic::new(0);
+///     // SAFETY: none; two blocks use the cell, and the simulator says so.
+///     let total = unsafe { total.assume::<scope::Block, space::Global>() };
+///     gpu.launch(NdRange::covering(64, 32).unwrap(), |_| total.store_add(1, Relaxed));
+/// });
+/// ```
+#[track_caller]
+pub fn check(test: impl FnMut(&Gpu<'_>)) {
+    if let Err(fault) = Checker::new().run(test) {
+        panic!("the simulator found a fault\n{fault:?}");
+    }
+}
