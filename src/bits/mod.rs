@@ -82,7 +82,12 @@ macro_rules! integer_bits {
 
             #[inline]
             fn only(bit: u32) -> Self {
-                Self::wrapping_shl(1, bit)
+                if Self::BITS <= 64 {
+                    return Self::wrapping_shl(1, bit);
+                }
+                // For a GPU, LLVM 22 makes `!(1_u128 << bit)` clear a bit in both halves.
+                let in_half = u128::from(1_u64.wrapping_shl(bit));
+                Self::narrow(if bit & 64 == 0 { in_half } else { in_half << 64 })
             }
 
             #[inline]
