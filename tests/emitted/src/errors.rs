@@ -49,6 +49,50 @@ fn a_barrier_is_safe_only_from_sm_70() -> Result<()> {
 }
 
 #[test]
+fn an_items_collectives_need_sm_70() -> Result<()> {
+    let calls = [
+        "barrier()",
+        "barrier_any(true)",
+        "warp().sum(1_u32)",
+        "with_shared(0_u32, |_: &[_; 4]| ())",
+        "with_dynamic_shared(|_| ())",
+    ];
+    for call in calls {
+        let source = scratch::kernel("k", "", &format!("launch::Item::current().{call};"));
+        let error =
+            scratch::compile("item", Build::sm(60), &source).err().context("it compiled")?;
+        ensure!(error.to_string().contains("add `-Ctarget-cpu=sm_70`"), error);
+    }
+    Ok(())
+}
+
+#[test]
+fn shared_memory_past_the_limit_is_refused_with_both_sizes() -> Result<()> {
+    let assemble = |words: &[usize]| {
+        let nest = |inner, count| {
+            format!(
+                "item.with_shared(0_u32, |cells: &[_; {count}]| {{ {inner}; *out += cells[thread()].load(Relaxed) }})"
+            )
+        };
+        let body = words.iter().fold(String::new(), nest);
+        let source = scratch::kernel(
+            "k",
+            "out: &mut u32",
+            &format!("let item = launch::Item::current(); {body}"),
+        );
+        scratch::machine_code(&scratch::compile("room", Build::sm(70), &source)?, 70)
+    };
+    // Each array has a guard of 8 bytes. The compiler refuses one array, and ptxas several.
+    for (words, sizes) in
+        [(&[12287][..], ["49160", "49152"]), (&[8192, 4096], ["0xc010", "0xc000"])]
+    {
+        let error = assemble(words).err().context("it assembled")?;
+        ensure!(sizes.iter().all(|size| error.to_string().contains(size)), error);
+    }
+    assemble(&[12286]).map(drop)
+}
+
+#[test]
 fn wide_types_need_sm_90_and_ptx_84() -> Result<()> {
     let flags = "-Ctarget-cpu=sm_90 -Ctarget-feature=+ptx84";
     let check =

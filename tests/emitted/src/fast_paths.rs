@@ -155,3 +155,19 @@ fn the_closing_vote_survives_ptxas() -> Result<()> {
     }
     Ok(())
 }
+
+#[test]
+fn a_warp_reduces_words_in_one_instruction_from_sm_80() -> Result<()> {
+    let body = "let (lanes, x) = (launch::Item::current().warp(), io[lane()]);
+                io[lane()] = lanes.sum(x) ^ lanes.min(x) ^ lanes.max(x as i32) as u32";
+    let source = scratch::kernel("k", "io: &mut [u32; 32]", body) + LANE;
+    for (sm, expected) in [(70, [0, 18]), (80, [3, 0])] {
+        let kernels =
+            scratch::machine_code(&scratch::compile("redux", Build::sm(sm), &source)?, sm)?;
+        let count = |prefix| kernels["k"].iter().filter(|it| it.starts_with(prefix)).count();
+        // For sm_70, ptxas starts every kernel with a shuffle of its own.
+        let found = [count("REDUX"), count("SHFL") - usize::from(sm == 70)];
+        ensure!(found[0] == expected[0] && found[1] <= expected[1], "sm_{sm}: {:?}", kernels["k"]);
+    }
+    Ok(())
+}

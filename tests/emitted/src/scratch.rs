@@ -23,6 +23,13 @@ custom!(Pair([u32; 2]) in u64);
 custom!(Rgb([u8; 3]) in u32);
 custom!(Point([u32; 3]) in u128);
 fn thread() -> usize { launch::Item::current().index() as usize }
+#[derive(Clone, Copy)] #[repr(C, align(16))] struct Quad([u32; 4]);
+/// Two copies of `f`, which the compiler cannot join, and of which each warp runs both.
+#[inline(always)]
+fn in_both_arms<R>(f: impl Fn() -> R) -> R {
+    static ARM: DeviceAtomic<u32> = DeviceAtomic::new(0);
+    if thread() % 3 == 1 { ARM.load(Relaxed); let result = f(); ARM.store(0, Relaxed); result } else { f() }
+}
 #[panic_handler]
 fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }
 ";

@@ -106,6 +106,8 @@ pub enum Special {
     GridSize(usize),
     /// A function of the lane's number.
     OfLane(fn(u32) -> u32),
+    /// The same for a whole launch, and no test depends on its value.
+    GridId,
     DynamicShared,
     Clock,
 }
@@ -125,6 +127,7 @@ impl Special {
             "%lanemask_le" => Self::OfLane(|lane| !(!1 << lane)),
             "%lanemask_ge" => Self::OfLane(|lane| !0 << lane),
             "%lanemask_gt" => Self::OfLane(|lane| !1 << lane),
+            "%gridid" => Self::GridId,
             "%dynamic_smem_size" => Self::DynamicShared,
             "%clock" | "%clock64" => Self::Clock,
             _ => return None,

@@ -69,6 +69,7 @@ impl Arena {
     }
 
     /// The `size` bytes at `address`, which may be generic.
+    #[inline]
     pub fn bytes(&mut self, address: u64, size: usize) -> Result<&mut [u8]> {
         let (index, offset) = (address % Memory::WINDOW / Self::SPACING, address % Self::SPACING);
         let allocation = self.0.get_mut((index as usize).wrapping_sub(1));
@@ -80,7 +81,9 @@ impl Arena {
 }
 
 pub fn decode(bytes: &[u8], format: Format) -> u128 {
-    format.wrap(bytes.iter().rev().fold(0, |value, &byte| value << 8 | u128::from(byte)))
+    let mut wide = [0; 16];
+    wide[..bytes.len()].copy_from_slice(bytes);
+    format.wrap(u128::from_le_bytes(wide))
 }
 
 pub fn encode(bytes: &mut [u8], value: u128) {

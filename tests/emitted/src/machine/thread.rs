@@ -221,6 +221,7 @@ impl<'a> Thread<'a> {
             Special::BlockSize(axis) => block[axis],
             Special::GridSize(axis) => grid[axis],
             Special::OfLane(function) => function((self.index % threads % WARP) as u32),
+            Special::GridId => 1,
             Special::DynamicShared => dynamic_shared,
             // Time passes with each reading, so that a loop that waits for it ends soon.
             Special::Clock => self.clock.replace(self.clock.get().wrapping_add(64)),

@@ -14,6 +14,8 @@ use xtask::ptx::Build;
 const STORE_ADD: &str = "cell.contended().store_add(x)";
 const FETCH_ADD: &str = "cell.contended().fetch_add(x)";
 const UPDATE: &str = "cell.contended().update(|old| old + x)";
+const TRY_UPDATE: &str =
+    "cell.contended().try_update(|old| (x > old).then_some(x)).unwrap_or_else(|old| old)";
 const SLICE_ADD: &str = "ContendedSlice::new(cells).store_add(index, x)";
 
 const CALLS: &[Call] = &[
@@ -35,6 +37,7 @@ const CALLS: &[Call] = &[
     Call::new("u32", Or, "cell.contended().store_or(x)"),
     Call::new("u32", Xor, "cell.contended().fetch_xor(x)"),
     Call::new("u8", Add, UPDATE),
+    Call::new("u32", Max, TRY_UPDATE),
     Call::new("u64", Add, UPDATE),
     Call::new("f32", Add, UPDATE).with(Tiny),
     Call::new("f16", Add, SLICE_ADD),
@@ -64,7 +67,7 @@ const CALLS: &[Call] = &[
     Call::new("f32", Add, "cell.fetch_add(x, AcqRel)").with(Tiny),
 ];
 
-/// Lanes add in three ways and at two scopes, and as often as their operand says.
+/// Lanes add in four ways, and as often as their operand says.
 const MIXED: Call = Call::new("u32", Add, "store_mixed(cell, x)");
 
 const OTHER_KERNELS: &str = r#"
@@ -92,6 +95,14 @@ unsafe extern "ptx-kernel" fn two_scopes(cell: *mut u32) {
     match thread() < 16 {
         true => DeviceAtomicRef::<u32, System>::from_ptr(cell).contended().store_add(1),
         false => DeviceAtomicRef::<u32, Block>::from_ptr(cell).contended().store_add(1),
+    }
+}
+
+#[unsafe(no_mangle)]
+extern "ptx-kernel" fn two_widths(cells: &[DeviceAtomic<f32>; 2]) {
+    match thread() < 16 {
+        true => ContendedSlice::new(cells).store_add(0, 1.0),
+        false => ContendedSlice::new(cells).store_add_array(0, [1.0, 2.0]),
     }
 }
 "#;
@@ -169,6 +180,9 @@ fn lanes_that_do_different_things_stay_apart() -> Result<()> {
         ensure!(machine.values(cell) == [32]);
         let ran = machine.trace();
         ensure!(ran.iter().any(|text| text.contains(".sys.")), "a scope was narrowed: {ran:?}");
+        let cells = machine.buffer(Memory::Global, U32, [0, 0]);
+        machine.run("two_widths", &[cells.address])?;
+        ensure!(machine.values(cells) == [32_f32.to_bits().into(); 2]);
         Ok(())
     })
 }

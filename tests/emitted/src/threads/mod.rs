@@ -1,14 +1,17 @@
 //! Kernels whose threads work together, run in the [`machine`](crate::machine) on many schedules.
 
 mod append;
+mod blocks;
 mod calls;
 mod crowd;
+mod header;
 mod launch;
 mod merging;
 mod names;
 mod narrow;
+mod warps;
 
-use crate::machine::{Module, Schedule};
+use crate::machine::{Launch, Module, Schedule};
 use crate::number::Format;
 use crate::scratch;
 use anyhow::{Context, Result, anyhow};
@@ -42,6 +45,15 @@ impl Target {
 
     fn schedules(self) -> impl Iterator<Item = Schedule> + Clone {
         Schedule::several(self.seeds)
+    }
+
+    /// Each schedule on two blocks, whose shapes take turns. Most end in a partial warp.
+    fn launches(self) -> impl Iterator<Item = Launch> {
+        let shapes =
+            [[2, 3, 6], [23, 1, 1], [1, 1, 1], [9, 5, 1], [8, 8, 1], [33, 1, 1], [4, 9, 2]];
+        let launch =
+            |(schedule, block)| Launch { grid: [1, 2, 1], block, dynamic_shared: 0, schedule };
+        self.schedules().zip(shapes.into_iter().cycle()).map(launch)
     }
 }
 
