@@ -1,7 +1,7 @@
 //! The actions of a script, in terms of the shared list of operations and their reference.
 
 use gpu_tests::script::Action::{self, *};
-use gpu_tests::script::{Family, Subject, scramble};
+use gpu_tests::script::{Family, Subject};
 use operations::{Format, Method, Op};
 
 /// The actions that a subject has. Waits and fences have tests of their own.
@@ -41,10 +41,5 @@ pub fn width(action: Action) -> usize {
 
 /// What `action` leaves in a cell that held `old`. `None` if it must refuse.
 pub fn apply(format: Format, action: Action, old: u128, [x, other]: [u128; 2]) -> Option<u128> {
-    let x = match action {
-        Fetch(Op::Update | Op::TryUpdate) => scramble(old, x),
-        Write(Op::Update) => old.wrapping_add(x),
-        _ => x,
-    };
-    operations::apply(format, op(action), old, [x, other])
+    operations::apply(format, op(action), old, [action.operand(old, x), other])
 }

@@ -34,6 +34,17 @@ pub enum Action {
     SliceAdd(u8),
 }
 
+impl Action {
+    /// The operand that the reference takes. For an update it is what the closure makes of `old`.
+    pub fn operand(self, old: u128, x: u128) -> u128 {
+        match self {
+            Self::Fetch(Op::Update | Op::TryUpdate) => scramble(old, x),
+            Self::Write(Op::Update) => old.wrapping_add(x),
+            _ => x,
+        }
+    }
+}
+
 /// One thread's work in one round.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
@@ -61,7 +72,7 @@ impl Step {
 }
 
 /// What a step returned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(C, u64)]
 pub enum Reply {
     /// The step was not run.
