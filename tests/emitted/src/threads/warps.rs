@@ -17,12 +17,12 @@ unsafe extern "ptx-kernel" fn lanes(words: *const DeviceCell<u32>, out: *mut [u6
     let word = |lane: u32| &*words.add(thread() - lanes.lane() as usize + lane as usize);
     let (own, next) = (word(lanes.lane()), word((lanes.lane() + 1) % lanes.width()));
     in_both_arms(|| lanes.sync());
-    // The compiler may not reuse this read after a `sync`.
-    let before = next.read();
-    lanes.sync();
-    if lanes.lane() % 2 == 1 { own.write(thread() as u32) }
-    lanes.sync();
-    let [lane, width, index, count, seen] = [lanes.lane(), lanes.width(), lanes.index(), lanes.warps_in_block(), before + next.read()].map(u64::from);
+    let seen = match lanes.lane() % 2 {
+        // The compiler may not reuse the first read for the second.
+        0 => { let before = next.read(); lanes.sync(); lanes.sync(); before + next.read() }
+        _ => { lanes.sync(); own.write(thread() as u32); lanes.sync(); 0 }
+    };
+    let [lane, width, index, count, seen] = [lanes.lane(), lanes.width(), lanes.index(), lanes.warps_in_block(), seen].map(u64::from);
     *out.add(thread()) = [lane, width, index, count, in_both_arms(|| lanes.ballot(thread() % 3 == 0)), seen];
 }
 "#;
