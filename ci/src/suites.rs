@@ -5,10 +5,12 @@ use crate::{shell, target_dir};
 use anyhow::{Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
-/// The library's tests and examples, with every feature.
+/// The library's tests and examples with every feature. One of those is `sim`, which replaces the
+/// host's platform, so the tests also run with none.
 pub fn host() -> Result<()> {
     let sh = shell()?;
-    Ok(cmd!(sh, "cargo test --quiet --package device-atomic --all-features").run()?)
+    cmd!(sh, "cargo test --quiet --package device-atomic --all-features").run()?;
+    Ok(cmd!(sh, "cargo test --quiet --package device-atomic --test=*").run()?)
 }
 
 /// The host suite again: on the `cas` backend, and with no debug assertions.

@@ -37,6 +37,9 @@ fn follow<'a>(
     let on_gpu = printed.contains("GPU: 78498 primes") || printed.contains("GPU skipped");
     ensure!(printed.contains("CPU: 78498 primes") && on_gpu, printed);
 
+    let tested = capture(cargo("test --test=simulated")?)?;
+    ensure!(tested.contains("1 passed"), tested);
+
     let ptx = capture(cargo(&format!("run --bin={name}-ptx"))?)?;
     ensure!(ptx.contains(".relaxed.sys.global.add.u32"), ptx);
     project.write("kernel.ptx", &ptx)?;
