@@ -35,6 +35,7 @@ pub const PROGRAMS: &[Program] = &[
     Program { builds: EVERY_PATH, ..Program::new("gpu-tests") },
     Program { benchmark: true, peers: &[Peer::Kernels("benches/gpu/peer.cu")], ..Program::new("bench") },
     Program { benchmark: true, builds: &[], ..Program::new("bench-host") },
+    Program { benchmark: true, builds: &[], ..Program::new("bench-sim") },
     Program { builds: &[], peers: &[Peer::Linked], ..Program::new("cuda-cpp") },
     Program { builds: &[Build::sm(60), Build::sm(70), Build::sm(90)], peers: HEADER_KERNELS, ..Program::new("cxx-agreement") },
 ];

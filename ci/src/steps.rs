@@ -24,6 +24,7 @@ pub fn test() -> Vec<Step> {
         Step::new("host-cas", &[], suites::host_on_cas),
         Step::new("loom", &[], || Ok(suites::with_loom(&shell()?, "test").run()?)),
         Step::new("tsan", &[Linux, DeviceRust], suites::thread_sanitizer),
+        Step::new("sim", &[], || Ok(suites::simulator(&shell()?).run()?)),
         Step::new("xtask", &[], || suites::package("xtask")),
         Step::new("emitted", &[DeviceRust, Cuda], || suites::package("emitted")),
         Step::new("compile-fail", &[DeviceRust], || suites::compile_fail("wip")),

@@ -52,6 +52,7 @@ pub fn compile_fail(mode: &str) -> Result<()> {
 pub fn bless() -> Result<()> {
     let sh = shell()?;
     cmd!(sh, "cargo test --quiet --package contract api::").env("UPDATE_EXPECT", "1").run()?;
+    simulator(&sh).arg("reports::").env("UPDATE_EXPECT", "1").run()?;
     compile_fail("overwrite")
 }
 
@@ -76,4 +77,10 @@ pub fn thread_sanitizer() -> Result<()> {
         "the control's data race was not found, so the run shows nothing:\n{report}"
     );
     Ok(())
+}
+
+/// The simulator's tests. They take millions of steps, so the library is optimized for them.
+pub fn simulator(sh: &Shell) -> Cmd<'_> {
+    let optimized = "profile.dev.package.device-atomic.opt-level=2";
+    cmd!(sh, "cargo test --quiet --package sim-tests --config {optimized}")
 }

@@ -1,6 +1,6 @@
 //! Reports of races, and of memory that is misused or has run out.
 
-use super::{Fault, FaultKind, describe};
+use super::{Fault, FaultKind, describe, noun};
 use crate::sim::memory::Target;
 use crate::sim::model::Access;
 use crate::sim::run::{Grid, Slot};
@@ -27,10 +27,11 @@ pub fn race(grid: &Grid, slot: Slot, earlier: &Access, later: &Access) -> Fault 
         .note(format!("the threads are in {apart}, and neither access happens before the other"));
 
     if !is_plain {
+        let named = |access: &Access| format!("the {:?}-scoped {}", access.scope, noun(access));
         let which = match [later, earlier].map(|access| access.scope < distance) {
-            [true, true] => "both accesses",
-            [true, false] => "the first access",
-            [false, _] => "the second access",
+            [true, true] => "both accesses".into(),
+            [true, false] => named(later),
+            [false, _] => named(earlier),
         };
         return fault.help(format!("give {which} `scope::{distance:?}`"));
     }

@@ -1,0 +1,239 @@
+//! The memory model as axioms on whole executions. It shares no code and no method with the
+//! simulator: it lists every candidate, and keeps those that the axioms allow.
+//!
+//! The axioms are C++20's [intro.races] and [atomics.order]. Scopes come in at three places: who
+//! synchronizes, whom SeqCst orders, and who races.
+
+use super::program::{CELLS, Instruction, MAX_LEN, Op, Outcome, Program};
+use super::relation::Relation;
+use crate::scoped::Scope;
+use device_atomic::Ordering::{self, *};
+use std::collections::HashSet;
+
+/// An execution that the axioms allow, without load buffering.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Execution {
+    pub outcome: Outcome,
+    pub races: Relation,
+}
+
+pub fn executions(program: &Program) -> HashSet<Execution> {
+    let mut found = HashSet::new();
+    // Guess which guarded instructions are skipped and which exchanges fail, and check afterwards.
+    let mask = |holds: fn(&Instruction) -> bool| -> u32 {
+        program.code.iter().enumerate().map(|(at, code)| u32::from(holds(code)) << at).sum()
+    };
+    let subsets = |mask: u32| (0..=mask).filter(move |subset| subset & !mask == 0);
+    for skipped in subsets(mask(|code| code.guarded)) {
+        for failed in subsets(mask(|code| matches!(code.op, Op::Exchange { .. })) & !skipped) {
+            let events = Events::new(program, skipped, failed);
+            events.order_writes(&mut Vec::new(), &mut found);
+        }
+    }
+    found
+}
+
+#[derive(Clone, Copy, Default)]
+struct Event {
+    happens: bool,
+    reads: bool,
+    writes: bool,
+    is_atomic: bool,
+    is_fence: bool,
+    acquires: bool,
+    releases: bool,
+    is_seq_cst: bool,
+}
+
+impl Event {
+    fn new(op: Op, order: Ordering, fails: bool) -> Self {
+        let order = match op {
+            Op::Exchange { failure, .. } if fails => failure,
+            _ => order,
+        };
+        let is_access = !matches!(op, Op::Fence | Op::Barrier);
+        Self {
+            happens: true,
+            reads: is_access && !matches!(op, Op::Store | Op::Write),
+            writes: is_access && !matches!(op, Op::Load | Op::Read) && !fails,
+            is_atomic: is_access && !matches!(op, Op::Read | Op::Write),
+            is_fence: op == Op::Fence,
+            acquires: matches!(order, Acquire | AcqRel | SeqCst),
+            releases: matches!(order, Release | AcqRel | SeqCst),
+            is_seq_cst: order == SeqCst,
+        }
+    }
+}
+
+/// A program's instructions under one guess.
+struct Events<'a> {
+    code: &'a [Instruction],
+    events: Vec<Event>,
+    sequenced: Relation,
+    /// From all that a block does before its barrier to the barrier itself, in each thread.
+    barrier: Relation,
+    /// Each one's scope includes the other's thread.
+    in_scope: Relation,
+    conflict: Relation,
+}
+
+impl<'a> Events<'a> {
+    fn new(program: &'a Program, skipped: u32, failed: u32) -> Self {
+        let (code, len) = (&program.code, program.code.len());
+        let event = |at: usize| match skipped >> at & 1 {
+            0 => Event::new(code[at].op, code[at].order, failed >> at & 1 == 1),
+            _ => Event::default(),
+        };
+        let events: Vec<_> = (0..len).map(event).collect();
+        let pairs = |holds: &dyn Fn(usize, usize) -> bool| {
+            Relation::of(len, |a, b| {
+                a != b && events[a].happens && events[b].happens && holds(a, b)
+            })
+        };
+        let includes =
+            |scope, a: usize, b: usize| program.includes(scope, code[a].thread, code[b].thread);
+        let sequenced = pairs(&|a, b| a < b && code[a].thread == code[b].thread);
+        let is_barrier = |at: usize| code[at].op == Op::Barrier;
+        let is_early =
+            |at| !is_barrier(at) && !(0..at).any(|b| is_barrier(b) && sequenced.has(b, at));
+        let barrier = pairs(&|a, b| is_early(a) && is_barrier(b) && includes(Scope::Block, a, b));
+        let in_scope =
+            pairs(&|a, b| includes(code[a].scope, a, b) && includes(code[b].scope, b, a));
+        let conflict = pairs(&|a, b| {
+            let [first, second] = [events[a], events[b]];
+            code[a].cell == code[b].cell
+                && ((first.writes && (second.reads || second.writes))
+                    || (first.reads && second.writes))
+        });
+        Self { code, events, sequenced, barrier, in_scope, conflict }
+    }
+
+    fn set(&self, holds: impl Fn(Event) -> bool) -> Relation {
+        Relation::on(self.code.len(), |at| holds(self.events[at]))
+    }
+
+    /// Tries every modification order that starts with `order`. It lists the writes cell by cell.
+    fn order_writes(&self, order: &mut Vec<usize>, found: &mut HashSet<Execution>) {
+        let left = (0..self.code.len()).filter(|at| self.events[*at].writes && !order.contains(at));
+        let left: Vec<_> = left.collect();
+        let Some(cell) = left.iter().map(|&at| self.code[at].cell).min() else {
+            return self.pick_sources(order, 0, &mut [None; MAX_LEN], found);
+        };
+        for &next in left.iter().filter(|&&at| self.code[at].cell == cell) {
+            order.push(next);
+            self.order_writes(order, found);
+            order.pop();
+        }
+    }
+
+    /// Tries every write for each read from `at` on to read from. `None` is the initial 0.
+    fn pick_sources(
+        &self,
+        order: &[usize],
+        at: usize,
+        sources: &mut [Option<usize>; MAX_LEN],
+        found: &mut HashSet<Execution>,
+    ) {
+        let Some(event) = self.events.get(at) else {
+            let outcome = self.outcome(order, sources);
+            found.extend(outcome.and_then(|outcome| {
+                Some(Execution { outcome, races: self.judge(order, sources)? })
+            }));
+            return;
+        };
+        let writes =
+            order.iter().copied().filter(|&write| self.code[write].cell == self.code[at].cell);
+        let options: Vec<_> = match (event.reads, event.writes) {
+            (false, _) => vec![None],
+            // Atomicity: a read-modify-write reads the write just before its own.
+            (true, true) => vec![writes.take_while(|&write| write != at).last()],
+            (true, false) => writes.map(Some).chain([None]).collect(),
+        };
+        for source in options {
+            sources[at] = source;
+            self.pick_sources(order, at + 1, sources, found);
+        }
+    }
+
+    /// The values, if they bear out the guess.
+    fn outcome(&self, order: &[usize], sources: &[Option<usize>]) -> Option<Outcome> {
+        let (mut written, mut cells) = ([0; MAX_LEN], [0; CELLS]);
+        for &at in order {
+            let Instruction { op, cell, .. } = self.code[at];
+            let kept = if matches!(op, Op::FetchAdd | Op::StoreAdd) { cells[cell] } else { 0 };
+            cells[cell] = kept + (1 << at);
+            written[at] = cells[cell];
+        }
+        let (mut returned, mut last) = ([None; MAX_LEN], [0; 4]);
+        for (at, (code, event)) in self.code.iter().zip(&self.events).enumerate() {
+            let value = sources[at].map_or(0, |source| written[source]);
+            let is_wrong = match code.op {
+                _ if event.happens != (!code.guarded || last[code.thread] != 0) => true,
+                Op::Exchange { expected, .. } => {
+                    event.happens && event.writes != (value == expected)
+                }
+                _ => false,
+            };
+            if is_wrong {
+                return None;
+            }
+            if event.reads && code.op != Op::StoreAdd {
+                (returned[at], last[code.thread]) = (Some(value), value);
+            }
+        }
+        Some(Outcome { returned, cells })
+    }
+
+    /// The races of a candidate, or `None` if an axiom rules it out.
+    fn judge(&self, order: &[usize], sources: &[Option<usize>]) -> Option<Relation> {
+        let Self { code, sequenced, barrier, in_scope, conflict, .. } = *self;
+        let (mut reads_from, mut rank) = (Relation::default(), [0; MAX_LEN]);
+        for (position, &write) in order.iter().enumerate() {
+            rank[write] = 2 * position + 2;
+        }
+        for at in (0..code.len()).filter(|&at| self.events[at].reads) {
+            sources[at].inspect(|&source| reads_from.add(source, at));
+            if !self.events[at].writes {
+                rank[at] = sources[at].map_or(0, |source| rank[source]) + 1;
+            }
+        }
+        if !(sequenced | barrier | reads_from).is_acyclic() {
+            return None;
+        }
+        // Coherence-ordered before: each read stands just after the write that it read.
+        let accesses = self.set(|event| event.reads || event.writes);
+        let by_rank =
+            Relation::of(code.len(), |a, b| code[a].cell == code[b].cell && rank[a] < rank[b]);
+        let coherence = accesses.then(by_rank).then(accesses);
+
+        let (atomic, fences) =
+            (self.set(|event| event.is_atomic), self.set(|event| event.is_fence));
+        let release = self.set(|event| event.releases).then(fences.then(sequenced).optional());
+        let sequence = reads_from.then(self.set(|event| event.writes)).closure().optional();
+        let returns = Relation::on(code.len(), |at| code[at].op != Op::StoreAdd);
+        let acquire = sequenced.then(fences).optional().then(self.set(|event| event.acquires));
+        let observed = atomic.then(sequence).then(reads_from).then(atomic).then(returns);
+        let synchronizes = release.then(observed).then(acquire) & in_scope;
+        let happens = (sequenced | barrier | synchronizes).closure();
+        if !happens.then(coherence.optional()).is_irreflexive() {
+            return None;
+        }
+
+        let seq_cst = self.set(|event| event.is_seq_cst);
+        let (sc_atomic, sc_fences) = (seq_cst & atomic, seq_cst & fences);
+        let between = sequenced.then(happens).then(sequenced);
+        let strongly =
+            (sequenced | sc_atomic.then(synchronizes).then(sc_atomic) | between).closure();
+        let observably = (sc_atomic | sc_fences.then(happens))
+            .then(atomic.then(coherence).then(atomic))
+            .then(sc_atomic | happens.then(sc_fences));
+        if !((seq_cst.then(strongly).then(seq_cst) | observably) & in_scope).is_acyclic() {
+            return None;
+        }
+
+        let is_safe = atomic.then(in_scope).then(atomic) | happens;
+        Some(Relation::of(code.len(), |a, b| {
+            conflict.has(a, b) && !is_safe.has(a, b) && !is_safe.has(b, a)
+        }))
+    }
+}
