@@ -185,14 +185,16 @@ impl Checker {
         let (mut seeds, mut seed) = (Rng::with_seed(!checker.seed), checker.seed);
         let (mut summary, mut probing) = (Summary { schedules: 0, steps: 0 }, Probing::Off);
         while !checker.has_run_enough(summary) {
-            let mut run = |probing| checker.run_schedule(seed, &stacks, probing, test);
-            let mut schedule = run(probing);
-            if probing == Probing::Off
-                && schedule.may_have_confused_cells()
-                && run(Probing::Survey).probing == Probing::Always
-            {
-                probing = Probing::Always;
-                schedule = run(probing);
+            let mut schedule = checker.run_schedule(seed, &stacks, probing, test);
+            if probing == Probing::Off && schedule.may_have_confused_cells() {
+                // The fault may have left a lock held that outlives the test, so the budget is tight.
+                let brief = checker.clone().steps(16 * schedule.steps);
+                if brief.run_schedule(seed, &stacks, Probing::Survey, test).probing
+                    == Probing::Always
+                {
+                    probing = Probing::Always;
+                    schedule = checker.run_schedule(seed, &stacks, probing, test);
+                }
             }
             schedule.fault.map_or(Ok(()), Err)?;
             summary.schedules += 1;

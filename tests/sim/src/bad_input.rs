@@ -13,7 +13,8 @@ use std::{env, panic, thread};
 fn what_is_past_a_limit_is_refused_before_any_thread_runs() {
     let never = |_| unreachable!();
     let new = Checker::new;
-    let cases: [(Checker, &dyn Fn(&Gpu), &str); 12] = [
+    type Test<'a> = &'a dyn Fn(&Gpu);
+    let cases: [(Checker, Test, &str); 12] = [
         (new().warp_width(0), &|_| {}, "choose 32 or 64"),
         (new().schedules(0), &|_| {}, "`Checker::schedules` is 0"),
         (new().resident_blocks(0), &|_| {}, "`Checker::resident_blocks` is 0"),
