@@ -1,6 +1,6 @@
 //! Launch sizes and work items, on the host.
 
-use device_atomic::launch::{Limits, NdRange, RangeError};
+use device_atomic::launch::{Item, Limits, NdRange, RangeError};
 use std::collections::HashSet;
 
 const MOST_BLOCKS: u32 = Limits::CUDA.grid[0];
@@ -130,7 +130,6 @@ fn a_stride_ends_where_the_next_index_would_wrap() {
 #[test]
 #[cfg(target_pointer_width = "64")]
 fn iterators_skip_and_count_at_once() {
-    use device_atomic::launch::Item;
     const FAR: usize = 1 << 60;
     let range = NdRange::from_grid(Limits::CUDA.grid, [2, 1, 1]).unwrap();
     let (len, index) = (range.len(), |item: Option<Item>| item.map(Item::index));
@@ -155,5 +154,26 @@ fn a_stride_skips_as_a_stepped_range_does() {
         assert_eq!(ours.nth(n), cores.nth(n));
         assert_eq!(ours.size_hint(), cores.size_hint());
         assert_eq!((ours.clone().count(), ours.last()), (cores.clone().count(), cores.next_back()));
+    }
+}
+
+#[test]
+fn a_host_block_of_several_threads_refuses_every_collective() {
+    let collectives: [fn(Item); 6] = [
+        Item::barrier,
+        |item| _ = item.barrier_count(true),
+        |item| _ = item.warp(),
+        |item| item.with_shared(0_u32, |[_]| {}),
+        |item| item.with_shared_cells(0_u32, |[_]| {}),
+        |item| item.with_dynamic_shared(|_| {}),
+    ];
+    for collective in collectives {
+        collective(NdRange::covering(3, 1).unwrap().item(2).unwrap());
+        let item = NdRange::new([4, 6, 1], [2, 3, 1]).unwrap().item(0).unwrap();
+        let panic = std::panic::catch_unwind(|| collective(item)).unwrap_err();
+        let message = panic.downcast::<String>().unwrap();
+        for words in ["block of 6 threads", "blocks of one thread", "sim::check"] {
+            assert!(message.contains(words), "`{words}` is missing from: {message}");
+        }
     }
 }

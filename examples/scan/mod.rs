@@ -6,7 +6,6 @@
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod launcher;
 
-use core::array;
 use device_atomic::launch::{Item, Lanes};
 use device_atomic::{DeviceAtomic, DeviceCell, Ordering::Relaxed, Scope};
 
@@ -58,7 +57,10 @@ pub unsafe fn scan<const QUADS: usize, S: Scope>(
         let step = |row: usize| (row as u32 * lanes.width()) as usize;
         // Past the end, any value will do. Repeating the last spares each load a branch.
         let rest = &input[start.min(input.len() - 1)..];
-        let mut rows: [Quad; QUADS] = array::from_fn(|row| rest[step(row).min(rest.len() - 1)]);
+        let mut rows = [Quad::default(); QUADS];
+        for (row, quad) in rows.iter_mut().enumerate() {
+            *quad = rest[step(row).min(rest.len() - 1)];
+        }
         let warp_sum = scan_rows(lanes, &mut rows);
         if lanes.lane() == 0 {
             warp_sums[lanes.index() as usize % 32].store(warp_sum, Relaxed);
@@ -83,7 +85,7 @@ pub unsafe fn scan<const QUADS: usize, S: Scope>(
         item.barrier();
 
         let before = before_tile.load(Relaxed).wrapping_add(before_warp);
-        for (row, Quad(sums)) in rows.into_iter().enumerate() {
+        for (row, Quad(sums)) in rows.iter().enumerate() {
             if let Some(cell) = output.get(start + step(row)) {
                 // SAFETY: the ticket gives this quad to this thread alone.
                 unsafe { cell.write(Quad(sums.map(|sum| sum.wrapping_add(before)))) };

@@ -35,7 +35,8 @@ impl Item {
     ///
     /// # Panics
     ///
-    /// If threads of the block have ended or are at different calls, or if `f` calls it again.
+    /// If threads of the block have ended or are at different calls, or if in a kernel `f` calls it
+    /// again.
     ///
     /// ```
     /// # use device_atomic::Ordering::Relaxed;

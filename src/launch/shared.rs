@@ -20,14 +20,14 @@ impl Item {
     /// It is a [collective](super#collectives), and acts as a barrier before `f` but not after it.
     /// Every thread passes the same `initial`. The launch need not ask for the memory.
     ///
-    /// Each call in the source has memory of its own, so calls nest. A kernel's calls share 48 KiB,
+    /// Each closure in the source has memory of its own, so calls nest. A kernel's calls share 48 KiB,
     /// less 8 bytes and any padding for each. One array that is too large is a compile error. Several
     /// that are too large together are an error from ptxas, or from the driver as it loads the PTX.
     ///
     /// # Panics
     ///
-    /// If threads of the block have ended or are at different calls, or if `f` reaches this same call
-    /// again, as by recursion.
+    /// If threads of the block have ended or are at different calls, or if in a kernel `f` reaches this
+    /// same call again, as by recursion.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::Relaxed, scope::Block, space::Shared};

@@ -109,7 +109,8 @@ impl Block for ThreadBlock {
 
     #[inline]
     fn barrier_count(self, vote: bool) -> u32 {
-        count::<0>(vote)
+        // PTX leaves it undefined for a counting barrier to meet a plain one.
+        count::<2>(vote)
     }
 
     #[inline]

@@ -21,6 +21,7 @@ mod word;
 
 use crate::bits::{Bits, FloatKind, Format};
 use crate::contract::{Platform, ScopeMarker, SpaceMarker};
+use core::mem::MaybeUninit;
 use core::sync::atomic::Ordering;
 
 /// One function serves every width here, so a width has nothing to supply.
@@ -72,6 +73,22 @@ impl Platform for Nvptx {
     }
 
     #[inline]
+    unsafe fn read<T: Copy>(ptr: *const T) -> T {
+        let mut value = MaybeUninit::<T>::uninit();
+        // SAFETY: the caller's promise, and the copy writes all of `value`.
+        unsafe {
+            copy(ptr, value.as_mut_ptr());
+            value.assume_init()
+        }
+    }
+
+    #[inline]
+    unsafe fn write<T: Copy>(ptr: *mut T, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { copy(&raw const value, ptr) }
+    }
+
+    #[inline]
     fn block() -> Option<block::ThreadBlock> {
         Some(block::ThreadBlock)
     }
@@ -82,5 +99,22 @@ impl Platform for Nvptx {
             return Bits::narrow(arithmetic::sum_f16(a.widen() as u16, b.widen() as u16).into());
         }
         F::sum(a, b)
+    }
+}
+
+/// LLVM makes a plain copy in 8-byte steps, whatever the alignment, but keeps a 128-bit access whole.
+///
+/// # Safety
+///
+/// As [`core::ptr::copy_nonoverlapping`].
+#[inline]
+unsafe fn copy<T: Copy>(from: *const T, to: *mut T) {
+    // SAFETY: the caller's promise. A type's size is a multiple of its alignment.
+    unsafe {
+        if const { align_of::<T>() < 16 } {
+            return to.write(from.read());
+        }
+        let (from, to) = (from.cast::<MaybeUninit<u128>>(), to.cast::<MaybeUninit<u128>>());
+        (0..size_of::<T>() / 16).for_each(|index| to.add(index).write(from.add(index).read()));
     }
 }

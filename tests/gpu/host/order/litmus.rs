@@ -1,6 +1,6 @@
 //! Message passing, store buffering and load buffering.
 
-use super::{DISTANCES, Distance, THREADS};
+use super::{BLOCKS, DISTANCES, Distance, THREADS};
 use crate::device::Device;
 use crate::suite::{Suite, Verdict};
 use anyhow::{Result, ensure};
@@ -21,6 +21,8 @@ struct Litmus {
     forms: &'static [Form],
     /// The forms that allow it.
     controls: &'static [Form],
+    /// Whether a GPU shows it when the first form has too narrow a scope.
+    needs_scope: bool,
 }
 
 const TESTS: &[Litmus] = &[
@@ -30,6 +32,7 @@ const TESTS: &[Litmus] = &[
         forbidden: [1, 0],
         forms: &[AcqRel, AcqRelRmw, AcqRelFence],
         controls: &[Relaxed],
+        needs_scope: true,
     },
     Litmus {
         name: "store_buffering",
@@ -37,6 +40,7 @@ const TESTS: &[Litmus] = &[
         forbidden: [0, 0],
         forms: &[SeqCst, SeqCstRmw, SeqCstFence],
         controls: &[Relaxed, AcqRel],
+        needs_scope: true,
     },
     Litmus {
         name: "load_buffering",
@@ -44,6 +48,7 @@ const TESTS: &[Litmus] = &[
         forbidden: [1, 1],
         forms: &[AcqRel, AcqRelFence],
         controls: &[Relaxed],
+        needs_scope: false,
     },
 ];
 
@@ -72,11 +77,20 @@ impl Litmus {
             report += &format!(" {form:?} 0,");
         }
         report += " controls:";
+        // Within a block or a cluster the controls seldom fail. Under `cas` every store waits.
+        let weakness_shows = distance.blocks == BLOCKS && !device.is_cas();
         for &form in self.controls {
-            report += &format!(" {form:?} {},", self.outcomes(device, distance, form, seed)?[a][b]);
+            let count = self.outcomes(device, distance, form, seed)?[a][b];
+            ensure!(
+                count > 0 || !(form == Relaxed && weakness_shows),
+                "the Relaxed control never failed"
+            );
+            report += &format!(" {form:?} {count},");
         }
         if let Some(narrow) = distance.too_narrow() {
             let counts = self.outcomes(device, narrow, self.forms[0], seed)?;
+            let shows = weakness_shows && self.needs_scope;
+            ensure!(counts[a][b] > 0 || !shows, "the Block-scope control never failed");
             report += &format!(" Block scope {}", counts[a][b]);
         }
         Ok(Verdict::Counted(report))
