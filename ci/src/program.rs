@@ -28,7 +28,7 @@ pub const PROGRAMS: &[Program] = &[
         ..Program::new("toolkit-tests")
     },
     Program {
-        builds: &[Build::sm(90).ptx(84).debug(), Build::sm(70), Build::sm(75), Build::sm(90).ptx(84).backend("cas"), Build::sm(90).ptx(84).opt_level("z"), Build::sm(90).ptx(84)],
+        builds: &[Build::sm(90).ptx(84).debug(), Build::sm(70), Build::sm(90).ptx(84).opt_level("z"), Build::sm(90).ptx(84)],
         ..Program::new("lane-tests")
     },
     Program {

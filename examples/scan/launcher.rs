@@ -35,7 +35,8 @@ pub fn on_threads(input: &[Quad]) -> Result<Run<Vec<Quad>>> {
 /// Scans on the GPU. The time includes clearing the board. `input` must not be empty.
 pub fn on_gpu(Device { gpu, kernels }: &Device, input: &[Quad]) -> Result<Run<Vec<Quad>>> {
     let (kernel, len) = (kernels.load_function("scan")?, input.len());
-    let range = range(len, 256, GPU_QUADS)?;
+    // Each tile waits for its look-back, so large ones are faster.
+    let range = range(len, kernel.max_threads_per_block()?.try_into()?, GPU_QUADS)?;
     let config = harness::config(range.grid(), range.block(), 0);
     let input = gpu.upload(input)?;
     let mut output = input.try_clone()?;

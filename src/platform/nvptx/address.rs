@@ -87,9 +87,28 @@ pub unsafe fn assume_shared<T>(ptr: *mut T) -> *mut T {
     // SAFETY: the caller's promise. The asm is a comment.
     unsafe {
         let is_shared = test::shared(ptr.cast());
-        // LLVM drops an assumption about a value that has no other use.
-        core::arch::asm!("/* {} */", in(reg32) u32::from(is_shared), options(nostack));
+        // LLVM drops an assumption about a value that has no other use. The window's base is taken
+        // here for later atomics to reuse, as LLVM would not hoist it out of their branches.
+        let (flag, base) = (u32::from(is_shared), shared_window());
+        core::arch::asm!("/* {} {} */", in(reg32) flag, in(reg64) base, options(nostack));
         core::hint::assert_unchecked(is_shared);
     }
     ptr
+}
+
+/// `cvta.to.shared`, spelt as the subtraction of the window's base that PTX defines it to be. So
+/// LLVM can hoist it out of loops, and ptxas indexes in 32 bits.
+#[inline(always)]
+pub fn in_shared_window<B>(ptr: *mut B) -> *mut B {
+    ptr.map_addr(|address| address.wrapping_sub(shared_window()))
+}
+
+#[inline(always)]
+fn shared_window() -> usize {
+    let base;
+    // SAFETY: converts an address, and touches no memory.
+    unsafe {
+        core::arch::asm!("cvta.shared.u64 {}, 0;", out(reg64) base, options(pure, nomem, nostack));
+    }
+    base
 }

@@ -19,13 +19,14 @@ impl Lanes {
     /// They all get `Some`, or all `None`. Needs `target::WARP_MATCH`.
     ///
     /// `match.any` is slow on 32 different addresses, so it runs only once two neighbouring lanes
-    /// are seen to agree. That finds one hot address, a few, and sorted runs.
+    /// are seen to agree. That finds one hot address, a few, and sorted runs. Where atomics are
+    /// `CHEAP`, as in shared memory, a whole warp must show four such pairs.
     #[inline]
     #[allow(named_asm_labels, reason = "a PTX label is local to its braces")]
-    pub fn find(address: usize, key: u64) -> Option<Self> {
+    pub fn find<const CHEAP: bool>(address: usize, key: u64) -> Option<Self> {
         let (active, members, found): (u32, u32, u32);
         macro_rules! search {
-            ($activemask:literal) => {
+            ($activemask:literal, $enough:literal) => {
                 asm!(
                     "{{",
                     ".reg .b32 %below, %mine, %theirs;",
@@ -37,7 +38,7 @@ impl Lanes {
                     "@%partial bra $L__partial;",
                     "shfl.sync.up.b32 %theirs|%agree, %mine, 1, 0, -1;",
                     "setp.eq.and.b32 %agree, %mine, %theirs, %agree;",
-                    "vote.sync.any.pred %agree, %agree, -1;",
+                    $enough,
                     "bra $L__match;",
                     "$L__partial:",
                     // A lone lane skips the shuffle and the vote, whose masks are slow to check.
@@ -79,10 +80,16 @@ impl Lanes {
         // not know that asm is convergent, and may copy it into branches. So the steps are one
         // block, which is not `pure`: each copy takes its own mask where it stands.
         unsafe {
-            if const { target::ACTIVEMASK } {
-                search!("activemask.b32 {active};");
+            if const { !target::ACTIVEMASK } {
+                search!("vote.ballot.b32 {active}, 1;", "vote.sync.any.pred %agree, %agree, -1;");
+            } else if const { CHEAP } {
+                search!(
+                    "activemask.b32 {active};",
+                    "vote.sync.ballot.b32 %below, %agree, -1; popc.b32 %below, %below; \
+                     setp.ge.u32 %agree, %below, 4;"
+                );
             } else {
-                search!("vote.ballot.b32 {active}, 1;");
+                search!("activemask.b32 {active};", "vote.sync.any.pred %agree, %agree, -1;");
             }
         }
         (found != 0).then_some(Self { active, members })

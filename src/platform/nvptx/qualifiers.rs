@@ -90,9 +90,8 @@ macro_rules! in_space {
             // Another block's shared memory.
             emit!("mov.u64 %a, {ptr};", $head, $ptr, $($rest)*)
         } else if const { !matches!(A::__SPACE, SpaceKind::Global) } {
-            // Subtracts the shared window's base, as `cvta.to.shared` does. Written this way, ptxas
-            // indexes in 32 bits.
-            emit!("cvta.shared.u64 %a, 0; sub.u64 %a, {ptr}, %a;", concat!($head, ".shared"), $ptr, $($rest)*)
+            let offset = address::in_shared_window($ptr);
+            emit!("mov.u64 %a, {ptr};", concat!($head, ".shared"), offset, $($rest)*)
         } else {
             core::hint::unreachable_unchecked()
         }

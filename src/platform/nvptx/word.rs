@@ -8,7 +8,9 @@ use super::{Nvptx, address, arithmetic, backoff, flushing, lanes, target, vector
 use crate::algorithm::subword::Subword;
 use crate::algorithm::{Operation, cas};
 use crate::bits::{Bits, FloatKind, Format, Op, Subnormals};
-use crate::contract::{Groups, Platform, Returned, ScopeMarker, SpaceMarker, Widths, Word};
+use crate::contract::{
+    Groups, Platform, Returned, ScopeMarker, SpaceKind, SpaceMarker, Widths, Word,
+};
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering;
 
@@ -269,6 +271,11 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> Word for PtxWord<B, S, A> {
             return None;
         }
         // One lane acts for all, so all must have asked for its scope.
-        lanes::Lanes::find(self.ptr.addr(), key << 2 | PtxScope::of::<S>() as u64)
+        let key = key << 2 | PtxScope::of::<S>() as u64;
+        if const { matches!(A::__SPACE, SpaceKind::Shared) } {
+            lanes::Lanes::find::<true>(self.ptr.addr(), key)
+        } else {
+            lanes::Lanes::find::<false>(self.ptr.addr(), key)
+        }
     }
 }

@@ -48,7 +48,7 @@ pub fn arrays(job: Job) {
     struct Wide([u32; 4]);
 
     let (item, (thread, threads)) = (job.item, job.thread());
-    for round in 0..3 {
+    for round in 0..core::hint::black_box(3) {
         item.with_shared(round, |first: &Array<u32, 70>| {
             item.with_shared(100 + round, |second: &Array<u32, 70>| {
                 item.with_shared(true, |flags: &Array<bool, 5>| {

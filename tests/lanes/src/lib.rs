@@ -53,10 +53,16 @@ impl<'a> Job<'a> {
         self.report.finished.store_add(1, Relaxed);
     }
 
+    #[inline]
     #[track_caller]
     fn check(self, holds: bool) {
+        #[inline(never)]
+        fn fail(report: &Report, line: u32) {
+            report.failed_line.store(line, Relaxed);
+        }
+
         if !holds {
-            self.report.failed_line.store_max(Location::caller().line(), Relaxed);
+            fail(self.report, Location::caller().line());
         }
     }
 

@@ -87,7 +87,8 @@ fn on_gpu(gpu: &Gpu, module: &Arc<CudaModule>, test: &Test) -> Result<()> {
         let config = harness::config(GRID, block, DYNAMIC_BYTES);
         // SAFETY: the arguments are the kernel's.
         unsafe { launch!(gpu, &kernel, config, &mut report, &mut scratch) }?;
-        judge(test.ending, range, gpu.download(&report)?[0])
+        gpu.download(&report)
+            .and_then(|report| judge(test.ending, range, report[0]))
             .with_context(|| format!("in blocks of {block:?}"))?;
     }
     Ok(())

@@ -1,6 +1,7 @@
 //! A thread's accesses to one cell keep their order, even where another lane makes one of them.
 
 use crate::Job;
+use core::hint::black_box;
 use device_atomic::Ordering::Relaxed;
 use device_atomic::scope::Block;
 use device_atomic::{AppendBuffer, AppendState, ContendedSlice, DeviceAtomic, Float, Number};
@@ -40,23 +41,22 @@ fn each_way<T: Count>(
     add: impl Fn(u32),
 ) {
     let (thread, zero) = (job.item.local_index(), T::from(0));
-    for round in 0..2 * ways {
-        let takes_part = round % 2 == 0 || !thread.is_multiple_of(3);
+    // Hidden from the compiler, which would copy every way into every round.
+    for round in 0..black_box(4 * ways) {
+        let (then_stores, takes_part) =
+            (round % 2 == 1, round % 4 < 2 || !thread.is_multiple_of(3));
         if takes_part {
             let before = cell.load(Relaxed);
-            add(round / 2);
-            job.check(cell.load(Relaxed) > before);
-        }
-        job.item.barrier();
-        // Only the last lane's add can come after the last store.
-        if takes_part {
-            add(round / 2);
-            if thread % 32 != 31 {
+            add(round / 4);
+            if !then_stores {
+                job.check(cell.load(Relaxed) > before);
+            } else if thread % 32 != 31 {
                 cell.store(zero, Relaxed);
             }
         }
         job.item.barrier();
-        job.check(cell.load(Relaxed) <= unit || !takes_part);
+        // Only the last lane's add can come after the last store.
+        job.check(!then_stores || !takes_part || cell.load(Relaxed) <= unit);
         job.item.barrier();
         cell.store(zero, Relaxed);
         job.item.barrier();

@@ -29,7 +29,8 @@ pub fn shape(job: Job) {
 
 pub fn shuffles(job: Job) {
     let (lanes, mine) = (job.item.warp(), job.item.warp().lane());
-    for asked in [0, lanes.width() - 1 - mine, mine + 1, 31, 32, 64, u32::MAX] {
+    let asks = [0, lanes.width() - 1 - mine, mine + 1, 31, 32, 64, u32::MAX];
+    for &asked in core::hint::black_box(&asks[..]) {
         let from = if asked < lanes.width() { asked } else { mine };
         let wide = |lane: u32| u128::from(lane + 1) * 0x0123_4567_89ab_cdef_0011_2233_4455;
         job.check(lanes.shuffle(mine, asked) == from);
