@@ -31,6 +31,7 @@
 //! | own an atomic value, or share a slice | [`DeviceAtomic`] |
 //! | pass one value to a kernel | [`DeviceAtomicRef`] |
 //! | speed up an address that many threads hit | [`Contended`], [`ContendedSlice`] |
+//! | update an array at skewed indices, as a histogram does | [`scatter`] |
 //! | sum floats to the same bits on every run | [`ExactSum`], [`FixedSum`] |
 //! | synchronize fewer threads, for less | [`scope`], [`space`], [`fence`] |
 //! | size a launch, and find a thread's place in it | [`launch`] |
@@ -102,6 +103,7 @@ mod padded;
 mod plain;
 mod platform;
 pub mod prelude;
+pub mod scatter;
 pub mod scope;
 #[cfg(device_atomic_platform = "sim")]
 pub mod sim;

@@ -20,4 +20,4 @@ pub use crate::cell::address_bits::AddressBits;
 pub use crate::launch::{self, Item, Lanes, NdRange};
 pub use crate::scope::{self, Block, Device, Scope};
 pub use crate::space::{self, Global, Shared, Space};
-pub use crate::{DeviceAtomic, DeviceAtomicRef, DeviceCell, fence};
+pub use crate::{DeviceAtomic, DeviceAtomicRef, DeviceCell, ExactSum, FixedSum, fence, scatter};

@@ -148,3 +148,13 @@ impl<F: Format> Operation<F::Bits> for FloatOp<F> {
 pub fn rewrite<W: Word, R: Returned<W::Bits>>(word: W, order: Ordering) -> R {
     word.rmw(Op::Or, W::Bits::ZERO, order)
 }
+
+/// 2^-101. A subnormal is under half the gap between any two floats from here up, so it cannot
+/// move such an operand, and a sum that nearly cancels is a multiple of 2^-125, so it is normal.
+const LEAST_EXACT: u128 = (127 - 101) << 23;
+
+/// Whether an add that flushes subnormals is exact for the `f32` `operand`, whatever the cell holds.
+#[inline]
+pub fn is_exact<F: Format>(operand: F::Bits) -> bool {
+    F::magnitude(operand) >= LEAST_EXACT
+}

@@ -121,7 +121,7 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
     /// Adds by the widest instructions that fit.
     #[inline(always)]
     #[track_caller]
-    fn add_widest<const N: usize>(
+    pub(crate) fn add_widest<const N: usize>(
         &self,
         index: usize,
         operands: [BitsOf<T>; N],

@@ -45,6 +45,13 @@ pub trait Block: Copy {
     /// All of the caller's warp. Lanes that the block lacks, or that have ended, take no part.
     fn warp(self) -> Self::Warp;
 
+    /// The warp, if it is full and all its lanes happen to be here now with the same `key`. They all
+    /// get `Some`, or all `None`. It never waits, and orders nothing.
+    #[inline]
+    fn converged_warp(self, _key: u32) -> Option<Self::Warp> {
+        None
+    }
+
     /// The start and size of the memory that the launch asked for. It is aligned to 16 bytes.
     fn dynamic_shared(self) -> (*mut u8, usize);
 }

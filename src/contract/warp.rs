@@ -46,6 +46,12 @@ pub trait WholeWarp: Warp {
     /// or a vote.
     fn count_if_equal(self, key: u64) -> u32;
 
+    /// The `value` of the lane `distance` below the caller, or its own if there is none.
+    #[inline]
+    fn shuffle_up<B: Bits>(self, value: B, distance: u32) -> B {
+        self.shuffle(value, self.lane().checked_sub(distance).unwrap_or(self.lane()))
+    }
+
     /// `op` over every lane's `value`, if one instruction can do that.
     #[inline]
     fn reduce(self, _op: Op, _value: u32) -> Option<u32> {

@@ -78,7 +78,7 @@ impl Item {
     /// a collective.
     #[inline]
     #[track_caller]
-    pub(super) fn real_block<B: Block>(self) -> Option<SelectedBlock> {
+    pub(crate) fn real_block<B: Block>(self) -> Option<SelectedBlock> {
         const { refuse(B::REFUSAL) };
         let block = Selected::block();
         if const { !Selected::IS_DEVICE } && block.is_none() && self.range.block_len() != 1 {

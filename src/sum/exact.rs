@@ -118,7 +118,7 @@ impl<T: Summand> ExactSum<T> {
     /// ```
     #[inline]
     pub fn add(&self, value: T) {
-        self.split(value, |word, digit| self.add_digit(word, digit));
+        self.for_each_digit(value, |word, digit| self.add_digit(word, digit));
     }
 
     /// Adds all that `other` holds, with no rounding. Adds to `other` must have ended.
@@ -184,10 +184,17 @@ impl<T: Summand> ExactSum<T> {
 /// The steps of an add, which `scatter` runs on its private words too.
 impl<T: Summand> ExactSum<T> {
     const LAST: usize = Self::WORDS - 1;
+    /// How many words an operand can land in. The last two take only carries.
+    pub(crate) const OPERAND_WORDS: usize = Self::WORDS - 2;
+
+    #[inline]
+    fn words(&self) -> &[DeviceAtomic<i64>] {
+        self.words.as_ref()
+    }
 
     /// Gives `add` the words and digits of `value`. A zero, infinity or NaN only sets a flag.
     #[inline(always)]
-    pub(crate) fn split(&self, value: T, add: impl FnMut(usize, i64)) {
+    pub(crate) fn for_each_digit(&self, value: T, add: impl FnMut(usize, i64)) {
         let (bits, sign) = (T::__Format::to_bits(value), T::__Format::SIGN);
         let (magnitude, infinity) = (bits & !sign, T::__Format::INFINITY);
         if (1..infinity).contains(&magnitude) {
@@ -204,7 +211,7 @@ impl<T: Summand> ExactSum<T> {
 
     #[inline]
     pub(crate) fn add_digit(&self, mut word: usize, mut digit: i64) {
-        while let Some(cell) = self.words.as_ref().get(word) {
+        while let Some(cell) = self.words().get(word) {
             let step = if word == Self::LAST { digit << FLAG_BITS } else { digit };
             let Some(carry) = self.carry(cell.fetch_add(step, Relaxed), step) else { return };
             (word, digit) = (word + 2, carry);
@@ -224,16 +231,16 @@ impl<T: Summand> ExactSum<T> {
 
     #[inline]
     fn raise(&self, flags: i64) {
-        raise(&self.words.as_ref()[Self::LAST], flags);
+        raise(&self.words()[Self::LAST], flags);
     }
 
     fn flags(&self) -> i64 {
-        self.words.as_ref()[Self::LAST].load(Relaxed) & ((1 << FLAG_BITS) - 1)
+        self.words()[Self::LAST].load(Relaxed) & ((1 << FLAG_BITS) - 1)
     }
 
     /// The words, lowest first, without the flags.
     fn counts(&self) -> impl DoubleEndedIterator<Item = i64> + ExactSizeIterator + Clone {
-        let words = self.words.as_ref().iter().enumerate();
+        let words = self.words().iter().enumerate();
         words.map(|(word, cell)| {
             cell.load(Relaxed) >> if word == Self::LAST { FLAG_BITS } else { 0 }
         })

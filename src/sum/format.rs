@@ -14,7 +14,7 @@ pub const DIGIT_BITS: u32 = 32;
 /// An IEEE 754 binary format.
 pub trait Format {
     type Float;
-    /// `OPERAND_WORDS`, and two more that take only carries.
+    /// Those that an operand can land in, and two more that take only carries.
     type Words: AsRef<[DeviceAtomic<i64>]> + Send + Sync;
 
     const FRACTION_BITS: u32;
@@ -23,8 +23,6 @@ pub trait Format {
 
     /// Whether a significand, shifted to its place in a word, is too wide for it and needs two.
     const SPLIT: bool = Self::FRACTION_BITS + DIGIT_BITS > 56;
-    /// How many words an operand can land in.
-    const OPERAND_WORDS: usize = size_of::<Self::Words>() / 8 - 2;
 
     fn to_bits(float: Self::Float) -> u64;
     fn from_bits(bits: u64) -> Self::Float;
@@ -70,11 +68,13 @@ pub fn for_each_digit<F: Format>(bits: u64, mut add: impl FnMut(usize, i64)) {
     let (word, shift) = ((position / DIGIT_BITS) as usize, position % DIGIT_BITS);
     let signed = |digit: u64| if bits == magnitude { digit as i64 } else { -(digit as i64) };
     if F::SPLIT {
-        let low = u64::from((significand as u32) << shift);
-        if low != 0 {
-            add(word, signed(low));
+        // A loop, as `scatter` inlines a great deal at each call of `add`.
+        let (low, high) = ((significand as u32) << shift, significand >> (DIGIT_BITS - shift));
+        let (mut next, mut digit) = if low == 0 { (word + 1, high) } else { (word, low.into()) };
+        while next <= word + 1 {
+            add(next, signed(digit));
+            (next, digit) = (next + 1, high);
         }
-        add(word + 1, signed(significand >> (DIGIT_BITS - shift)));
     } else {
         add(word, signed(significand << shift));
     }

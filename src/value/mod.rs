@@ -7,11 +7,13 @@
 mod custom;
 mod primitives;
 pub(crate) mod repr;
+pub(crate) mod wide;
 
 #[cfg(feature = "bytemuck")]
 pub use custom::Custom;
 
 use repr::{BitwiseRepr, FloatRepr, NumberRepr, PointerRepr, Repr, UnsignedRepr};
+use wide::{Widen, WidenNumber};
 
 /// A type that can be loaded, stored, swapped, exchanged, updated and waited on. Sealed.
 ///
@@ -37,12 +39,12 @@ pub trait Value: Copy {
 }
 
 /// `bool` or an integer: a value with and, or, xor, nand and not. Sealed.
-pub trait Bitwise: Value<__Repr: BitwiseRepr> {}
+pub trait Bitwise: Value<__Repr: BitwiseRepr + Widen> {}
 
 /// An integer or a float: a value with add, subtract, multiply, min and max. Sealed.
 ///
 /// For plain arithmetic on a `T: Number`, see [`number`](crate::number).
-pub trait Number: Value<__Repr: NumberRepr> {}
+pub trait Number: Value<__Repr: NumberRepr + WidenNumber> {}
 
 /// A primitive integer. Sealed.
 pub trait Integer: Number + Bitwise {}

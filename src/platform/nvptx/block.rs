@@ -139,6 +139,11 @@ impl Block for ThreadBlock {
     }
 
     #[inline]
+    fn converged_warp(self, key: u32) -> Option<AllLanes> {
+        AllLanes::converged(key)
+    }
+
+    #[inline]
     fn dynamic_shared(self) -> (*mut u8, usize) {
         let start;
         // SAFETY: takes an address, and touches no memory.

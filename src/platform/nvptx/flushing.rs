@@ -1,20 +1,11 @@
 //! Exact addition through an `f32` instruction that flushes subnormal inputs and results to zero.
 
+pub use crate::algorithm::float::is_exact;
 use crate::algorithm::float::{FloatOp, FloatStep, rewrite};
 use crate::algorithm::merge;
 use crate::bits::Format;
 use crate::contract::{Returned, Word};
 use core::sync::atomic::Ordering;
-
-/// 2^-101. A subnormal is under half the gap between any two floats from here up, so it cannot
-/// move such an operand, and a sum that nearly cancels is a multiple of 2^-125, so it is normal.
-const LEAST_EXACT: u128 = (127 - 101) << 23;
-
-/// Whether the instruction adds `operand` exactly, whatever the cell holds.
-#[inline]
-pub fn is_exact<F: Format>(operand: F::Bits) -> bool {
-    F::magnitude(operand) >= LEAST_EXACT
-}
 
 /// Has the compiler lay out the caller's branch away from the hot path.
 #[cold]

@@ -4,7 +4,7 @@
 //! of them. The `const` tests keep them out of unoptimized builds for older GPUs.
 
 use super::target;
-use crate::bits::Op;
+use crate::bits::{Bits, Op};
 use crate::contract::{Warp, WholeWarp};
 use core::arch::asm;
 
@@ -62,6 +62,38 @@ pub fn ballot(mask: u32, vote: bool) -> u32 {
 #[derive(Clone, Copy)]
 pub struct AllLanes;
 
+impl AllLanes {
+    /// `Some` if all 32 lanes are here now, with one `key`. They all get the same.
+    #[inline]
+    #[allow(named_asm_labels, reason = "a PTX label is local to its braces")]
+    pub fn converged(key: u32) -> Option<Self> {
+        if const { !target::ACTIVEMASK } {
+            return None;
+        }
+        let agree: u32;
+        // SAFETY: touches no memory, and the match runs only if every lane is active. As in
+        // `Lanes::find`, the steps are one block, so that each copy of it takes its own mask.
+        unsafe {
+            asm!(
+                "{{",
+                ".reg .b32 %lanes;",
+                ".reg .pred %agree;",
+                "activemask.b32 %lanes;",
+                "setp.eq.b32 %agree, %lanes, -1;",
+                "@!%agree bra $L__done;",
+                "match.all.sync.b32 %lanes|%agree, {key}, -1;",
+                "$L__done:",
+                "selp.b32 {agree}, 1, 0, %agree;",
+                "}}",
+                key = in(reg32) key,
+                agree = out(reg32) agree,
+                options(nostack),
+            );
+        }
+        (agree != 0).then_some(Self)
+    }
+}
+
 impl Warp for AllLanes {
     const WIDE: bool = false;
 
@@ -101,6 +133,28 @@ impl WholeWarp for AllLanes {
             asm!("match.all.sync.b64 {}, {}, -1;", out(reg32) came, in(reg64) key, options(nostack));
         }
         came.count_ones()
+    }
+
+    /// `distance` becomes an immediate, where a lane's number would take a register for each step.
+    #[inline]
+    fn shuffle_up<B: Bits>(self, value: B, distance: u32) -> B {
+        if const { !target::WARP_MATCH } {
+            unreachable!();
+        }
+        B::narrow((0..size_of::<B>().div_ceil(4)).fold(0, |wide, word| {
+            let theirs: u32;
+            // SAFETY: touches no memory.
+            unsafe {
+                asm!(
+                    "shfl.sync.up.b32 {}, {}, {}, 0, -1;",
+                    out(reg32) theirs,
+                    in(reg32) (value.widen() >> (32 * word)) as u32,
+                    in(reg32) distance,
+                    options(nostack),
+                );
+            }
+            wide | u128::from(theirs) << (32 * word)
+        }))
     }
 
     #[inline]

@@ -47,6 +47,13 @@ impl Block for SimBlock {
         SimLanes::new(self.kernel, Meeting { lanes: u64::MAX, members: u64::MAX }, self.site)
     }
 
+    fn converged_warp(self, key: u32) -> Option<SimLanes> {
+        // No scope has the number 7, so `peers` never comes to this meeting.
+        let meeting = self.kernel.meet(u64::from(key) << 3 | 7, 0, self.site)?;
+        self.kernel.part(meeting, self.site);
+        (meeting.lanes.count_ones() == self.kernel.warp_width()).then(|| self.warp())
+    }
+
     fn dynamic_shared(self) -> (*mut u8, usize) {
         self.kernel.dynamic_shared()
     }

@@ -1,0 +1,230 @@
+//! An open scatter: choosing a strategy, the way of one update, and the end.
+
+use super::arena::Arena;
+use super::copies::Copies;
+use super::memory::Memory;
+use super::runs::{self, Runs};
+use super::table::Table;
+use super::target::{Merge, Part, Target};
+use core::cell::Cell;
+use core::fmt;
+
+/// 2^32 over the golden ratio. Its multiples fall evenly, and keep step with no pattern of puts.
+const GOLDEN: u32 = 0x9e37_79b9;
+
+/// How many rolls in 2^32 let a miss contest its entry. More would slow the hits that share a warp.
+const MISS_ODDS: u32 = 1 << 30;
+
+/// Where a thread puts its updates to cells of type `C`, while a scatter of operation `O` is open.
+pub struct Bins<'a, C, O> {
+    cells: &'a [C],
+    arena: Arena,
+    copies: Option<Copies<O, C>>,
+    table: Table<O, C>,
+    /// The number of cells if updates go straight to the copies, and otherwise 0. One comparison
+    /// then both checks the index and picks the strategy.
+    direct: u32,
+    /// Samples the misses that contest an entry of the table.
+    dice: Cell<u32>,
+    /// The key of the last run that filled the warp.
+    last_run: Cell<u32>,
+}
+
+/// Runs `body` on open bins, and then applies them.
+#[inline(always)]
+#[track_caller]
+pub fn open<O, C: Target<O>, R>(
+    memory: impl Memory,
+    cells: &[C],
+    body: impl FnOnce(&Bins<'_, C, O>) -> R,
+) -> R {
+    /// Applies a lone thread's updates even if it panics. A block cannot meet after a panic.
+    struct Alone<'a, C: Merge<O>, O>(Option<Bins<'a, C, O>>);
+
+    impl<C: Merge<O>, O> Drop for Alone<'_, C, O> {
+        #[inline(always)]
+        fn drop(&mut self) {
+            if let Some(bins) = &self.0 {
+                bins.flush();
+            }
+        }
+    }
+
+    memory.lend::<C::Bits, R, _>(
+        (cells.as_ptr().addr() as u64).rotate_left(32) ^ cells.len() as u64,
+        #[inline(always)]
+        |arena| {
+            let bins = Bins::new(arena, cells);
+            bins.copies.as_ref().map_or_else(|| bins.table.clear(), Copies::clear);
+            arena.barrier();
+            // The guard has bins of its own, so that unwinding does not keep these in memory.
+            let _alone = Alone::<C, O>((!arena.is_shared()).then(|| Bins::new(arena, cells)));
+            let result = body(&bins);
+            if arena.is_shared() {
+                arena.barrier();
+                bins.flush();
+                arena.barrier();
+            }
+            result
+        },
+    )
+}
+
+impl<C: Target<O>, O> Bins<'_, C, O> {
+    /// Updates the cell at `index` with `value`, now or by the end of the scatter.
+    ///
+    /// # Panics
+    ///
+    /// If `index` is out of bounds. That update goes nowhere. On a host the earlier ones are still
+    /// applied.
+    ///
+    /// ```
+    /// # use device_atomic::{DeviceAtomic, launch::NdRange, scatter};
+    /// # let item = NdRange::covering(1, 1)?.item(0).unwrap();
+    /// let mut votes = [0_u32; 3];
+    /// scatter::add(item, DeviceAtomic::from_mut_slice(&mut votes), |bins| {
+    ///     bins.put(2, 1);
+    ///     bins.put(2, 5);
+    /// });
+    /// assert_eq!(votes, [0, 0, 6]);
+    /// # Ok::<(), device_atomic::launch::RangeError>(())
+    /// ```
+    #[inline(always)]
+    #[track_caller]
+    pub fn put(&self, index: usize, value: C::Operand) {
+        if index < self.direct as usize {
+            // SAFETY: `direct` is not 0.
+            return unsafe { self.put_direct(index, value) };
+        }
+        let cell = &self.cells[index];
+        cell.split(
+            value,
+            #[inline(always)]
+            |word, partial| self.put_with_lanes(cell, Part { index, word }, partial),
+        );
+    }
+
+    /// [`put`](Self::put) for each index and value.
+    ///
+    /// With few cells, a GPU spends most of its time waiting for each update's loads. This takes
+    /// several updates from the iterator at once, so that their loads overlap.
+    ///
+    /// ```
+    /// # use device_atomic::{DeviceAtomic, launch::NdRange, scatter};
+    /// # let item = NdRange::covering(1, 1)?.item(0).unwrap();
+    /// let (labels, mut counts) = ([1, 0, 1], [0_u32; 2]);
+    /// scatter::add(item, DeviceAtomic::from_mut_slice(&mut counts), |bins| {
+    ///     bins.put_all(item.grid_stride(labels.len()).map(|at| (labels[at], 1)));
+    /// });
+    /// assert_eq!(counts, [1, 2]);
+    /// # Ok::<(), device_atomic::launch::RangeError>(())
+    /// ```
+    #[inline(always)]
+    #[track_caller]
+    pub fn put_all(&self, updates: impl IntoIterator<Item = (usize, C::Operand)>) {
+        let mut updates = updates.into_iter();
+        // A host's core overlaps the loads by itself, and the other strategies gain nothing.
+        if self.direct == 0 || !self.arena.is_shared() {
+            for (index, value) in updates {
+                self.put(index, value);
+            }
+            return;
+        }
+        while let Some(first) = updates.next() {
+            let second = updates.next();
+            let third = if second.is_some() { updates.next() } else { None };
+            let fourth = if third.is_some() { updates.next() } else { None };
+            for update in [Some(first), second, third, fourth] {
+                let Some((index, value)) = update else { return };
+                // SAFETY: `direct` is not 0.
+                unsafe { self.put_direct(index, value) };
+            }
+        }
+    }
+}
+
+impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
+    /// The arena must be cleared before any other method is called.
+    #[inline(always)]
+    fn new(arena: Arena, cells: &'a [C]) -> Self {
+        let copies = Copies::fit(arena, cells.len());
+        let is_direct = copies.as_ref().is_some_and(|copies| !copies.needs_merged_lanes());
+        let direct = if is_direct { cells.len().try_into().unwrap_or(0) } else { 0 };
+        // The lanes of a warp roll alike, so that most of its puts skip the contest altogether.
+        let dice = Cell::new((arena.thread() / 32).wrapping_mul(GOLDEN));
+        Self {
+            cells,
+            arena,
+            copies,
+            table: Table::fit(arena),
+            direct,
+            dice,
+            last_run: Cell::new(runs::UNIQUE),
+        }
+    }
+
+    /// # Safety
+    ///
+    /// `direct` is not 0.
+    #[inline(always)]
+    #[track_caller]
+    unsafe fn put_direct(&self, index: usize, value: C::Operand) {
+        // SAFETY: by the caller's promise there are copies, and `direct` is the number of cells.
+        let (copies, cells) = unsafe {
+            (
+                self.copies.as_ref().unwrap_unchecked(),
+                self.cells.get_unchecked(..self.direct as usize),
+            )
+        };
+        let cell = &cells[index];
+        cell.split(
+            value,
+            // SAFETY: the index is in range, `split` gives a part's word, and `open` has cleared.
+            #[inline(always)]
+            |word, partial| unsafe { copies.merge(cell, Part { index, word }, partial) },
+        );
+    }
+
+    /// Merges with the lanes that are on the same part, and has one of them carry on.
+    #[inline(always)]
+    fn put_with_lanes(&self, cell: &C, part: Part, mut partial: C::Partial) {
+        let key = (part.index * C::PARTS + part.word).try_into().unwrap_or(runs::UNIQUE);
+        let roll = self.dice.replace(self.dice.get().wrapping_add(GOLDEN));
+        if let Some(runs) = self.arena.converged_warp().and_then(|warp| Runs::find(warp, key)) {
+            if runs.is_one() && self.copies.is_none() && self.last_run.replace(key) != key {
+                // Sorted indices never come back, so a run tries the table only once it has.
+                if runs.merge(C::monoid().op, partial.as_mut()) {
+                    C::apply(self.cells, part, partial);
+                }
+                return;
+            }
+            if !runs.merge(C::monoid().op, partial.as_mut()) {
+                return;
+            }
+        }
+        // SAFETY: `put` has checked the index, `split` gives a part's word, and `open` has cleared.
+        unsafe {
+            match &self.copies {
+                Some(copies) => copies.merge(cell, part, partial),
+                None => self.table.offer(self.cells, part, partial, roll < MISS_ODDS),
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn flush(&self) {
+        // SAFETY: `open` has cleared the arena.
+        unsafe {
+            match &self.copies {
+                Some(copies) => copies.flush(self.cells),
+                None => self.table.flush(self.cells),
+            }
+        }
+    }
+}
+
+impl<C, O> fmt::Debug for Bins<'_, C, O> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Bins").field("cells", &self.cells.len()).finish_non_exhaustive()
+    }
+}

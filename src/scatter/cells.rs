@@ -1,0 +1,74 @@
+//! Atomic cells, and rows of them, as targets.
+
+use super::reduction::{Reduction, WideOf};
+use super::target::{Merge, Part, Target};
+use crate::algorithm::Operation;
+use crate::value::wide::{Monoid, Widen};
+use crate::{DeviceAtomic, Scope, Space, Value};
+
+impl<O: Reduction<T>, T: Value<__Repr: Widen>, S: Scope, A: Space> Target<O>
+    for DeviceAtomic<T, S, A>
+{
+}
+
+impl<O: Reduction<T>, T: Value<__Repr: Widen>, S: Scope, A: Space> Merge<O>
+    for DeviceAtomic<T, S, A>
+{
+    type Operand = T;
+    type Bits = WideOf<T>;
+    type Partial = [WideOf<T>; 1];
+
+    #[inline(always)]
+    fn monoid() -> Monoid<impl Operation<Self::Bits>, Self::Bits> {
+        O::monoid()
+    }
+
+    #[inline(always)]
+    fn empty() -> Self::Partial {
+        [O::monoid().identity]
+    }
+
+    #[inline(always)]
+    fn split(&self, operand: T, mut put: impl FnMut(usize, Self::Partial)) {
+        put(0, [T::__Repr::widen(operand)]);
+    }
+
+    #[inline(always)]
+    fn apply(cells: &[Self], part: Part, [partial]: Self::Partial) {
+        O::apply(cells, part.index, [T::__Repr::narrow(partial)]);
+    }
+}
+
+impl<O: Reduction<T>, T: Value<__Repr: Widen>, S: Scope, A: Space, const N: usize> Target<O>
+    for [DeviceAtomic<T, S, A>; N]
+{
+}
+
+impl<O: Reduction<T>, T: Value<__Repr: Widen>, S: Scope, A: Space, const N: usize> Merge<O>
+    for [DeviceAtomic<T, S, A>; N]
+{
+    type Operand = [T; N];
+    type Bits = WideOf<T>;
+    type Partial = [WideOf<T>; N];
+
+    #[inline(always)]
+    fn monoid() -> Monoid<impl Operation<Self::Bits>, Self::Bits> {
+        O::monoid()
+    }
+
+    #[inline(always)]
+    fn empty() -> Self::Partial {
+        const { assert!(N > 0, "device-atomic: a row needs at least one cell") };
+        [O::monoid().identity; N]
+    }
+
+    #[inline(always)]
+    fn split(&self, operand: [T; N], mut put: impl FnMut(usize, Self::Partial)) {
+        put(0, operand.map(T::__Repr::widen));
+    }
+
+    #[inline(always)]
+    fn apply(cells: &[Self], part: Part, partial: Self::Partial) {
+        O::apply(cells.as_flattened(), part.index * N, partial.map(T::__Repr::narrow));
+    }
+}

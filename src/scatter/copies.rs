@@ -1,0 +1,123 @@
+//! For few cells: private copies of them all.
+
+use super::arena::{Arena, Slot};
+use super::target::{Merge, Part};
+use crate::algorithm::Operation;
+use core::iter;
+use core::marker::PhantomData;
+
+/// With this many, each lane of a warp has a bank of shared memory to itself.
+const MOST_COPIES: u32 = 32;
+
+/// With fewer, a run of one index would keep too many lanes in one compare-exchange loop.
+const ENOUGH_COPIES: u32 = 8;
+
+/// The copies of one value are adjacent. Then come the other cells, the other parts, and the rest
+/// of each row, in that order, so that lanes on different cells are on different banks.
+pub struct Copies<O, C> {
+    arena: Arena,
+    cells: u32,
+    /// A power of two.
+    count: u32,
+    target: PhantomData<(O, C)>,
+}
+
+impl<O, C: Merge<O>> Copies<O, C> {
+    const PARTS: u32 = C::PARTS as u32;
+
+    /// `None` if not even one copy of `cells` cells fits.
+    #[inline(always)]
+    pub fn fit(arena: Arena, cells: usize) -> Option<Self> {
+        let room = arena.bytes / (Self::PARTS * size_of::<C::Partial>() as u32);
+        let cells = u32::try_from(cells).ok().filter(|&cells| cells <= room)?;
+        // Doubling costs a GPU less than a division.
+        let mut count = 1;
+        while arena.is_shared() && count < MOST_COPIES && 2 * count * cells <= room {
+            count *= 2;
+        }
+        Some(Self { arena, cells, count, target: PhantomData })
+    }
+
+    /// Whether lanes on the same cell should merge before they come here.
+    #[inline(always)]
+    pub fn needs_merged_lanes(&self) -> bool {
+        // SAFETY: the slot is not accessed.
+        let first = unsafe { self.arena.slot(0, 0) };
+        self.count < ENOUGH_COPIES && !first.takes_conflicts_well(C::monoid().op)
+    }
+
+    /// # Safety
+    ///
+    /// `position` is less than `PARTS * cells`, and `element` than a row's length.
+    #[inline(always)]
+    unsafe fn slot(&self, element: usize, position: u32, copy: u32) -> Slot<C::Bits> {
+        let value = element as u32 * Self::PARTS * self.cells + position;
+        // SAFETY: `fit` saw that there is room for every copy of every value.
+        unsafe { self.arena.slot(0, value * self.count + (copy & (self.count - 1))) }
+    }
+
+    /// Every copy, from `first` round. Lanes that start at different ones are on different banks.
+    ///
+    /// A counted loop would be unrolled, and its loads would set the whole kernel's register count.
+    #[inline(always)]
+    fn rotation(&self, first: u32) -> impl Iterator<Item = u32> {
+        let mask = self.count - 1;
+        let next = move |copy: &u32| Some((copy + 1) & mask).filter(|&copy| copy != first & mask);
+        iter::successors(Some(first & mask), next)
+    }
+
+    #[inline(always)]
+    pub fn clear(&self) {
+        let slots = C::empty().as_ref().len() as u32 * Self::PARTS * self.cells * self.count;
+        // SAFETY: `fit` saw that there is room for them.
+        self.arena
+            .share_out(slots, |at| unsafe { self.arena.slot(0, at) }.store(C::monoid().identity));
+    }
+
+    /// # Safety
+    ///
+    /// `part` is one of the cells' parts, and the copies have been cleared.
+    #[inline(always)]
+    pub unsafe fn merge(&self, cell: &C, part: Part, partial: C::Partial) {
+        let position = part.word as u32 * self.cells + part.index as u32;
+        for (element, &operand) in partial.as_ref().iter().enumerate() {
+            // SAFETY: the caller's promise.
+            let slot = unsafe { self.slot(element, position, self.arena.thread()) };
+            cell.merge(part.word, slot, operand);
+        }
+    }
+
+    /// Applies this thread's share of the totals.
+    ///
+    /// # Safety
+    ///
+    /// The copies have been cleared.
+    #[inline(always)]
+    pub unsafe fn flush(&self, cells: &[C]) {
+        let monoid = C::monoid();
+        self.arena.share_out(
+            Self::PARTS * self.cells,
+            #[inline(always)]
+            |position| {
+                let word = if C::PARTS == 1 { 0 } else { position / self.cells };
+                let (part, mut totals) = (
+                    Part { index: (position - word * self.cells) as usize, word: word as usize },
+                    C::empty(),
+                );
+                for (element, total) in totals.as_mut().iter_mut().enumerate() {
+                    for copy in self.rotation(position) {
+                        // SAFETY: the position and the element are in range.
+                        let partial = unsafe { self.slot(element, position, copy) }.load();
+                        if C::SETTLES && partial != monoid.identity {
+                            cells[part.index].settle(part.word, *total, partial);
+                        }
+                        *total = monoid.op.apply(*total, partial);
+                    }
+                }
+                if totals.as_ref().iter().any(|&total| total != monoid.identity) {
+                    C::apply(cells, part, totals);
+                }
+            },
+        );
+    }
+}

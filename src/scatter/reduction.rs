@@ -1,0 +1,141 @@
+//! The five operations, and what each means for a type of value.
+
+use crate::algorithm::Operation;
+use crate::algorithm::float::is_exact;
+use crate::bits::{Bits, Op, Subnormals};
+use crate::contract::Word;
+use crate::value::repr::{BitsOf, FormatOf, NumberRepr, encode};
+use crate::value::wide::{ByKind, Monoid, Widen, WidenNumber};
+use crate::{Bitwise, ContendedSlice, DeviceAtomic, Float, Number, Ordering::Relaxed};
+use crate::{Scope, Space, Value};
+
+/// The operation of [`add`](super::add).
+#[derive(Debug)]
+pub enum Add {}
+
+/// The operation of [`min`](super::min).
+#[derive(Debug)]
+pub enum Min {}
+
+/// The operation of [`max`](super::max).
+#[derive(Debug)]
+pub enum Max {}
+
+/// The operation of [`or`](super::or).
+#[derive(Debug)]
+pub enum Or {}
+
+/// The operation of [`and`](super::and).
+#[derive(Debug)]
+pub enum And {}
+
+pub type WideOf<T> = <<T as Value>::__Repr as Widen>::Wide;
+
+pub trait Reduction<T: Value<__Repr: Widen>> {
+    fn monoid() -> Monoid<impl Operation<WideOf<T>>, WideOf<T>>;
+
+    /// Applies `values` to the cells from `start` on.
+    fn apply<S: Scope, A: Space, const N: usize>(
+        cells: &[DeviceAtomic<T, S, A>],
+        start: usize,
+        values: [T; N],
+    );
+}
+
+impl<T: Number> Reduction<T> for Add {
+    #[inline(always)]
+    fn monoid() -> Monoid<impl Operation<WideOf<T>>, WideOf<T>> {
+        T::__Repr::WIDE_ADD
+    }
+
+    #[inline(always)]
+    fn apply<S: Scope, A: Space, const N: usize>(
+        cells: &[DeviceAtomic<T, S, A>],
+        start: usize,
+        values: [T; N],
+    ) {
+        T::__Repr::dispatch(AddRow { cells, start, values });
+    }
+}
+
+struct AddRow<'a, T: Value, S, A, const N: usize> {
+    cells: &'a [DeviceAtomic<T, S, A>],
+    start: usize,
+    values: [T; N],
+}
+
+impl<T: Number, S: Scope, A: Space, const N: usize> ByKind<T> for AddRow<'_, T, S, A, N> {
+    #[inline(always)]
+    fn integer(self) {
+        for (offset, value) in self.values.into_iter().enumerate() {
+            self.cells[self.start + offset].store_add(value, Relaxed);
+        }
+    }
+
+    #[inline(always)]
+    fn float(self)
+    where
+        T: Float,
+    {
+        let (cells, operands) = (ContendedSlice::new(self.cells), self.values.map(encode));
+        if size_of::<T>() != 4 {
+            return cells.add_widest(self.start, operands, Subnormals::Keep);
+        }
+        // A cell's own exact add would merge lanes again for tiny operands, by code that costs a
+        // kernel 8 more registers. Those are mostly zeros, which change nothing and need no write.
+        if operands.iter().fold(true, |all, &operand| all & is_exact::<FormatOf<T>>(operand)) {
+            return cells.add_widest(self.start, operands, Subnormals::MayFlush);
+        }
+        for (offset, operand) in operands.into_iter().enumerate() {
+            let (word, add) = (self.cells[self.start + offset].word(), T::__Repr::ADD);
+            if N > 1 && is_exact::<FormatOf<T>>(operand) {
+                word.add_float::<FormatOf<T>, ()>(operand, Relaxed, Subnormals::MayFlush);
+            } else {
+                let changed = |old| Some(add.apply(old, operand)).filter(|&new| new != old);
+                _ = word.try_update(Relaxed, Relaxed, changed);
+            }
+        }
+    }
+}
+
+macro_rules! idempotent {
+    ($($name:ident for $bound:ident: $op:expr, $monoid:expr;)*) => {$(
+        impl<T: $bound> Reduction<T> for $name {
+            #[inline(always)]
+            fn monoid() -> Monoid<impl Operation<WideOf<T>>, WideOf<T>> {
+                $monoid
+            }
+
+            #[inline(always)]
+            fn apply<S: Scope, A: Space, const N: usize>(
+                cells: &[DeviceAtomic<T, S, A>],
+                start: usize,
+                values: [T; N],
+            ) {
+                for (offset, value) in values.into_iter().enumerate() {
+                    write_if_changed::<T>(cells[start + offset].word(), $op, value);
+                }
+            }
+        }
+    )*};
+}
+
+idempotent! {
+    Min for Number: T::__Repr::MIN, T::__Repr::WIDE_MIN;
+    Max for Number: T::__Repr::MAX, T::__Repr::WIDE_MAX;
+    Or for Bitwise: Op::Or, Monoid { op: Op::Or, identity: Bits::ZERO };
+    And for Bitwise: Op::And, Monoid { op: Op::And, identity: Bits::narrow(u128::MAX) };
+}
+
+/// A hot cell soon stops changing, and a load of it costs far less than an atomic.
+#[inline(always)]
+fn write_if_changed<T: Value>(
+    word: impl Word<Bits = BitsOf<T>>,
+    op: impl Operation<BitsOf<T>>,
+    value: T,
+) {
+    let old = word.load(Relaxed);
+    if op.apply(old, encode(value)) != old {
+        word.rmw_after_load(op, encode(value));
+    }
+}

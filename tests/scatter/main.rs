@@ -1,0 +1,5 @@
+//! `scatter` on a host thread, and in the simulator. `tests/scatter-gpu` covers each type.
+
+mod host;
+#[cfg(device_atomic_platform = "sim")]
+mod sim;
