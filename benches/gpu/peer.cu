@@ -11,7 +11,7 @@ using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 constexpr auto relaxed = cuda::memory_order_relaxed;
 
-// These mirror src/lib.rs.
+// These mirror src/stream.rs and src/operand.rs.
 __device__ u32 hash(u32 x) {
     x = (x ^ x >> 16) * 0x85ebca6bu;
     x = (x ^ x >> 13) * 0xc2b2ae35u;
@@ -25,6 +25,7 @@ __device__ float step(u32 i, u32 lane = 0) {
 }
 __device__ __half sign(u32 i) { return __ushort_as_half(0x3c00 | (noise(i) & 0x8000)); }
 __device__ float level(u32 i) { return static_cast<int>(noise(i)); }
+__device__ int unit(u32 i) { return static_cast<int>(i * i * 0x9e3779b9u) >> 31 | 1; }
 // Not fused, as Rust would not fuse it.
 __device__ float grow(float x) { return __fadd_rn(__fmul_rn(x, 1.0001f), 1.0f); }
 
@@ -64,7 +65,7 @@ struct Job {
     __device__ static u32 thread() { return blockIdx.x * blockDim.x + threadIdx.x; }
     __device__ u32 index(u32 i) const { return hash(i) % addresses; }
     __device__ T* cell(u32 i) const { return cells + index(i); }
-    __device__ T* zipf(u32 i) const { return cells + indices[i]; }
+    __device__ T* indexed(u32 i) const { return cells + indices[i]; }
 
     template <class F>
     __device__ void each(F operation) const {
@@ -136,10 +137,10 @@ SHARED(shared_u32_peer, u32, ref<cuda::thread_scope_block>(cell).fetch_add(noise
 SHARED(shared_u32_raw, u32, atomicAdd_block(cell, noise(i)))
 SHARED(shared_f32_peer, float, ref<cuda::thread_scope_block>(cell).fetch_add(step(i), relaxed))
 SHARED(shared_f32_raw, float, atomicAdd_block(cell, step(i)))
-EACH(zipf_u32_peer, u32, ref(job.zipf(i)).fetch_add(noise(i), relaxed))
-EACH(zipf_u32_raw, u32, atomicAdd(job.zipf(i), noise(i)))
-EACH(zipf_f32_peer, float, ref(job.zipf(i)).fetch_add(step(i), relaxed))
-EACH(zipf_f32_raw, float, atomicAdd(job.zipf(i), step(i)))
+EACH(zipf_u32_peer, u32, ref(job.indexed(i)).fetch_add(noise(i), relaxed))
+EACH(zipf_u32_raw, u32, atomicAdd(job.indexed(i), noise(i)))
+EACH(zipf_f32_peer, float, ref(job.indexed(i)).fetch_add(step(i), relaxed))
+EACH(zipf_f32_raw, float, atomicAdd(job.indexed(i), step(i)))
 EACH(known_u32_peer, u32, ref(cells).fetch_add(noise(i), relaxed))
 EACH(known_u32_raw, u32, atomicAdd(cells, noise(i)))
 EACH(known_f32_peer, float, ref(cells).fetch_add(step(i), relaxed))
@@ -147,3 +148,13 @@ EACH(known_f32_raw, float, atomicAdd(cells, step(i)))
 SUM(acquire_peer, ref(job.cell(i)).fetch_add(1, cuda::memory_order_acquire))
 SUM(release_peer, ref(job.cell(i)).fetch_add(1, cuda::memory_order_release))
 SUM(seq_cst_peer, ref(job.cell(i)).fetch_add(1, cuda::memory_order_seq_cst))
+
+// The peers of src/scatter.rs.
+#define SCATTER(name, T)                                                                           \
+    extern "C" __global__ void name(T* cells, u32 len, const u32* indices, u32 updates) {          \
+        const Job<T> job{cells, len, updates, indices, nullptr};                                   \
+        job.each([&](u32 i) { ref(job.indexed(i)).fetch_add(unit(i), relaxed); });                    \
+    }
+
+SCATTER(scatter_u32_peer, u32)
+SCATTER(scatter_f32_peer, float)

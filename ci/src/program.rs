@@ -37,7 +37,12 @@ pub const PROGRAMS: &[Program] = &[
         ..Program::new("toolkit-bench")
     },
     Program { builds: EVERY_PATH, ..Program::new("gpu-tests") },
-    Program { benchmark: true, peers: &[Peer::Kernels("benches/gpu/peer.cu")], ..Program::new("bench") },
+    Program { builds: &[Build::sm(70).ptx(63), Build::sm(90).ptx(84).features(&["wide"])], ..Program::new("scatter-tests") },
+    Program {
+        benchmark: true,
+        peers: &[Peer::Kernels("benches/gpu/peer.cu"), Peer::Library("benches/gpu/cub.cu")],
+        ..Program::new("bench")
+    },
     Program { benchmark: true, builds: &[], ..Program::new("bench-host") },
     Program { benchmark: true, builds: &[], ..Program::new("bench-sim") },
     Program { builds: &[], peers: &[Peer::Linked], ..Program::new("cuda-cpp") },
@@ -90,6 +95,8 @@ pub enum Peer {
     Kernels(&'static str),
     /// A program with its own `main`, for `harness::peer_program`.
     Program(&'static str),
+    /// A shared library, for `harness::peer_library`.
+    Library(&'static str),
     /// Kernels for one GPU, with more flags for nvcc, as `STEM-sm_NN.ptx`.
     Ptx(&'static str, u32, &'static [&'static str]),
     /// Whatever the package's own build script compiles. It is told where nvcc is.
@@ -193,7 +200,11 @@ impl Program {
     }
 
     fn install_peer(&self, peer: &Peer, kernels: &Path) -> Result<()> {
-        let (Peer::Kernels(source) | Peer::Program(source) | Peer::Ptx(source, ..)) = *peer else {
+        let (Peer::Kernels(source)
+        | Peer::Program(source)
+        | Peer::Library(source)
+        | Peer::Ptx(source, ..)) = *peer
+        else {
             return Ok(());
         };
         eprintln!("Building {source}");
@@ -201,6 +212,11 @@ impl Program {
         let stem = source.file_stem().context("a peer is a file")?.to_string_lossy();
         let (flags, output): (&[&str], _) = match *peer {
             Peer::Kernels(_) => (&["--fatbin"], kernels.join(format!("{stem}.fatbin"))),
+            Peer::Library(_) => {
+                let flags: &[_] =
+                    if cfg!(windows) { &["--shared"] } else { &["--shared", "-Xcompiler=-fPIC"] };
+                (flags, kernels.join(&*stem).with_extension(std::env::consts::DLL_EXTENSION))
+            }
             Peer::Ptx(_, sm, flags) => {
                 let (ptx, arch) =
                     (kernels.join(format!("{stem}-sm_{sm}.ptx")), format!("-arch=sm_{sm}"));

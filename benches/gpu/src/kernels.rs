@@ -1,7 +1,7 @@
 //! One kernel for each row and API, named `ROW_plain` and `ROW_tuned`.
 
-use crate::hash;
 use crate::operand::{TINY, bit, grow, level, random, sign, step};
+use crate::stream::{self, hash};
 use device_atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use device_atomic::launch::{self, Item};
 use device_atomic::scope::{Block, Device};
@@ -28,7 +28,7 @@ struct Job<T> {
 
 /// This thread's place in the grid, and the grid's size.
 #[inline]
-fn thread() -> (u32, u32) {
+pub fn thread() -> (u32, u32) {
     let item = Item::current();
     let [block, grid] = [item.range().block()[0], item.range().grid()[0]];
     (item.block_id()[0] * block + item.local_id()[0], grid * block)
@@ -193,5 +193,5 @@ kernels! {
 
     // Not timed. It makes no atomic access, so it can judge those that do.
     // SAFETY: the launcher passes the buffer's length in words as the number of operations.
-    digest: u32 = |job| job.sum(|i| crate::digest(i, unsafe { job.cells.add(i as usize).read() }));
+    digest: u32 = |job| job.sum(|i| stream::digest(i, unsafe { job.cells.add(i as usize).read() }));
 }

@@ -2,8 +2,11 @@
 //!
 //! The contenders of a row take turns in many short rounds, so that a change in the machine's speed
 //! meets them all. A ratio is the median of the rounds' ratios. Every trial's result is checked.
+//!
+//! A last table times `scatter`. With the argument `scatter`, it is the only one.
 
 mod rows;
+mod scatter;
 mod trial;
 
 use anyhow::{Result, ensure};
@@ -61,9 +64,12 @@ fn print_row(pool: &ThreadPool, row: &Row) -> Result<()> {
 }
 
 fn main() -> Result<()> {
-    // The pool's size is every core's, or RAYON_NUM_THREADS.
-    for threads in [1, 0] {
-        let pool = ThreadPoolBuilder::new().num_threads(threads).build()?;
+    let arguments: Vec<_> = std::env::args().skip(1).collect();
+    ensure!(arguments.is_empty() || arguments == ["scatter"], "the only argument is `scatter`");
+    // The second pool's size is every core's, or RAYON_NUM_THREADS.
+    let pool = |threads| ThreadPoolBuilder::new().num_threads(threads).build();
+    let pools = [pool(1)?, pool(0)?];
+    for pool in pools.iter().filter(|_| arguments.is_empty()) {
         println!("\nThreads on one cell: {}\n", pool.current_num_threads());
         println!(
             "| Operation              |    Mop/s | to core | to portable-atomic | contended() to plain |"
@@ -71,7 +77,7 @@ fn main() -> Result<()> {
         println!(
             "|------------------------|---------:|--------:|-------------------:|---------------------:|"
         );
-        rows::rows().iter().try_for_each(|row| print_row(&pool, row))?;
+        rows::rows().iter().try_for_each(|row| print_row(pool, row))?;
     }
-    Ok(())
+    scatter::print_table(&pools)
 }

@@ -151,6 +151,11 @@ pub fn peer_program(package: &str, stem: &str) -> Result<PathBuf> {
     Ok(kernels(package)?.join(stem).with_extension(std::env::consts::EXE_EXTENSION))
 }
 
+/// The shared library that nvcc built from the `STEM.cu` of `package`.
+pub fn peer_library(package: &str, stem: &str) -> Result<PathBuf> {
+    Ok(kernels(package)?.join(stem).with_extension(std::env::consts::DLL_EXTENSION))
+}
+
 fn kernels(package: &str) -> Result<PathBuf> {
     let folder = std::env::current_exe()?.with_file_name("kernels").join(package);
     anyhow::ensure!(

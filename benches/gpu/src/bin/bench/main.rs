@@ -1,30 +1,28 @@
 //! `cargo xtask bench`
 
 mod chart;
-mod measure;
-mod reference;
-mod report;
-mod rows;
+mod scatter;
+mod single;
+mod table;
 
 use anyhow::{Context, Result, ensure};
+use chart::Chart;
 use clap::Parser;
 use harness::Gpu;
-use indicatif::ProgressIterator;
-use measure::Bench;
-use rayon::prelude::*;
-use reference::Case;
-use report::Report;
-use rows::ROWS;
+use serde::Serialize;
+use std::fmt::Display;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-/// Times device-atomic beside libcu++ and CUDA's intrinsics, and checks every result.
+/// Times device-atomic beside libcu++, CUDA's intrinsics and CUB, and checks every result.
 #[derive(Parser)]
 struct Options {
-    /// Where to write bench.md, bench.json and bench.svg [default: beside this program]
+    /// Where to write bench.* and scatter.*, as .md, .json and .svg [default: beside this program]
     #[arg(long)]
     out: Option<PathBuf>,
-    /// Only the rows whose titles contain one of these
+    #[command(flatten)]
+    files: scatter::Files,
+    /// Only the rows whose titles contain one of these; `scatter` picks all of that benchmark
     rows: Vec<String>,
 }
 
@@ -33,9 +31,13 @@ fn main() -> Result<()> {
     let chosen = |title: &str| {
         options.rows.is_empty() || options.rows.iter().any(|part| title.contains(part))
     };
-    let rows: Vec<_> = ROWS.iter().filter(|row| chosen(row.title)).collect();
-    let titles: Vec<_> = ROWS.iter().map(|row| row.title).collect();
-    ensure!(!rows.is_empty(), "no row matches {:?}; the rows are {titles:?}", options.rows);
+    let single_titles = single::ROWS.iter().map(|row| row.title.into());
+    let titles: Vec<String> = single_titles.chain(scatter::ROWS.map(|row| row.title())).collect();
+    ensure!(
+        titles.iter().any(|title| chosen(title)),
+        "no row matches {:?}; the rows are {titles:?}",
+        options.rows
+    );
     let Some(gpu) = Gpu::open()? else {
         println!(
             "skipped: this machine has no NVIDIA GPU; `cargo xtask bundle` packs the benchmark for one that has"
@@ -47,23 +49,24 @@ fn main() -> Result<()> {
         .map_or_else(|| std::env::current_exe().map(|exe| exe.with_file_name("results")), Ok)?;
     fs::create_dir_all(&out).with_context(|| format!("cannot create {}", out.display()))?;
 
-    let bench = Bench::new(&gpu)?;
-    let blocks = bench.blocks;
-    eprintln!("Working out the serial results");
-    let cases = rows.par_iter().flat_map(|&row| {
-        row.columns().par_iter().map(|&addresses| Case::new(row, addresses, blocks))
-    });
-    let cases: Vec<_> = cases.collect();
-    eprintln!("Timing {} cells on an {}", cases.len(), gpu.name);
-    let cells = cases.iter().progress().map(|case| bench.measure(case)).collect::<Result<_>>()?;
-
-    let report = Report { card: gpu.name.clone(), cells };
-    print!("{report}");
-    fs::write(out.join("bench.md"), report.to_string())?;
-    fs::write(out.join("bench.json"), serde_json::to_string_pretty(&report)?)?;
-    if report.cells.iter().any(|cell| cell.main) {
-        chart::draw(&report, &out.join("bench.svg"))?;
+    let rows: Vec<_> = single::ROWS.iter().filter(|row| chosen(row.title)).collect();
+    if !rows.is_empty() {
+        let report = single::run(&gpu, &rows)?;
+        publish(&report, report.chart(), &out.join("bench"))?;
+    }
+    let rows: Vec<_> = scatter::ROWS.into_iter().filter(|row| chosen(&row.title())).collect();
+    if !rows.is_empty() {
+        let report = scatter::run(&gpu, &rows, &options.files)?;
+        publish(&report, report.chart(), &out.join("scatter"))?;
     }
     eprintln!("Wrote the results to {}", out.display());
     Ok(())
+}
+
+/// Prints a report, and writes it to `stem` in three formats.
+fn publish(report: &(impl Display + Serialize), chart: Chart, stem: &Path) -> Result<()> {
+    println!("{report}");
+    fs::write(stem.with_extension("md"), report.to_string())?;
+    fs::write(stem.with_extension("json"), serde_json::to_string_pretty(report)?)?;
+    if chart.rows.is_empty() { Ok(()) } else { chart.draw(&stem.with_extension("svg")) }
 }

@@ -1,6 +1,8 @@
 //! The results, and their table.
 
-use crate::rows::COLUMNS;
+use super::rows::COLUMNS;
+use crate::chart::Chart;
+use crate::table::{count, figure, geometric_mean, header};
 use serde::Serialize;
 use std::fmt;
 
@@ -23,7 +25,7 @@ impl Cell {
         Some(self.plain / self.peer)
     }
 
-    pub fn tuned_ratio(&self) -> Option<f64> {
+    fn tuned_ratio(&self) -> Option<f64> {
         Some(self.tuned? / self.peer)
     }
 
@@ -47,13 +49,24 @@ const RATIOS: [(&str, Ratio); 3] = [
 ];
 
 impl Report {
+    /// The tuned API's speed-up in the main rows.
+    pub fn chart(&self) -> Chart {
+        let main: Vec<_> = self.cells.iter().filter(|cell| cell.main).collect();
+        let rows = main.chunk_by(|a, b| a.row == b.row).map(|cells| {
+            (cells[0].row.into(), cells.iter().map(|cell| cell.tuned_ratio()).collect())
+        });
+        Chart {
+            title: format!("contended() against libcu++, on an {}", self.card),
+            series: COLUMNS.map(|addresses| format!("addresses: {}", count(addresses))).into(),
+            rows: rows.collect(),
+        }
+    }
+
     /// The geometric mean over the main rows, in one column or in all.
     fn mean(&self, ratio: Ratio, column: Option<u32>) -> Option<f64> {
         let chosen =
             |cell: &&Cell| cell.main && column.is_none_or(|column| cell.addresses == column);
-        let logs: Vec<_> =
-            self.cells.iter().filter(chosen).filter_map(ratio).map(f64::ln).collect();
-        (!logs.is_empty()).then(|| (logs.iter().sum::<f64>() / logs.len() as f64).exp())
+        geometric_mean(self.cells.iter().filter(chosen).filter_map(ratio))
     }
 
     /// The lowest ratio in any row, and where it is.
@@ -98,20 +111,4 @@ impl fmt::Display for Report {
         }
         Ok(())
     }
-}
-
-fn header<'a>(f: &mut fmt::Formatter<'_>, titles: impl Iterator<Item = &'a str>) -> fmt::Result {
-    let titles: Vec<_> = titles.collect();
-    writeln!(f, "| {} |\n{}|", titles.join(" | "), "|---".repeat(titles.len()))
-}
-
-/// Three significant digits.
-pub fn figure(value: Option<f64>) -> String {
-    let digits =
-        |value: f64| format!("{value:.*}", (2.0 - value.log10().floor()).max(0.0) as usize);
-    value.map(digits).unwrap_or_default()
-}
-
-pub fn count(addresses: u32) -> String {
-    if addresses <= 1024 { addresses.to_string() } else { format!("2^{}", addresses.ilog2()) }
 }

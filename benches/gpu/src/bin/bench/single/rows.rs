@@ -1,6 +1,22 @@
 //! What is measured.
 
-use crate::reference::Operation::{self, *};
+use Operation::*;
+
+/// What a row does to a cell.
+#[derive(Clone, Copy)]
+pub enum Operation {
+    AddU32,
+    Ticket,
+    AddF32,
+    AddTiny,
+    MaxRandom,
+    MaxRising,
+    OrU8,
+    AddU16,
+    AddF16,
+    AddVector,
+    Update,
+}
 
 /// Which cell each operation works on.
 #[derive(Clone, Copy, PartialEq, Eq)]

@@ -1,25 +1,9 @@
 //! The result that every kernel must give, worked out serially.
 
-use crate::rows::{BLOCK, Row, Stream};
+use super::rows::{BLOCK, Operation, Row, Stream};
 use bench::operand::{TINY, bit, grow, level, random, sign, step};
-use bench::{digest, hash};
+use bench::stream::{digest, hash, zipf};
 use half::f16;
-
-/// What a row does to a cell.
-#[derive(Clone, Copy)]
-pub enum Operation {
-    AddU32,
-    Ticket,
-    AddF32,
-    AddTiny,
-    MaxRandom,
-    MaxRising,
-    OrU8,
-    AddU16,
-    AddF16,
-    AddVector,
-    Update,
-}
 
 /// What a run leaves behind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -70,12 +54,6 @@ impl Case {
             (0..if row.stream == Stream::Zipf { operations } else { 0 }).map(index).collect();
         Self { row, addresses, words, indices, expected }
     }
-}
-
-/// Zipf's law with exponent 1, by inverting its continuous form.
-fn zipf(i: u32, addresses: u32) -> u32 {
-    let fraction = f64::from(hash(i)) / 2_f64.powi(32);
-    f64::from(addresses + 1).powf(fraction) as u32 - 1
 }
 
 impl Operation {

@@ -1,8 +1,8 @@
 //! Timing the kernels, and checking every run.
 
-use crate::reference::{Case, Outcome};
-use crate::report::Cell;
-use crate::rows::{BLOCK, BLOCKS_PER_MULTIPROCESSOR, Stream};
+use super::reference::{Case, Outcome};
+use super::report::Cell;
+use super::rows::{BLOCK, BLOCKS_PER_MULTIPROCESSOR, Stream};
 use anyhow::{Result, ensure};
 use harness::cudarc::driver::{CudaFunction, CudaModule, CudaSlice, LaunchConfig};
 use harness::{Gpu, config, launch, median};

@@ -1,0 +1,96 @@
+//! The results, as tables and a chart.
+
+use crate::chart::Chart;
+use crate::table::{figure, geometric_mean, header};
+use serde::Serialize;
+use std::collections::BTreeMap;
+use std::fmt;
+
+/// Each contender's 10^9 updates a second, on one stream of indices.
+#[derive(Serialize)]
+pub struct Rates {
+    pub row: String,
+    /// Whether it counts towards the means.
+    pub main: bool,
+    pub rates: BTreeMap<String, f64>,
+}
+
+impl Rates {
+    /// Against libcu++ on cells of type `kind`.
+    fn ratio(&self, contender: &str, kind: &str) -> Option<f64> {
+        Some(self.rates.get(contender)? / self.rates.get(&format!("{kind}_peer"))?)
+    }
+
+    fn api_ratio(&self, kind: &str, api: &str) -> Option<f64> {
+        self.ratio(&format!("{kind}_{api}"), kind)
+    }
+}
+
+#[derive(Serialize)]
+pub struct Report {
+    pub card: String,
+    pub rows: Vec<Rates>,
+}
+
+const KINDS: [&str; 2] = ["u32", "f32"];
+
+/// A title, and the name of a kernel or of one of CUB's algorithms.
+type Column = (&'static str, &'static str);
+
+const APIS: [Column; 4] =
+    [("Plain", "plain"), ("contended()", "contended"), ("put", "put"), ("put_all", "put_all")];
+
+const REPEATABLE: [Column; 5] = [
+    ("FixedSum", "fixed_plain"),
+    ("FixedSum, scatter", "fixed_put"),
+    ("ExactSum", "exact_plain"),
+    ("ExactSum, scatter", "exact_put"),
+    ("CUB's sort and reduce", "sort_reduce"),
+];
+
+impl Report {
+    /// Each API's speed-up, as the geometric mean of `u32` and `f32`.
+    pub fn chart(&self) -> Chart {
+        let mean = |row: &Rates, api| {
+            geometric_mean(KINDS.into_iter().filter_map(|kind| row.api_ratio(kind, api)))
+        };
+        let bars = |row: &Rates| (row.row.clone(), APIS.map(|(_, api)| mean(row, api)).into());
+        Chart {
+            title: format!("Scattered adds against libcu++, on an {}", self.card),
+            series: APIS.map(|(title, _)| title.into()).into(),
+            rows: self.rows.iter().map(bars).collect(),
+        }
+    }
+}
+
+/// As Markdown.
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{}. Every run's result matched a serial reference.\n", self.card)?;
+        writeln!(f, "Adds, against libcu++. Each pair is `u32`, then `f32`.\n")?;
+        let titles = ["Indices, cells", "libcu++, Gop/s"].into_iter().chain(APIS.map(|api| api.0));
+        header(f, titles.chain(["CUB's histogram"]))?;
+        for row in &self.rows {
+            let peer = KINDS.map(|kind| figure(row.rates.get(&format!("{kind}_peer")).copied()));
+            let pair = |api| KINDS.map(|kind| figure(row.api_ratio(kind, api))).join(", ");
+            let (ours, cub) =
+                (APIS.map(|(_, api)| pair(api)), figure(row.ratio("histogram", "u32")));
+            writeln!(f, "| {} | {} | {} | {cub} |", row.row, peer.join(", "), ours.join(" | "))?;
+        }
+        let main = |api| {
+            let rows = self.rows.iter().filter(|row| row.main);
+            rows.flat_map(move |row| KINDS.map(|kind| row.api_ratio(kind, api))).flatten()
+        };
+        let means = APIS.map(|(_, api)| figure(geometric_mean(main(api)))).join(" | ");
+        writeln!(f, "| Geometric mean of uniform, Zipf and sorted | | {means} | |")?;
+        let lowest = APIS.map(|(_, api)| figure(main(api).reduce(f64::min))).join(" | ");
+        writeln!(f, "| Lowest of those | | {lowest} | |")?;
+
+        writeln!(f, "\nSums that repeat, against libcu++'s `f32` add.\n")?;
+        header(f, ["Indices, cells"].into_iter().chain(REPEATABLE.map(|column| column.0)))?;
+        self.rows.iter().try_for_each(|row| {
+            let ratios = REPEATABLE.map(|(_, contender)| figure(row.ratio(contender, "f32")));
+            writeln!(f, "| {} | {} |", row.row, ratios.join(" | "))
+        })
+    }
+}
