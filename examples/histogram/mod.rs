@@ -1,36 +1,38 @@
-//! A histogram of bytes. Each block counts in bins of its own, then adds them to the totals.
+//! A histogram of bytes. Each block counts in 32 bits, then adds its counts to the 64-bit totals.
 
 #[cfg(not(target_arch = "nvptx64"))]
 pub mod launcher;
 
 use device_atomic::launch::Item;
-use device_atomic::{DeviceAtomic, Ordering::Relaxed};
+use device_atomic::scatter::{self, Add, Bins, Budget};
+use device_atomic::{DeviceAtomic, Ordering::Relaxed, scope::Block, space::Shared};
 
-/// A block has this many copies of each bin, one for each lane of a warp. Each copy lies in its own
-/// bank of shared memory, so no input can make the lanes wait for each other.
-const COPIES: usize = 32;
+/// Room for 32 copies of each count, one for each lane of a warp. No input can then make the lanes
+/// wait for each other.
+const BYTES: usize = 32 * size_of::<[u32; 256]>();
 
 /// Adds `item`'s part of `bytes` to `totals`. A block's part must be under 4 GiB.
 #[inline]
 pub fn count(item: Item, bytes: &[u8], totals: &[DeviceAtomic<u64>; 256]) {
-    item.with_shared(0, |bins: &[DeviceAtomic<u32, _, _>; 256 * COPIES]| {
-        let copy = item.warp().lane() as usize % COPIES;
-        let add = |byte: u8| bins[usize::from(byte) * COPIES + copy].store_add(1, Relaxed);
-        // SAFETY: any four bytes are a `u32`.
-        let (head, chunks, tail) = unsafe { bytes.align_to::<Chunk>() };
-        for index in item.grid_stride(chunks.len()) {
-            let Chunk(words) = chunks[index];
-            words.into_iter().flat_map(u32::to_ne_bytes).for_each(add);
-        }
-        for end in [head, tail] {
-            item.grid_stride(end.len()).for_each(|index| add(end[index]));
-        }
-        item.barrier();
-
+    // Shared memory adds 32 bits much faster than 64.
+    item.with_shared(0, |counts: &[DeviceAtomic<u32, _, _>; 256]| {
+        scatter::add(Budget::<BYTES>(item), counts, |bins| {
+            // SAFETY: any four bytes are a `u32`.
+            let (head, chunks, tail) = unsafe { bytes.align_to::<Chunk>() };
+            for index in item.grid_stride(chunks.len()) {
+                // One loop over all 32 bytes would be too long for LLVM to unroll.
+                let Chunk(front, back) = chunks[index];
+                put_bytes(bins, front);
+                put_bytes(bins, back);
+            }
+            for end in [head, tail] {
+                for index in item.grid_stride(end.len()) {
+                    bins.put(end[index].into(), 1);
+                }
+            }
+        });
         for byte in item.block_stride(256) {
-            let copies = (0..COPIES).map(|step| &bins[byte * COPIES + (copy + step) % COPIES]);
-            let sum: u32 = copies.map(|bin| bin.load(Relaxed)).sum();
-            totals[byte].store_add(sum.into(), Relaxed);
+            totals[byte].store_add(counts[byte].load(Relaxed).into(), Relaxed);
         }
     });
 }
@@ -38,7 +40,16 @@ pub fn count(item: Item, bytes: &[u8], totals: &[DeviceAtomic<u64>; 256]) {
 /// What a GPU thread loads at once. With less in flight, the kernel would wait on memory.
 #[derive(Clone, Copy)]
 #[repr(C, align(16))]
-struct Chunk([u32; 8]);
+struct Chunk([u32; 4], [u32; 4]);
+
+#[inline(always)]
+fn put_bytes(bins: &Bins<DeviceAtomic<u32, Block, Shared>, Add>, words: [u32; 4]) {
+    for word in words {
+        for byte in word.to_ne_bytes() {
+            bins.put(byte.into(), 1);
+        }
+    }
+}
 
 /// The count that the others are checked against.
 pub fn serial(bytes: &[u8]) -> [u64; 256] {

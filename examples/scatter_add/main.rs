@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 use clap::Parser;
-use device_atomic::DeviceAtomic;
+use device_atomic::{DeviceAtomic, launch::NdRange};
 use examples::host::{self, Device, Run, Scales};
 use examples::scatter_add::scatter_add;
 use half::f16;
@@ -45,7 +45,7 @@ fn main() -> Result<()> {
         let updates = Updates::random(4_000_000 * scale);
         println!("{} adds to {} sums", updates.values.len(), updates.sums);
         let on_gpu = |device: &Device| on_gpu(device, &updates);
-        host::compare(&serial(&updates), on_threads(&updates), device.as_ref(), on_gpu)?;
+        host::compare(&serial(&updates), on_threads(&updates)?, device.as_ref(), on_gpu)?;
     }
     Ok(())
 }
@@ -58,17 +58,17 @@ fn serial(updates: &Updates) -> Vec<f16> {
     sums.into_iter().map(f16::from_f32).collect()
 }
 
-fn on_threads(updates: &Updates) -> Run<Vec<f16>> {
+/// Each task is a block of one thread.
+fn on_threads(updates: &Updates) -> Result<Run<Vec<f16>>> {
     const TASK: usize = 1 << 16;
-    let Updates { indices, values, .. } = updates;
+    let alone = NdRange::covering(1, 1)?.item(0).expect("the range has one item");
     let mut result = vec![f16::ZERO; updates.sums];
     let sums = DeviceAtomic::from_mut_slice(&mut result);
     let seconds = host::time(|| {
-        (0..values.len()).into_par_iter().step_by(TASK).for_each(|start| {
-            scatter_add((start..values.len()).take(TASK), indices, values, sums);
-        });
+        let tasks = updates.indices.par_chunks(TASK).zip(updates.values.par_chunks(TASK));
+        tasks.for_each(|(indices, values)| scatter_add(alone, indices, values, sums));
     });
-    Run { result, seconds, bytes: updates.bytes() }
+    Ok(Run { result, seconds, bytes: updates.bytes() })
 }
 
 fn on_gpu(Device { gpu, kernels }: &Device, updates: &Updates) -> Result<Run<Vec<f16>>> {

@@ -1,21 +1,17 @@
 //! Scatter-add in `f16`, as in the backward pass of an embedding: `sums[indices[i]] += values[i]`.
 
-use device_atomic::{ContendedSlice, DeviceAtomic};
+use device_atomic::{DeviceAtomic, launch::Item, scatter};
 use half::f16;
 
-/// Adds each update that `part` names to its sum.
+/// Adds `item`'s share of the updates to their sums.
 #[inline]
-pub fn scatter_add(
-    part: impl Iterator<Item = usize>,
-    indices: &[u32],
-    values: &[f16],
-    sums: &[DeviceAtomic<f16>],
-) {
-    // The slice owns each cell's neighbour, so a GPU can use its packed add and needs no loop.
-    let sums = ContendedSlice::new(sums);
-    for update in part {
-        sums.store_add(indices[update] as usize, values[update]);
-    }
+pub fn scatter_add(item: Item, indices: &[u32], values: &[f16], sums: &[DeviceAtomic<f16>]) {
+    // Sums that prove hot are kept in the block, in `f32`. The rest go to memory by a packed add.
+    scatter::add(item, sums, |bins| {
+        for update in item.grid_stride(indices.len()) {
+            bins.put(indices[update] as usize, values[update]);
+        }
+    });
 }
 
 #[cfg(target_arch = "nvptx64")]
@@ -43,6 +39,6 @@ mod kernels {
                 DeviceAtomic::from_raw_parts(sums, len),
             )
         };
-        super::scatter_add(Item::current().grid_stride(updates), indices, values, sums);
+        super::scatter_add(Item::current(), indices, values, sums);
     }
 }
