@@ -9,6 +9,7 @@ mod correct;
 mod examples;
 mod litmus;
 mod merging;
+mod narrow;
 mod operations;
 mod reports;
 mod scoped;

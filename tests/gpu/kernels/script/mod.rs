@@ -72,7 +72,7 @@ impl Step {
 }
 
 /// What a step returned.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, u64)]
 pub enum Reply {
     /// The step was not run.
