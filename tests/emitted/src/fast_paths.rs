@@ -94,6 +94,38 @@ const PATHS: &[Path] = &[
                *values = own",
         counts: NO_ATOMIC,
     },
+    Path {
+        name: "plain_cells_in_global_memory",
+        parameters: "words: &[DeviceCell<u32>; 64], quads: &[DeviceCell<Quad>; 64]",
+        body: "words[lane()].write(words[32 + lane()].read()); quads[lane()].write(quads[32 + lane()].read())",
+        counts: &[
+            ("LDG", 2),
+            ("STG", 2),
+            ("LDG.E.128", 1),
+            ("STG.E.128", 1),
+            ("BRA", 0),
+            ("MEMBAR", 0),
+        ],
+    },
+    Path {
+        name: "plain_cells_in_shared_memory",
+        parameters: "io: &mut [Quad; 32]",
+        body: "let item = launch::Item::current();
+               item.with_shared_cells(core::mem::MaybeUninit::uninit(), |cells: &[_; 32]| {
+                   cells[lane()].write(core::mem::MaybeUninit::new(io[lane()]));
+                   item.barrier();
+                   io[lane()] = cells[31 - lane()].read().assume_init()
+               })",
+        counts: &[("LDS.128", 1), ("STS.128", 1), ("LD.", 0), ("ST.", 0), ("ATOM", 0), ("QSPC", 0)],
+    },
+    Path {
+        name: "plain_cells_in_dynamic_shared_memory",
+        parameters: "io: &mut [Quad; 32]",
+        body: "launch::Item::current().with_dynamic_shared(|memory| {
+                   io[lane()] = memory.cells(32, Quad([1; 4]))[31 - lane()].read()
+               })",
+        counts: &[("LDS.128", 1), ("STS.128", 1), ("ATOM", 0), ("QSPC", 0)],
+    },
 ];
 
 const LANE: &str = "fn lane() -> usize { launch::Item::current().local_id()[0] as usize % 32 }\n";

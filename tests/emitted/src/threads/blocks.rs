@@ -82,6 +82,7 @@ const MISUSES: &[(&str, Fault)] = &[
     ("pair(item, &|| pair(item, &|| ()))", Fault::Panics),
     ("if odd { item.barrier() } else { pair(item, &|| ()) }", Fault::Hangs),
     ("if odd { item.barrier_count(true); } else { pair(item, &|| ()) }", Fault::Hangs),
+    ("if odd { item.barrier_count(true); } else { item.barrier() }", Fault::Hangs),
     ("item.with_dynamic_shared(|it| { it.atomics(65, 0_u8); })", Fault::Panics),
     ("item.with_dynamic_shared(|it| { it.atomics(usize::MAX / 4 + 2, 0_u32); })", Fault::Panics),
     ("item.with_dynamic_shared(|it| { it.atomics(4 + odd as usize, 0_u8); })", Fault::Panics),
