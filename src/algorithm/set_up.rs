@@ -2,7 +2,7 @@
 //!
 //! A block's threads each write a part. So all of them must have come, and for the same array. The
 //! first thread posts what it is setting up in a guard word, and a barrier counts those who agree.
-//! Guards use a barrier of their own, always twice, so threads cannot meet out of phase.
+//! Guards have barriers of their own, and always pass two, so threads cannot meet out of phase.
 
 use crate::contract::{Block, Platform};
 use crate::platform::Selected;
@@ -93,7 +93,7 @@ impl<B: Block> Guard<B> {
     #[track_caller]
     fn meet(self, claim: u64) {
         self.post(claim);
-        self.block.set_up_barrier(true);
+        self.block.set_up_sync();
     }
 
     #[inline]

@@ -38,6 +38,13 @@ pub trait Block: Copy {
     /// is kept for setting up shared memory.
     fn set_up_barrier(self, vote: bool) -> u32;
 
+    /// The barrier before each [`set_up_barrier`](Self::set_up_barrier). It need not count.
+    #[inline]
+    #[track_caller]
+    fn set_up_sync(self) {
+        self.set_up_barrier(true);
+    }
+
     /// Shared memory for a `T`. It is the same for every call in the block with these two types, and
     /// overlaps no other. Its bytes start arbitrary, but can be read.
     fn static_shared<T, Site>(self) -> *mut T;

@@ -35,7 +35,7 @@
 //! It may reach them through different branches. Code that gets this wrong can hang, panic or get
 //! wrong numbers, but is never unsound.
 //!
-//! On an NVIDIA GPU they need sm_70, and take hardware barriers 0 to 2. In a kernel they act on the
+//! On an NVIDIA GPU they need sm_70, and take hardware barriers 0 to 3. In a kernel they act on the
 //! calling thread's real block, whichever `Item` they are called on.
 //!
 //! On a host, run blocks of one thread. The barrier then does nothing, shared memory is on the stack,

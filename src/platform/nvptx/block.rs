@@ -23,6 +23,14 @@ macro_rules! special {
     }};
 }
 
+/// Goes before each barrier, and costs a converged warp nothing. Without it, lanes that came apart
+/// to a barrier in a called function have stopped an H100 with an illegal instruction.
+macro_rules! gather {
+    () => {
+        "bar.warp.sync -1;"
+    };
+}
+
 /// Declares shared memory for a `T`, and returns its address within the shared window.
 ///
 /// Each copy of the asm would declare memory of its own, and LLVM may copy asm into branches. So this
@@ -45,13 +53,18 @@ fn declare<T, Site>() -> u32 {
 }
 
 /// Waits at barrier `ID`, and counts the threads that pass `true`.
-#[inline]
+///
+/// It must stay a function. Where a warp's lanes meet from two copies of `barrier.red`, ptxas 13.0
+/// writes every lane's result to the register that one of the copies names.
+#[inline(never)]
 fn count<const ID: u32>(vote: bool) -> u32 {
     let count;
     // SAFETY: only waits. The asm is not `nomem`, so no access moves across it.
     unsafe {
         asm!(
-            "{{ .reg .pred %p; setp.ne.b32 %p, {vote}, 0; barrier.red.popc.u32 {count}, {id}, %p; }}",
+            "{{ .reg .pred %p; setp.ne.b32 %p, {vote}, 0;",
+            gather!(),
+            "barrier.red.popc.u32 {count}, {id}, %p; }}",
             vote = in(reg32) u32::from(vote),
             count = out(reg32) count,
             id = const ID,
@@ -100,7 +113,7 @@ impl Block for ThreadBlock {
         // into branches. `barrier.sync` lets lanes meet from there; for `bar.sync` the caller vouches.
         unsafe {
             if const { target::MEMORY_MODEL } {
-                asm!("barrier.sync 0;", options(nostack));
+                asm!(gather!(), "barrier.sync 0;", options(nostack));
             } else {
                 asm!("bar.sync 0;", options(nostack));
             }
@@ -110,12 +123,19 @@ impl Block for ThreadBlock {
     #[inline]
     fn barrier_count(self, vote: bool) -> u32 {
         // PTX leaves it undefined for a counting barrier to meet a plain one.
-        count::<2>(vote)
+        count::<3>(vote)
+    }
+
+    /// Not counting saves a call.
+    #[inline]
+    fn set_up_sync(self) {
+        // SAFETY: only waits. The asm is not `nomem`, so no access moves across it.
+        unsafe { asm!(gather!(), "barrier.sync 1;", options(nostack)) };
     }
 
     #[inline]
     fn set_up_barrier(self, vote: bool) -> u32 {
-        count::<1>(vote)
+        count::<2>(vote)
     }
 
     #[inline]

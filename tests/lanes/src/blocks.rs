@@ -79,7 +79,8 @@ pub fn arrays(job: Job) {
     }
 }
 
-/// One call, reached through both arms of a branch, gives all threads one array.
+/// One call, reached through both arms of a branch, gives all threads one array. Two counting
+/// barriers meet from there too.
 pub fn branches(job: Job) {
     #[inline(always)]
     fn total(job: Job, amount: u32) -> u32 {
@@ -96,10 +97,14 @@ pub fn branches(job: Job) {
         odd.store_add(1, Relaxed);
         job.check(total(job, 3) == expected);
         job.check(even.load(Relaxed) == threads.div_ceil(2));
+        let [all, odd] = [true, true].map(|vote| job.item.barrier_count(vote));
+        job.check(all == threads && odd == threads / 2);
     } else {
         even.fetch_add(1, Relaxed);
         job.check(total(job, 1) == expected);
         job.check(odd.load(Relaxed) == threads / 2);
+        job.check(job.item.barrier_count(true) == threads);
+        job.check(job.item.barrier_count(false) == threads / 2);
     }
 }
 
