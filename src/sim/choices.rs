@@ -57,6 +57,12 @@ impl Choices {
         }
     }
 
+    /// From now on, switches threads seldom. Among thousands, each switch misses the cache, and
+    /// there are still plenty.
+    pub fn switch_seldom(&mut self) {
+        self.switch = self.switch.min(128);
+    }
+
     /// From now on, takes the fair choices with which a correct program ends soonest.
     pub fn hurry(&mut self) {
         (self.switch, self.wake, self.stale, self.spurious) = (ALWAYS, 64, 0, 0);

@@ -77,9 +77,14 @@ impl Model {
         // A compare-exchange may be SeqCst for one outcome only, so there are two floors.
         let mut floors = [None; 2];
         for (index, write) in history.writes.iter().enumerate() {
+            let has_room = history.has_room_after(index);
+            // Most writes to a hot counter end here, before the cost of working out the effect.
+            if !has_room && matches!(request, Request::Update(..)) {
+                continue;
+            }
             let Effect { order, new, .. } = request.effect(write.value);
             let floor = || self.floor(history, thread, order, scope);
-            if (new.is_none() || history.has_room_after(index))
+            if (new.is_none() || has_room)
                 && (index + 1 == history.writes.len()
                     || index >= *floors[usize::from(order == SeqCst)].get_or_insert_with(floor))
             {

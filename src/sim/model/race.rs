@@ -4,7 +4,7 @@ use super::access::Access;
 use super::thread::Thread;
 use crate::sim::ScopeKind;
 use crate::sim::topology::Topology;
-use std::vec::Vec;
+use std::collections::VecDeque;
 
 /// The most reads, and the most writes, that are kept for one cell.
 const MAX_ACCESSES: usize = 32;
@@ -42,7 +42,7 @@ impl AccessLog {
 
 /// Accesses in the order in which they ran, with bounds that spare most checks the search.
 struct Accesses {
-    list: Vec<Access>,
+    list: VecDeque<Access>,
     /// None of them has a narrower scope.
     narrowest: ScopeKind,
     /// A scope that holds all their threads.
@@ -51,14 +51,14 @@ struct Accesses {
 
 impl Default for Accesses {
     fn default() -> Self {
-        Self { list: Vec::new(), narrowest: ScopeKind::System, spread: ScopeKind::Thread }
+        Self { list: VecDeque::new(), narrowest: ScopeKind::System, spread: ScopeKind::Thread }
     }
 }
 
 impl Accesses {
     fn check(&self, access: &Access, thread: &Thread, topology: &Topology) -> Result<(), Access> {
         let distance = |other: &Access| topology.distance(access.thread(), other.thread());
-        let Some(last) = self.list.last() else { return Ok(()) };
+        let Some(last) = self.list.back() else { return Ok(()) };
         if distance(last).max(self.spread) <= access.scope.min(self.narrowest) {
             return Ok(());
         }
@@ -69,26 +69,24 @@ impl Accesses {
     }
 
     fn push(&mut self, access: Access, topology: &Topology) {
-        let Some(last) = self.list.last() else {
+        let Some(last) = self.list.back() else {
             (self.narrowest, self.spread) = (access.scope, ScopeKind::Thread);
             // Most cells of a large array are only ever accessed once or twice.
             self.list.reserve_exact(1);
-            return self.list.push(access);
+            return self.list.push_back(access);
         };
         self.spread = self.spread.max(topology.distance(access.thread(), last.thread()));
         self.narrowest = self.narrowest.min(access.scope);
 
         // Drop an access that this one stands for, or else an old one that can race with no more.
-        let mut wider = self.list.iter().enumerate().filter(|(_, old)| old.scope >= access.scope);
-        let oldest = wider.clone().next();
-        let dropped = match wider.rfind(|(_, old)| old.thread() == access.thread()) {
-            Some((own, _)) => Some(own),
-            None if self.list.len() < MAX_ACCESSES => None,
-            None => Some(oldest.map_or(0, |(index, _)| index)),
+        let is_wider = |old: &Access| old.scope >= access.scope;
+        let dropped = match self.list.len() {
+            MAX_ACCESSES => Some(self.list.iter().position(is_wider).unwrap_or(0)),
+            _ => self.list.iter().rposition(|old| old.thread() == access.thread() && is_wider(old)),
         };
         if let Some(index) = dropped {
             self.list.remove(index);
         }
-        self.list.push(access);
+        self.list.push_back(access);
     }
 }

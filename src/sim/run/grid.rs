@@ -14,6 +14,7 @@ use crate::sim::report::{self, Fault, StaleReads, Trail};
 use crate::sim::topology::Topology;
 use crate::sim::{ScopeKind, Site};
 use core::ops::Range;
+use core::ptr;
 use core::sync::atomic::AtomicU64;
 use std::rc::Rc;
 use std::vec::Vec;
@@ -93,6 +94,9 @@ impl Grid {
         if plan.in_any_order && choices.below(2) == 0 {
             (1..unstarted.len()).for_each(|last| unstarted.swap(last, choices.below(last + 1)));
         }
+        if plan.resident_blocks * topology.block_len > 1024 {
+            choices.switch_seldom();
+        }
         let mut grid = Self {
             plan,
             serial: LAUNCHES.fetch_add(1, Ordering::Relaxed),
@@ -136,7 +140,7 @@ impl Grid {
     /// run first. A `plain` access seldom is: it commutes with whatever does not race with it.
     pub fn before_step(&mut self, slot: Slot, site: Site, plain: bool) -> Result<bool, Fault> {
         let task = &mut self.tasks[slot];
-        if task.site.is_none() || !is_in_this_crate(site) {
+        if task.site.is_none_or(|last| !ptr::eq(last, site) && !is_in_this_crate(site)) {
             task.site = Some(site);
         }
         if !task.spin.polling {

@@ -14,6 +14,10 @@ use std::collections::BTreeMap;
 #[allow(unused_attributes, reason = "the file is the root of a crate of its own")]
 mod line_ends;
 
+#[path = "../../../examples/two-crates/tally/src/lib.rs"]
+#[allow(unused_attributes, dead_code, reason = "the file is the root of a crate of its own")]
+mod tally;
+
 const TEXT: &[u8] = b"aaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaaa\nthe cat sat on the mat\n\n\
     the cat sat on the hat\n\xff\xff\xff\xff\xff\xff\xff\xff\xff\n";
 
@@ -125,4 +129,13 @@ fn line_ends() {
             );
         });
     }
+}
+
+#[test]
+fn two_crates() {
+    check_both_widths(10, |gpu| {
+        let bins = tally::Bins::default();
+        gpu.launch(grid(2, 40), |item| tally::tally(item, 100, &bins, |n| n % 10));
+        assert_eq!(bins.map(DeviceAtomic::into_inner), [10; 10]);
+    });
 }

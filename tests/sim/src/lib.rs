@@ -13,6 +13,7 @@ mod narrow;
 mod operations;
 mod reports;
 mod scoped;
+mod story;
 mod weakened;
 
 use device_atomic::launch::NdRange;
