@@ -105,7 +105,7 @@ fn scatter_add() {
     check_both_widths(20, |gpu| {
         let sums = cells(5, f16::ZERO);
         gpu.launch(grid(2, 70), |item| {
-            scatter_add::scatter_add(item.grid_stride(150), &indices, &values, &sums);
+            scatter_add::scatter_add(item, &indices, &values, &sums);
         });
         assert!(sums.into_iter().all(|sum| sum.into_inner() == f16::from_f32(30.0)));
     });
