@@ -29,7 +29,7 @@ pub fn host() -> Result<()> {
 
 /// Lints and documents the library and every program's kernels for the device.
 pub fn device() -> Result<()> {
-    let library = Build::sm(90).features(&["bytemuck", "half"]);
+    let library = Build::sm(90).features(&["bytemuck", "half", "sim"]);
     let mut packages = vec![("device-atomic", library), ("device-atomic", library.backend("cas"))];
     packages.extend(
         PROGRAMS.iter().filter_map(|program| Some((program.package, *program.builds.last()?))),

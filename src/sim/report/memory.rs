@@ -1,6 +1,6 @@
 //! Reports of races, and of memory that is misused or has run out.
 
-use super::{Fault, FaultKind, describe, noun};
+use super::{Fault, FaultKind, StaleReads, describe, noun};
 use crate::sim::memory::Target;
 use crate::sim::model::Access;
 use crate::sim::run::{Grid, Slot};
@@ -21,7 +21,7 @@ pub fn race(grid: &Grid, slot: Slot, earlier: &Access, later: &Access) -> Fault 
         ScopeKind::Cluster => "different blocks of one cluster",
         ScopeKind::Device | ScopeKind::System => "different blocks",
     };
-    let mut fault = fault
+    let fault = fault
         .at(later.site, format!("this {}", describe(later, topology)))
         .at(earlier.site, format!("races with this {}", describe(earlier, topology)))
         .note(format!("the threads are in {apart}, and neither access happens before the other"));
@@ -40,14 +40,16 @@ pub fn race(grid: &Grid, slot: Slot, earlier: &Access, later: &Access) -> Fault 
     let advice = slots
         .map(|slot| &grid.tasks[slot])
         .filter_map(|task| task.trail.advice(&task.thread, [earlier, later], topology));
-    let advice = advice.max_by_key(|(rank, _)| *rank).map(|(_, advice)| advice);
-    if let Some(advice) = advice {
-        fault = advice.explain(fault, topology);
+    if let Some((_, advice)) = advice.max_by_key(|(rank, _)| *rank) {
+        return advice.explain(fault, topology);
     }
+    // With no flag between them, the thread may have come here because of a stale load.
+    let (task, mut stale) = (&grid.tasks[slot], StaleReads::default());
+    stale.extend(task.trail.stale_reads(&task.thread, topology));
     match distance {
-        _ if advice.is_some() => fault,
         ScopeKind::Warp => fault.help("put a barrier or `lanes.sync()` between them"),
         ScopeKind::Block => fault.help("put a barrier between them"),
+        _ if !stale.is_empty() => stale.explain(fault),
         _ => fault.help(format!(
             "order them with Release and Acquire at {distance:?} scope, or put them in two launches"
         )),

@@ -7,6 +7,7 @@ mod axioms;
 mod bad_input;
 mod correct;
 mod examples;
+mod lanes;
 mod litmus;
 mod merging;
 mod narrow;
