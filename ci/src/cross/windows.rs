@@ -65,7 +65,7 @@ pub(super) fn on_wine(path: &Path) -> String {
 
 /// The libraries that rustc links for MSVC, made from mingw's and wine's.
 pub(super) fn libraries() -> Result<PathBuf> {
-    cached("msvc-import-libraries", |folder| {
+    cached("msvc-import-libraries-2", |folder| {
         let sh = crate::shell()?;
         sh.change_dir(sh.create_dir(folder)?);
         for name in
@@ -87,7 +87,7 @@ pub(super) fn libraries() -> Result<PathBuf> {
         for (dll, names) in [
             ("vcruntime140", [&memory[..], &unwinding].concat()),
             ("ntdll", vec!["__chkstk"]),
-            ("ucrtbase", standard.chain(["_hypot", "_hypotf"]).collect()),
+            ("ucrtbase", standard.chain(["_hypot", "_hypotf", "_resetstkoflw"]).collect()),
         ] {
             sh.write_file(
                 "imports.def",
