@@ -169,6 +169,10 @@ mod store_buffering {
 
     #[test]
     #[cfg_attr(device_atomic_selected = "cas", ignore = "a store made of an exchange is SeqCst")]
+    #[cfg_attr(
+        all(device_atomic_platform = "sim", not(device_atomic_selected = "cas")),
+        ignore = "unoptimized, the simulator's forwarding outlasts the store buffer"
+    )]
     fn is_forbidden_by_seq_cst() {
         let accesses = |mine: &Cell, round, theirs: &Cell| {
             mine.store(round, SeqCst);

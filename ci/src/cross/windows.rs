@@ -43,6 +43,8 @@ pub fn host_suite() -> Result<()> {
         sh,
         "{cargo} test --quiet --package device-atomic --all-features --test=* --target {TARGET}"
     )
+    // wine crashes when a coroutine's stack grows past the pages that it starts with.
+    .args(["--", "--skip=a_stack_grows"])
     .run()?)
 }
 
