@@ -43,7 +43,7 @@ pub fn host_suite() -> Result<()> {
         sh,
         "{cargo} test --quiet --package device-atomic --all-features --test=* --target {TARGET}"
     )
-    // wine crashes when a coroutine's stack grows past the pages that it starts with.
+    // wine itself dies of SIGSEGV in this test, whose coroutines need their stacks to grow.
     .args(["--", "--skip=a_stack_grows"])
     .run()?)
 }
