@@ -69,7 +69,7 @@ fn rows_of_floats() {
     });
 }
 
-/// The operand is a word's widest digit, so the hot cell carries.
+/// The operand has the widest digit, so that 256 of them wrap a word.
 #[test]
 fn exact_sums() {
     const WIDE: f32 = 4.0 - 2.0 * f32::EPSILON;
