@@ -149,7 +149,8 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
     fn new(arena: Arena, cells: &'a [C]) -> Self {
         let copies = Copies::fit(arena, cells.len());
         let is_direct = copies.as_ref().is_some_and(|copies| !copies.needs_merged_lanes());
-        let direct = if is_direct { cells.len().try_into().unwrap_or(0) } else { 0 };
+        // The number of cells that fit has 32 bits.
+        let direct = if is_direct { cells.len() as u32 } else { 0 };
         // The lanes of a warp roll alike, so that most of its puts skip the contest altogether.
         let dice = Cell::new((arena.thread() / 32).wrapping_mul(GOLDEN));
         Self {
@@ -204,7 +205,8 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
         }
         // SAFETY: `put` has checked the index, `split` gives a part's word, and `open` has cleared.
         unsafe {
-            match &self.copies {
+            // A lone thread's copies are always direct. Saying so leaves its loop one comparison.
+            match self.copies.as_ref().filter(|_| self.arena.is_shared()) {
                 Some(copies) => copies.merge(cell, part, partial),
                 None => self.table.offer(self.cells, part, partial, roll < MISS_ODDS),
             }

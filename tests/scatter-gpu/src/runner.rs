@@ -73,7 +73,10 @@ impl Runner {
                 let (kernel, buffer) = (module.load_function(subject.name)?, gpu.upload(&cells)?);
                 let (updates, count) =
                     (gpu.upload(stream.updates.as_flattened())?, stream.updates.len());
-                let config = harness::config(range.grid(), range.block(), 0);
+                // A kernel with over 64 registers cannot have the largest block.
+                let [width, height, depth] = range.block();
+                let width = width.min(kernel.max_threads_per_block()?.try_into()?);
+                let config = harness::config(range.grid(), [width, height, depth], 0);
                 let is_plain = u32::from(way == Way::Plain);
                 // SAFETY: the kernel takes these, and the buffers have these lengths.
                 unsafe {
