@@ -70,13 +70,9 @@ impl Arena {
     /// It must be within the arena and aligned, and be stored to before any other use.
     #[inline(always)]
     pub unsafe fn slot<B>(self, offset: u32, index: u32) -> Slot<B> {
-        // A GPU is fastest with 32-bit arithmetic, and a CPU with its own scaled addressing.
-        let offset = match self.is_shared() {
-            true => (offset + index * size_of::<B>() as u32) as usize,
-            false => offset as usize + index as usize * size_of::<B>(),
-        };
+        let offset = offset + index * size_of::<B>() as u32;
         // SAFETY: the caller's promise.
-        Slot { ptr: unsafe { self.start.add(offset).cast() }, shared: self.is_shared() }
+        Slot { ptr: unsafe { self.start.add(offset as usize).cast() }, shared: self.is_shared() }
     }
 }
 

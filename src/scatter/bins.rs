@@ -149,8 +149,7 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
     fn new(arena: Arena, cells: &'a [C]) -> Self {
         let copies = Copies::fit(arena, cells.len());
         let is_direct = copies.as_ref().is_some_and(|copies| !copies.needs_merged_lanes());
-        // The number of cells that fit has 32 bits.
-        let direct = if is_direct { cells.len() as u32 } else { 0 };
+        let direct = if is_direct { cells.len().try_into().unwrap_or(0) } else { 0 };
         // The lanes of a warp roll alike, so that most of its puts skip the contest altogether.
         let dice = Cell::new((arena.thread() / 32).wrapping_mul(GOLDEN));
         Self {

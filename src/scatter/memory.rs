@@ -1,10 +1,11 @@
 //! Where a scatter keeps its partials.
 
 use super::arena::Arena;
-use crate::Number;
-use crate::contract::{Block, Platform};
+use crate::bits::Op;
+use crate::contract::{Block, Platform, Warp, Word};
 use crate::launch::Item;
-use crate::platform::Selected;
+use crate::platform::{self, Selected};
+use crate::{Number, Ordering::Relaxed, scope, space::Shared};
 use core::mem::MaybeUninit;
 
 /// The memory that a scatter merges in, and so the threads that share it. Sealed.
@@ -37,7 +38,7 @@ impl Lend for Item {
 
 /// An [`Item`] whose scatter takes `BYTES` of shared memory, or of the stack on a host.
 ///
-/// Each scatter takes 16 bytes more. A kernel has 48 KiB in all for its scatters and its
+/// Each scatter takes 32 bytes more. A kernel has 48 KiB in all for its scatters and its
 /// [`with_shared`](Item::with_shared) arrays. The more that a block takes, the fewer fit on a multiprocessor.
 ///
 /// ```
@@ -61,7 +62,7 @@ impl<const BYTES: usize> Lend for Budget<BYTES> {
         const {
             assert!(
                 size_of::<Storage<BYTES>>() <= 48 << 10,
-                "device-atomic: a `Budget` has at most 49,136 bytes; on a host, use `Lent` memory for more"
+                "device-atomic: a `Budget` has at most 49,120 bytes; on a host, use `Lent` memory for more"
             );
         }
         let item = self.0;
@@ -72,16 +73,21 @@ impl<const BYTES: usize> Lend for Budget<BYTES> {
         };
         let (memory, is_first) =
             (block.static_shared::<Storage<BYTES>, F>(), item.local_index() == 0);
-        // SAFETY: the memory is this call's own, and readable. Only the first thread writes the two
-        // words, and the others read the claim between two barriers.
+        // SAFETY: the memory is this call's own, and readable. Only the first thread writes the claim
+        // and the state, and the others read the claim between two barriers.
         unsafe {
+            let agreed = platform::word::<u32, scope::Block, Shared>(&raw mut (*memory).agreed);
             if is_first {
+                agreed.store(0, Relaxed);
                 (*memory).claim = if (*memory).state == OPEN { !claim } else { claim };
                 (*memory).state = OPEN;
             }
             item.barrier();
+            // Not `barrier_count`: compute-sanitizer reports that if a warp comes to it split.
+            agreed.rmw::<()>(Op::Add, ((*memory).claim == claim).into(), Relaxed);
+            item.barrier();
             assert!(
-                item.barrier_count((*memory).claim == claim) == item.range().block_len(),
+                !any_lane(block, agreed.load(Relaxed) != item.range().block_len()),
                 "every thread of a block must open a scatter, on the same cells, and not from inside \
                  that same call; a thread with no work opens it and puts nothing"
             );
@@ -94,6 +100,12 @@ impl<const BYTES: usize> Lend for Budget<BYTES> {
     }
 }
 
+/// A branch on a vote is one that ptxas knows to be uniform, which saves a kernel registers.
+#[inline(always)]
+fn any_lane(block: impl Block, vote: bool) -> bool {
+    block.warp().any(vote)
+}
+
 /// A scatter stays sound whatever its memory holds, so it needs less of a guard than `with_shared`,
 /// whose own costs a kernel several registers. This one only makes misuse panic.
 #[repr(C, align(16))]
@@ -102,6 +114,8 @@ struct Storage<const BYTES: usize> {
     /// The first thread's.
     claim: u64,
     state: u64,
+    /// How many threads made the same claim.
+    agreed: u32,
 }
 
 /// The state of memory that is in use. Arbitrary, so that no leftover bytes equal it.
