@@ -95,7 +95,7 @@ const MISUSES: &[(&str, Fault)] = &[
     ("if !odd { lanes.shuffle(true, 0); }", Fault::Panics),
     ("if odd { lanes.shuffle(true, 0); } else { lanes.shuffle(Rgb([2; 3]), 0); }", Fault::Panics),
     ("if odd { lanes.shuffle(true, 1); } else { lanes.shuffle(2_u8, 0); }", Fault::Hangs),
-    ("if odd { lanes.sync() } else { item.barrier() }", Fault::Hangs),
+    ("if odd { lanes.ballot(true); } else { item.barrier() }", Fault::Hangs),
 ];
 
 static SUITE: Suite = Suite::new("blocks", |_| {
