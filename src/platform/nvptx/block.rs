@@ -54,17 +54,33 @@ fn declare<T, Site>() -> u32 {
 
 /// Waits at barrier `ID`, and counts the threads that pass `true`.
 ///
-/// It must stay a function. Where a warp's lanes meet from two copies of `barrier.red`, ptxas 13.0
-/// writes every lane's result to the register that one of the copies names.
-#[inline(never)]
+/// Where a warp's lanes meet from two copies of `barrier.red`, ptxas 13.0 writes every lane's result
+/// to the register that one of the copies names. So only a converged warp uses the inlined copy.
+#[inline]
 fn count<const ID: u32>(vote: bool) -> u32 {
+    let mut active = 0_u32;
+    if const { target::ACTIVEMASK } {
+        // SAFETY: touches no memory. The asm is not `pure`, so it stays in its branch.
+        unsafe { asm!("activemask.b32 {};", out(reg32) active, options(nomem, nostack)) };
+    }
+    if active == u32::MAX { count_here::<ID>(vote) } else { count_diverged::<ID>(vote) }
+}
+
+#[cold]
+#[inline(never)]
+fn count_diverged<const ID: u32>(vote: bool) -> u32 {
+    // SAFETY: only waits.
+    unsafe { asm!(gather!(), options(nostack)) };
+    count_here::<ID>(vote)
+}
+
+#[inline(always)]
+fn count_here<const ID: u32>(vote: bool) -> u32 {
     let count;
     // SAFETY: only waits. The asm is not `nomem`, so no access moves across it.
     unsafe {
         asm!(
-            "{{ .reg .pred %p; setp.ne.b32 %p, {vote}, 0;",
-            gather!(),
-            "barrier.red.popc.u32 {count}, {id}, %p; }}",
+            "{{ .reg .pred %p; setp.ne.b32 %p, {vote}, 0; barrier.red.popc.u32 {count}, {id}, %p; }}",
             vote = in(reg32) u32::from(vote),
             count = out(reg32) count,
             id = const ID,
@@ -126,7 +142,7 @@ impl Block for ThreadBlock {
         count::<3>(vote)
     }
 
-    /// Not counting saves a call.
+    /// A plain barrier is cheaper than one that counts.
     #[inline]
     fn set_up_sync(self) {
         // SAFETY: only waits. The asm is not `nomem`, so no access moves across it.
