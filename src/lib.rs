@@ -1,26 +1,75 @@
-//! Atomics that mean the same on CPU threads and in NVIDIA GPU kernels.
+//! Atomics that mean the same on CPU threads and in NVIDIA GPU kernels, and the rest of what a
+//! kernel needs.
+//!
+//! # One cell
 //!
 //! Write an algorithm once, over [`DeviceAtomic`] cells. On a host it compiles to the instructions
 //! of [`core::sync::atomic`]; for `nvptx64` it compiles to PTX that keeps every ordering and scope.
 //!
 //! ```
-//! use device_atomic::{DeviceAtomic, Ordering::Relaxed};
+//! use device_atomic::prelude::*;
 //!
-//! /// A kernel can call this as it stands.
-//! fn count(bytes: &[u8], bins: &[DeviceAtomic<u32>]) {
-//!     for &byte in bytes {
-//!         bins[usize::from(byte)].store_add(1, Relaxed);
-//!     }
+//! let largest = DeviceAtomic::new(0.0_f32);
+//! std::thread::scope(|threads| {
+//!     threads.spawn(|| largest.store_max(2.5, Relaxed));
+//!     threads.spawn(|| largest.store_max(1.5, Relaxed));
+//! });
+//! assert_eq!(largest.into_inner(), 2.5);
+//! ```
+//!
+//! # A whole kernel
+//!
+//! A kernel is a function of an [`Item`](launch::Item), which is one thread's place in a launch. It
+//! leads to the thread's warp, and its block's barrier and shared memory. On a host a block has one
+//! thread, and any loop or thread pool can run the items.
+//!
+//! ```
+//! use device_atomic::prelude::*;
+//!
+//! fn sum(item: Item, values: &[u32], total: &DeviceAtomic<u32>) {
+//!     let mine: u32 = item.grid_stride(values.len()).map(|at| values[at]).sum();
+//!     item.with_shared(0, |[in_block]| {
+//!         in_block.store_add(mine, Relaxed);
+//!         item.barrier();
+//!         if item.local_index() == 0 {
+//!             total.store_add(in_block.load(Relaxed), Relaxed);
+//!         }
+//!     });
 //! }
 //!
-//! let mut counts = [0; 256];
-//! let bins = DeviceAtomic::from_mut_slice(&mut counts);
-//! std::thread::scope(|threads| {
-//!     for part in b"abracadabra".chunks(4) {
-//!         threads.spawn(|| count(part, bins));
-//!     }
+//! let total = DeviceAtomic::new(0);
+//! NdRange::covering(4, 1)?.items().for_each(|item| sum(item, &[2; 100], &total));
+//! assert_eq!(total.into_inner(), 200);
+//! # Ok::<(), launch::RangeError>(())
+//! ```
+//!
+//! For a GPU, an `extern "ptx-kernel"` function passes it `Item::current()`, and the
+//! crate `device-atomic-build` compiles that.
+//!
+//! # Its test
+//!
+//! The feature `sim` runs the same function on a simulated GPU, in real blocks and under many
+//! schedules. Take the barrier out of `sum`, and this fails.
+//!
+//! ```
+//! # #[cfg(device_atomic_platform = "sim")] {
+//! # use device_atomic::prelude::*;
+//! # fn sum(item: Item, values: &[u32], total: &DeviceAtomic<u32>) {
+//! #     let mine: u32 = item.grid_stride(values.len()).map(|at| values[at]).sum();
+//! #     item.with_shared(0, |[in_block]| {
+//! #         in_block.store_add(mine, Relaxed);
+//! #         item.barrier();
+//! #         if item.local_index() == 0 {
+//! #             total.store_add(in_block.load(Relaxed), Relaxed);
+//! #         }
+//! #     });
+//! # }
+//! device_atomic::sim::check(|gpu| {
+//!     let total = DeviceAtomic::new(0);
+//!     gpu.launch(NdRange::covering(8, 4).unwrap(), |item| sum(item, &[2; 100], &total));
+//!     assert_eq!(total.into_inner(), 200);
 //! });
-//! assert_eq!(counts[usize::from(b'a')], 5);
+//! # }
 //! ```
 //!
 //! # Where to look
@@ -34,7 +83,9 @@
 //! | update an array at skewed indices, as a histogram does | [`scatter`] |
 //! | sum floats to the same bits on every run | [`ExactSum`], [`FixedSum`] |
 //! | synchronize fewer threads, for less | [`scope`], [`space`], [`fence`] |
-//! | size a launch, and find a thread's place in it | [`launch`] |
+//! | size a launch; use blocks, shared memory and warps | [`launch`] |
+//! | share plain data under your own synchronization | [`DeviceCell`] |
+//! | keep an 8- or 16-bit cell in a static | [`Padded`] |
 //! | set memory to a pattern | [`fill()`], [`fill_grid`] |
 //! | collect results from many threads | [`AppendBuffer`] |
 //! | see what the build chose | [`BUILD`] |
