@@ -3,7 +3,7 @@
 use super::{Flaw, Machine, Memory, Step, is_serial};
 use crate::algorithm::cas::Cas;
 use crate::algorithm::float::FloatOp;
-use crate::algorithm::float::FloatStep::{self, Add, AddFlushing, Max, Min, Sub};
+use crate::algorithm::float::FloatStep::{self, Add, AddFlushing, Max, Maximum, Min, Minimum, Sub};
 use crate::algorithm::{Operation, merge};
 use core::sync::atomic::Ordering::Relaxed;
 
@@ -40,8 +40,9 @@ impl Step for Float {
         let new = match self.0 {
             Add | AddFlushing => old + operand,
             Sub => old - operand,
-            Min => numbers.min_by(f32::total_cmp).unwrap_or(old),
-            Max => numbers.max_by(f32::total_cmp).unwrap_or(old),
+            Minimum | Maximum if old.is_nan() || operand.is_nan() => f32::NAN,
+            Min | Minimum => numbers.min_by(f32::total_cmp).unwrap_or(old),
+            Max | Maximum => numbers.max_by(f32::total_cmp).unwrap_or(old),
         };
         (bits, new.to_bits())
     }
@@ -53,7 +54,7 @@ impl Step for Float {
 
 fn check(machine: Machine, way: Way, rivals: &[Float]) {
     for (start, operand) in VALUES.into_iter().flat_map(|a| VALUES.map(|b| (a, b))) {
-        for step in [Add, Sub, Min, Max].map(|step| Float(step, operand, way)) {
+        for step in [Add, Sub, Min, Max, Minimum, Maximum].map(|step| Float(step, operand, way)) {
             for &rival in rivals {
                 let serial = is_serial(machine, start.to_bits(), step, rival);
                 assert!(serial, "{step:?} beside {rival:?} from {start:?}");
