@@ -1,5 +1,7 @@
 //! Asks the compiler what the target can do, chooses a backend, and tells the crate.
 
+#[path = "build/amdgcn.rs"]
+mod amdgcn;
 #[path = "build/choice.rs"]
 mod choice;
 #[cfg(feature = "cxx")]
@@ -33,11 +35,17 @@ fn run() -> Result<(), Box<dyn Error>> {
     let out_dir = PathBuf::from(env::var_os("OUT_DIR").ok_or("run this script through Cargo")?);
     let target = env::var("TARGET")?;
     let on_gpu = rustc::cargo_cfg("target_arch") == ["nvptx64"];
-    println!("cargo::rustc-cfg=device_atomic_platform={:?}", choice::platform(on_gpu));
-
-    let choice = choice::backend(on_gpu)?;
+    let mut platform = choice::platform(on_gpu);
+    let mut choice = choice::backend(on_gpu)?;
     let rustc = Rustc::new(&target, &out_dir)?;
-    let facts = if on_gpu { device::probe(&rustc)? } else { host::probe(&rustc) };
+    let mut facts = if on_gpu { device::probe(&rustc)? } else { host::probe(&rustc) };
+    if amdgcn::is_target() && !choice.is_forced_intrinsic() {
+        match amdgcn::probe(&rustc, &out_dir, &mut facts) {
+            Ok(()) => (platform, choice) = ("amdgcn", choice.on_amdgcn()),
+            Err(why) => choice.reason = why,
+        }
+    }
+    println!("cargo::rustc-cfg=device_atomic_platform={platform:?}");
     #[cfg(feature = "cxx")]
     let facts = facts.with(cxx::probe(&out_dir));
     // With no config beside it, the header goes by the compiler's own macros.

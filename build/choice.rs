@@ -10,7 +10,22 @@ pub struct Choice {
 
 const OVERRIDDEN: &str = "set by `--cfg device_atomic_backend`";
 
-/// The folder of `src/platform` to build.
+impl Choice {
+    /// Whether the rustflags ask for core's own atomics.
+    pub fn is_forced_intrinsic(&self) -> bool {
+        self.backend == "Intrinsic" && self.reason == OVERRIDDEN
+    }
+
+    /// The choice once an AMD GPU's probes have passed.
+    pub fn on_amdgcn(self) -> Self {
+        match self.reason {
+            OVERRIDDEN => self,
+            _ => Self { backend: "Amdgcn", reason: "the target is an AMD GPU; compiled only" },
+        }
+    }
+}
+
+/// The folder of `src/platform` to build, unless an AMD GPU's probes pass.
 pub fn platform(on_gpu: bool) -> &'static str {
     let is = |key, value| cargo_cfg(key).iter().any(|found| found == value);
     // Cargo.toml gives the simulator its dependencies on these hosts.
@@ -20,6 +35,7 @@ pub fn platform(on_gpu: bool) -> &'static str {
     };
     match cfg!(feature = "sim") {
         _ if on_gpu => "nvptx",
+        _ if is("target_arch", "amdgpu") => "host",
         true if has_coroutines => "sim",
         true => {
             println!(

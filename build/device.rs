@@ -9,6 +9,9 @@ pub fn probe(rustc: &Rustc) -> Result<Facts, String> {
     let with_core = rustc.can_be_asked().then(|| rustc.clone());
     let asked =
         with_core.clone().or_else(|| Some(rustc.without_core()).filter(Rustc::can_be_asked));
+    // Rust-CUDA's back end writes no assembly, and then no probe's answer can be read.
+    let empty = asked.as_ref().and_then(|rustc| rustc.assembly("empty"));
+    let asked = asked.filter(|_| empty.is_some());
     let compiles = |probe| asked.as_ref().map(|rustc| rustc.assembly(probe).is_some());
 
     if !compiles("asm").unwrap_or_else(|| allows_asm(rustc)) {
@@ -16,8 +19,7 @@ pub fn probe(rustc: &Rustc) -> Result<Facts, String> {
                     and add `asm_experimental_arch` to any `-Zallow-features`"
             .into());
     }
-    let emitted = asked.as_ref().and_then(|rustc| header(&rustc.assembly("empty")?));
-    let gpu = emitted.unwrap_or_else(look_up);
+    let gpu = empty.as_deref().and_then(header).unwrap_or_else(look_up);
     if gpu.sm < 60 {
         return Err(format!(
             "atomics with scopes need sm_60 or later, and this build is for sm_{}; \
@@ -72,7 +74,8 @@ fn look_up() -> Gpu {
     let features = cargo_cfg("target_feature");
     let highest =
         |prefix| features.iter().filter_map(|name| number(name.strip_prefix(prefix)?)).max();
-    let sm = highest("sm_").unwrap_or(30);
+    // Rust-CUDA says `compute_75` for `sm_75`.
+    let sm = highest("sm_").or(highest("compute_")).unwrap_or(30);
     let implied = match sm {
         90.. => 78,
         75.. => 63,

@@ -71,8 +71,8 @@ pub struct Report {
 }
 
 const KNOWN_CFGS: [&str; 5] = [
-    r#"device_atomic_platform, values("host", "nvptx", "sim")"#,
-    r#"device_atomic_selected, values("intrinsic", "cas", "ptx")"#,
+    r#"device_atomic_platform, values("amdgcn", "host", "nvptx", "sim")"#,
+    r#"device_atomic_selected, values("intrinsic", "cas", "ptx", "amdgcn")"#,
     r#"device_atomic_no_load, device_atomic_no_exchange, device_atomic_no_arithmetic, values("8", "16", "32", "64", "ptr")"#,
     "device_atomic_no_pointer_arithmetic, device_atomic_no_space_intrinsics, device_atomic_no_core_ordering",
     "device_atomic_no_divergent_barrier",

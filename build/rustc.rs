@@ -25,13 +25,7 @@ impl Rustc {
         let rustflags = env::var("CARGO_ENCODED_RUSTFLAGS")?;
         let rustflags = rustflags.split('\x1f').filter(|flag| !flag.is_empty());
         // The crate's own name, as `RUSTC_BOOTSTRAP` can list the crates that it applies to.
-        let fixed = [
-            "--crate-name=device_atomic",
-            "--crate-type=rlib",
-            "--edition=2024",
-            "--target",
-            target,
-        ];
+        let fixed = ["--crate-name=device_atomic", "--edition=2024", "--target", target];
         let mut arguments: Vec<_> =
             chain.chain(fixed.into_iter().chain(rustflags).map(OsString::from)).collect();
         // rustc refuses this flag if it is given twice.
@@ -58,19 +52,45 @@ impl Rustc {
 
     pub fn accepts(&self, probe: &str, cfgs: &[String]) -> bool {
         let cfgs = cfgs.iter().map(|cfg| format!("--cfg={cfg}"));
-        self.compile(probe, cfgs.chain(["--emit=metadata".into()]))
+        self.compile(probe, "rlib", cfgs.chain(["--emit=metadata".into()]))
     }
 
     /// What `probe` compiles to, if it compiles.
     pub fn assembly(&self, probe: &str) -> Option<String> {
         let flags = ["--emit=asm", "-Copt-level=1", "-Ccodegen-units=1"].map(String::from);
-        self.compile(probe, flags)
-            .then(|| fs::read_to_string(self.out_dir.join("device_atomic.s")).ok())?
+        // An earlier run's file must not pass for the output of a compiler that writes none.
+        let file = self.out_dir.join("device_atomic.s");
+        let _ = fs::remove_file(&file);
+        self.compile(probe, "rlib", flags).then(|| fs::read_to_string(file).ok())?
     }
 
-    fn compile(&self, probe: &str, flags: impl IntoIterator<Item = String>) -> bool {
+    /// Whether `probe` links, as a GPU's kernels do, with the static `library` in `folder`.
+    pub fn links(&self, probe: &str, folder: &Path, library: &str) -> bool {
+        let library = [format!("-Lnative={}", folder.display()), format!("-lstatic={library}")];
+        let flags = ["-Clto", "-Copt-level=1", "-Clink-arg=--no-undefined"].map(String::from);
+        self.compile(probe, "cdylib", flags.into_iter().chain(library))
+    }
+
+    /// The folder that rustup's `llvm-tools` go to. The rustflags may name another sysroot, so they
+    /// are left out.
+    pub fn tools(&self) -> Option<PathBuf> {
+        let output = Command::new(env::var_os("RUSTC")?).arg("--print=target-libdir").output();
+        Some(Path::new(String::from_utf8(output.ok()?.stdout).ok()?.trim()).with_file_name("bin"))
+    }
+
+    /// LLVM's data layout for the target.
+    pub fn data_layout(&self) -> Option<String> {
+        let emits = |rustc: &Self| rustc.compile("empty", "rlib", ["--emit=llvm-ir".into()]);
+        (emits(self) || emits(&self.without_core())).then_some(())?;
+        let code = fs::read_to_string(self.out_dir.join("device_atomic.ll")).ok()?;
+        let layout = code.lines().find_map(|line| line.strip_prefix("target datalayout = "))?;
+        Some(layout.trim_matches('"').into())
+    }
+
+    fn compile(&self, probe: &str, kind: &str, flags: impl IntoIterator<Item = String>) -> bool {
         Command::new(&self.program)
             .args(&self.arguments)
+            .arg(format!("--crate-type={kind}"))
             .args(flags)
             .arg("--out-dir")
             .arg(&self.out_dir)

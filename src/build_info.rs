@@ -44,6 +44,8 @@ pub enum Backend {
     Cas,
     /// Inline PTX, with a compare-exchange loop for what it lacks.
     Ptx,
+    /// LLVM's scoped atomics for an AMD GPU. It is compiled only: no test has run it on a card.
+    Amdgcn,
 }
 
 /// A question that a compiler was asked, by having it compile a small program.
@@ -92,6 +94,7 @@ impl fmt::Display for Backend {
             Self::Intrinsic => "intrinsic",
             Self::Cas => "cas",
             Self::Ptx => "ptx",
+            Self::Amdgcn => "amdgcn",
         })
     }
 }

@@ -128,6 +128,11 @@
     feature(link_llvm_intrinsics),
     allow(internal_features)
 )]
+#![cfg_attr(
+    device_atomic_platform = "amdgcn",
+    feature(const_type_name, link_llvm_intrinsics),
+    allow(internal_features)
+)]
 
 #[cfg(any(
     all(feature = "std", device_atomic_platform = "host"),

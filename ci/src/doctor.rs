@@ -4,7 +4,7 @@
 use crate::dependant::Probed;
 use crate::ptx::Build;
 use crate::toolchain::{Rust, VERSION};
-use crate::{capture, cross, shell, target_dir};
+use crate::{amd, capture, cross, shell, target_dir};
 use anyhow::Result;
 use std::fs;
 use xshell::{Shell, cmd};
@@ -26,6 +26,7 @@ pub fn doctor() -> Result<()> {
     show_rust(&probed);
     show_cxx(&sh, &probed)?;
     show_device(show_gpu(&sh))?;
+    show_amd()?;
     show_tools();
     Ok(())
 }
@@ -126,6 +127,19 @@ fn show_device(sm: Option<u32>) -> Result<()> {
             .filter(|line| line.starts_with("error"))
             .for_each(|line| println!("  {line}")),
     }
+    Ok(())
+}
+
+fn show_amd() -> Result<()> {
+    println!("\nRust, AMD GPUs (compiled only): for {}", amd::GPU);
+    if !(Rust::has_device() && amd::has_core()?) {
+        println!("  the amdgcn backend was not probed, as `core` is not built for it");
+        println!("  fix, if you write kernels for AMD: run `cargo xtask lint amd`");
+        return Ok(());
+    }
+    let sh = Rust::device()?.shell()?;
+    let check = amd::cargo(&sh, "check", &amd::LINK_FLAGS)?.arg("--package=device-atomic");
+    show_rust(&Probed::by(check)?);
     Ok(())
 }
 

@@ -1,5 +1,6 @@
 //! What `cargo xtask` does. It is a library so that test packages can build device code too.
 
+pub mod amd;
 pub mod bundle;
 pub mod cache;
 pub mod cross;

@@ -5,7 +5,7 @@ use crate::program::PROGRAMS;
 use crate::ptx::Build;
 use crate::suites::with_loom;
 use crate::toolchain::Rust;
-use crate::{executable, shell, standalone};
+use crate::{amd, executable, shell, standalone};
 use anyhow::Result;
 use xshell::cmd;
 
@@ -44,6 +44,13 @@ pub fn device() -> Result<()> {
             .run()?;
     }
     standalone::lint_kernels()
+}
+
+/// Lints the library for an AMD GPU.
+pub fn amd() -> Result<()> {
+    let sh = Rust::device()?.shell()?;
+    let clippy = amd::cargo(&sh, "clippy", &amd::LINK_FLAGS)?;
+    Ok(clippy.args(["--quiet", "--package=device-atomic", "--", "-Dwarnings"]).run()?)
 }
 
 /// Checks the GitHub workflow, which cannot be run here.

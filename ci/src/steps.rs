@@ -13,6 +13,7 @@ pub fn lint() -> Vec<Step> {
         Step::new("standalone", &[], standalone::format),
         Step::new("host", &[], lint::host),
         Step::new("device", &[DeviceRust], lint::device),
+        Step::new("amd", &[DeviceRust], lint::amd),
     ];
     steps.map(|step| step.in_lane("lint")).into()
 }
@@ -42,6 +43,7 @@ pub fn test() -> Vec<Step> {
 pub fn cross() -> Vec<Step> {
     vec![
         Step::new("probes", &[CrossTools], || suites::package("probe-tests")),
+        Step::new("amd", &[CrossTools, DeviceRust], || suites::package("amd-tests")),
         Step::new("header", &[CrossTools], header::under_each_compiler).in_lane("cross"),
         Step::new("wine", &[CrossTools], windows::host_suite).in_lane("cross"),
         Step::new("cargo-exe", &[CrossTools], cargo_exe::library),

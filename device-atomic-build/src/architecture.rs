@@ -5,10 +5,11 @@ use anyhow::{Context, Result, ensure};
 use std::ops::RangeInclusive;
 
 const NVPTX: &str = "nvptx64-nvidia-cuda";
+const AMDGCN: &str = "amdgcn-amd-amdhsa";
 
 /// Whether a target triple is one that kernels are built for.
 pub fn is_gpu(target: &str) -> bool {
-    target == NVPTX
+    [NVPTX, AMDGCN].contains(&target)
 }
 
 /// One build of the kernels.
@@ -25,6 +26,8 @@ pub enum Vendor {
         /// 84 is PTX 8.4.
         ptx: Option<u32>,
     },
+    /// A build runs on the one GPU that it names. It is compiled only: no test has run one.
+    Amd,
 }
 
 impl Architecture {
@@ -36,9 +39,14 @@ impl Architecture {
         );
         let ptx = options.ptx_version.as_deref().map(ptx_version).transpose()?;
         let parse = |name: &String| {
+            let is_plain = |letter: char| letter.is_ascii_alphanumeric();
+            if name.starts_with("gfx") && name.chars().all(is_plain) {
+                return Ok(Self { name: name.clone(), vendor: Vendor::Amd });
+            }
             let runs_on = capabilities(name).with_context(|| {
                 format!(
-                    "{name:?} is not a GPU architecture; write sm_75 for compute capability 7.5"
+                    "{name:?} is not a GPU architecture; write sm_75 for compute capability 7.5, \
+                     or a name such as gfx942 for AMD"
                 )
             })?;
             Ok(Self { name: name.clone(), vendor: Vendor::Nvidia { runs_on, ptx } })
@@ -49,6 +57,7 @@ impl Architecture {
     pub fn target(&self) -> &'static str {
         match self.vendor {
             Vendor::Nvidia { .. } => NVPTX,
+            Vendor::Amd => AMDGCN,
         }
     }
 
@@ -56,6 +65,7 @@ impl Architecture {
     pub fn extension(&self) -> &'static str {
         match self.vendor {
             Vendor::Nvidia { .. } => "ptx",
+            Vendor::Amd => "elf",
         }
     }
 
@@ -65,6 +75,7 @@ impl Architecture {
             Vendor::Nvidia { .. } => {
                 &[("llvm-tools", "llc"), ("llvm-bitcode-linker", "llvm-bitcode-linker")]
             }
+            Vendor::Amd => &[("llvm-tools", "llvm-as")],
         }
     }
 
@@ -73,6 +84,7 @@ impl Architecture {
         match self.vendor {
             // Older compilers default to a linker that is no longer kept.
             Vendor::Nvidia { .. } => &["-Clinker-flavor=llbc"],
+            Vendor::Amd => &[],
         }
     }
 
@@ -81,10 +93,20 @@ impl Architecture {
         vec![format!("-Ctarget-cpu={}", self.name)]
     }
 
+    /// The flags of every crate of the kernels. device-atomic's probes must see these.
+    pub fn kernel_flags(&self) -> &'static [&'static str] {
+        match self.vendor {
+            Vendor::Nvidia { .. } => &[],
+            // The linker takes device-atomic's bitcode, and makes the kernels' descriptors late.
+            Vendor::Amd => &["-Clinker-plugin-lto", "-Clink-arg=--undefined-version"],
+        }
+    }
+
     /// The target feature that the kernels get on top of those.
     pub fn feature(&self) -> Option<String> {
         match self.vendor {
             Vendor::Nvidia { ptx, .. } => ptx.map(|version| format!("ptx{version}")),
+            Vendor::Amd => None,
         }
     }
 }

@@ -78,6 +78,7 @@ impl<'a> Compiler<'a> {
             sysroot::get(self.toolchain, architecture, &self.cache, &self.project.folder)?;
         let mut flags = architecture.shared_flags();
         flags.push(format!("--sysroot={}", text(&sysroot)?));
+        flags.extend(architecture.kernel_flags().iter().map(|&flag| flag.into()));
         flags.extend(architecture.feature().map(|name| format!("-Ctarget-feature=+{name}")));
         flags.extend_from_slice(self.rustflags);
 

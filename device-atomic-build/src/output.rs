@@ -2,7 +2,7 @@
 
 use crate::architecture::{Architecture, Vendor};
 use crate::script::{self, text};
-use anyhow::{Context, Result, ensure};
+use anyhow::{Result, ensure};
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
 
@@ -37,10 +37,16 @@ impl<'a> Output<'a> {
 
     /// Sets the variables, once every architecture has been kept.
     pub fn publish(&self, architectures: &[Architecture]) -> Result<()> {
-        let builds = architectures.iter().map(|architecture| match &architecture.vendor {
-            Vendor::Nvidia { runs_on, .. } => (runs_on, self.file(architecture)),
-        });
-        let mut builds: Vec<_> = builds.collect();
+        let (mut builds, mut code_objects) = (Vec::new(), String::new());
+        for architecture in architectures {
+            let (name, file) = (&architecture.name, self.file(architecture));
+            match &architecture.vendor {
+                Vendor::Nvidia { runs_on, .. } => builds.push((runs_on, file)),
+                Vendor::Amd => {
+                    code_objects += &format!("({name:?}, include_bytes!({:?})), ", text(&file)?)
+                }
+            }
+        }
         // The newest and narrowest suits a GPU best.
         builds.sort_by_key(|(runs_on, _)| (Reverse(runs_on.start()), runs_on.end()));
         let mut rows = String::new();
@@ -49,22 +55,31 @@ impl<'a> Output<'a> {
         }
         let names: Vec<_> = architectures.iter().map(|it| it.name.as_str()).collect();
         let otherwise = format!("this GPU cannot run kernels built for {}", names.join(", "));
-        let (_, oldest) = builds.last().context("there is no architecture")?;
-        self.set_variables(oldest, &rows, &otherwise)
+        let oldest = builds.pop().map_or_else(|| self.note(&otherwise), |(_, file)| Ok(file))?;
+        self.set_variables(&oldest, [&rows, &code_objects], &otherwise)
     }
 
     /// Sets the variables for a build with no kernels, so that the code which names them compiles.
     pub fn stand_in(&self) -> Result<()> {
+        self.set_variables(&self.note(SKIPPED)?, ["", ""], SKIPPED)
+    }
+
+    /// A file that stands in for PTX, and says why there is none.
+    fn note(&self, why: &str) -> Result<PathBuf> {
         let note = self.folder.join("skipped.txt");
-        script::write(&note, SKIPPED)?;
-        self.set_variables(&note, "", SKIPPED)
+        script::write(&note, why).map(|()| note)
     }
 
     fn file(&self, architecture: &Architecture) -> PathBuf {
         self.folder.join(&architecture.name).with_extension(architecture.extension())
     }
 
-    fn set_variables(&self, ptx: &Path, rows: &str, otherwise: &str) -> Result<()> {
+    fn set_variables(
+        &self,
+        ptx: &Path,
+        [rows, code_objects]: [&str; 2],
+        otherwise: &str,
+    ) -> Result<()> {
         let lookup = self.folder.join("lookup.rs");
         let source = format!(
             "/// The PTX that best suits a GPU. `sm` is 90 for compute capability 9.0.
@@ -72,9 +87,22 @@ impl<'a> Output<'a> {
 /// # Errors
 ///
 /// If the GPU can run none of the builds, or if the kernels were skipped.
+#[allow(dead_code)]
 pub fn ptx_for(sm: u32) -> ::core::result::Result<&'static str, &'static str> {{
     const BUILDS: &[(::core::ops::RangeInclusive<u32>, &str)] = &[{rows}];
     BUILDS.iter().find(|build| build.0.contains(&sm)).map(|build| build.1).ok_or({otherwise:?})
+}}
+
+/// The code object for an AMD GPU. `name` is HIP's `gcnArchName`, such as `gfx942:xnack-`.
+///
+/// # Errors
+///
+/// If there is no build for the GPU, or if the kernels were skipped.
+#[allow(dead_code)]
+pub fn code_object_for(name: &str) -> ::core::result::Result<&'static [u8], &'static str> {{
+    const BUILDS: &[(&str, &[u8])] = &[{code_objects}];
+    let gpu = name.split(':').next();
+    BUILDS.iter().find(|build| gpu == Some(build.0)).map(|build| build.1).ok_or({otherwise:?})
 }}
 "
         );

@@ -10,6 +10,9 @@ cfg_if::cfg_if! {
     } else if #[cfg(device_atomic_platform = "nvptx")] {
         mod nvptx;
         pub use nvptx::{Nvptx as Selected, Width};
+    } else if #[cfg(device_atomic_platform = "amdgcn")] {
+        mod amdgcn;
+        pub use amdgcn::{Amdgcn as Selected, Width};
     } else if #[cfg(device_atomic_platform = "sim")] {
         mod host;
         mod sim;

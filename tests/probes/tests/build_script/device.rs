@@ -1,6 +1,6 @@
 //! rustc's answers for a GPU.
 
-use crate::project::{Project, assert_quiet, assert_refused, ending_probes_with};
+use crate::project::{Project, assert_quiet, assert_refused, ending_probes_with, script};
 use anyhow::Result;
 use xtask::dependant::Probed;
 use xtask::toolchain::{TARGET, device_sysroot};
@@ -109,6 +109,23 @@ fn cargos_cfgs_answer_for_a_compiler_that_cannot_be_asked() -> Result<()> {
     assert_eq!(unasked.answers("rustc"), ["Yes", "Unknown", "No"]);
     assert_refused(build(&mut project, &[]), &["sm_30", "-Ctarget-cpu=sm_70"]);
     assert_refused(build(&mut project, &[SM_70, "-Zallow-features="]), &["-Zallow-features"]);
+    Ok(())
+}
+
+/// Rust-CUDA itself is untried. This has the two ways in which its sources say that it differs.
+#[test]
+fn an_imitation_of_rust_cuda_is_not_refused() -> Result<()> {
+    let text = r#"case "$*" in
+        *--emit=asm*probes/rust/*) exit 0;;
+        *--print=cfg*) "$@" | sed s/sm_/compute_/;;
+        *) exec "$@";;
+    esac"#;
+    let mut project = nightly()?;
+    project.set("RUSTC_WRAPPER", script("like-rust-cuda", text)?);
+    let built = build(&mut project, &["-Ctarget-cpu=sm_75"])?;
+    assert_eq!(built.field("backend"), "Backend::Ptx");
+    assert!(built.field("reason").contains("could not be asked"));
+    assert_eq!(emitted(&built), ["Some(75)", "Some(63)"]);
     Ok(())
 }
 

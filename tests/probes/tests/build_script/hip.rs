@@ -5,7 +5,7 @@ use crate::header::{assert_rejected, compile, unconfigured};
 use crate::project::{Project, assert_quiet, script};
 use anyhow::Result;
 use std::path::Path;
-use xtask::root;
+use xtask::{amd, root};
 
 const CLANG: &str = "clang++-19";
 const HIP: [&str; 3] = ["-xhip", "-nogpuinc", "-nogpulib"];
@@ -21,26 +21,13 @@ pub fn assembly(arch: &str, flags: &[&str], code: &str) -> Result<String> {
 /// Each kernel's name, and its accesses, cache controls and waits, without their registers.
 fn memory_instructions(arch: &str, flags: &[&str]) -> Result<Vec<String>> {
     let code = format!(r#"#include "{}""#, root().join("tests/cxx/cpp/hip.cpp").display());
-    let heads = ["_Z", "global_", "flat_", "ds_", "scratch_", "buffer_", "s_waitcnt", "s_wait_"];
-    let is_register = |word: &str| {
-        word.strip_prefix(['v', 's'])
-            .is_some_and(|rest| rest.starts_with(|c: char| c == '[' || c.is_ascii_digit()))
-    };
     let text = assembly(arch, &[&["-std=c++17"], flags].concat(), &code)?;
-    let kept =
-        text.lines().map(str::trim).filter(|line| heads.iter().any(|head| line.starts_with(head)));
-    let words = |line: &str| {
-        line.split([' ', ','])
-            .filter(|word| !word.is_empty() && !is_register(word))
-            .collect::<Vec<_>>()
-            .join(" ")
-    };
-    Ok(kept.map(words).collect())
+    Ok(amd::memory_instructions(&text, "_Z"))
 }
 
 #[test]
 fn instructions_are_those_of_clangs_scoped_builtins() -> Result<()> {
-    for arch in ["gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201"] {
+    for arch in amd::GPUS {
         let (ours, clangs) =
             (memory_instructions(arch, &[])?, memory_instructions(arch, &["-DREFERENCE"])?);
         assert!(ours.iter().filter(|line| line.contains("_atomic_")).count() > 350, "{arch}");

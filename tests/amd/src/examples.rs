@@ -1,0 +1,78 @@
+//! Every example's algorithm and kernels, linked. Only the target's name and the kernels' ABI change.
+
+use crate::scratch::Scratch;
+use anyhow::Result;
+use xtask::cache::cache;
+use xtask::toolchain::Rust;
+use xtask::{amd, capture, root, target_dir};
+
+const HALF: &str = "half = { version = '2', default-features = false }\n";
+
+/// The examples as the modules of one crate, and the names of their kernels.
+fn examples(scratch: &Scratch) -> Result<(String, Vec<String>)> {
+    let (mut code, mut kernels) = (String::new(), Vec::new());
+    for folder in scratch.sh.read_dir(root().join("examples"))? {
+        let Ok(text) = scratch.sh.read_file(folder.join("mod.rs")) else { continue };
+        let names =
+            text.split("\"ptx-kernel\" fn ").skip(1).filter_map(|rest| rest.split('(').next());
+        kernels.extend(names.map(String::from));
+        // What is not for a GPU stays out of the host's build too, as it needs the host's crates.
+        let text = text.replace("not(target_arch = \"nvptx64\")", "any()");
+        let text = text.replace("nvptx64", "amdgpu").replace("ptx-kernel", "gpu-kernel");
+        code +=
+            &format!("pub mod {} {{\n{text}}}\n", folder.file_name().unwrap_or_default().display());
+    }
+    assert!(kernels.len() >= 5, "{kernels:?}");
+    Ok((code, kernels))
+}
+
+fn assert_linked(scratch: &Scratch, file: &str, gpu: &str, kernels: &[String]) -> Result<()> {
+    let flags = ["--notes", "--dyn-symbols"];
+    let notes = capture(scratch.llvm("llvm-readobj")?.args(flags).arg(file))?;
+    assert!(notes.contains(&format!("amdgcn-amd-amdhsa--{gpu}")), "{notes}");
+    assert!(!notes.contains("device_atomic."), "a function of the bitcode is left: {notes}");
+    for kernel in kernels {
+        assert!(notes.contains(&format!("Name: {kernel}.kd")), "{gpu} lacks {kernel}: {notes}");
+    }
+    let code = scratch.disassemble(file.into())?;
+    assert!(["s_barrier", "ds_add_", "global_atomic_"].iter().all(|word| code.contains(word)));
+    Ok(())
+}
+
+#[test]
+fn they_link_for_waves_of_64() -> Result<()> {
+    let scratch = Scratch::new("wave64", &["half", "std"], HALF)?;
+    let (code, kernels) = examples(&scratch)?;
+    let file = scratch.link(&code, &amd::LINK_FLAGS, &[])?;
+    assert_linked(&scratch, &file.to_string_lossy(), amd::GPU, &kernels)
+}
+
+#[test]
+fn they_link_for_waves_of_32_through_the_build_crate() -> Result<()> {
+    let tables = format!(
+        "{HALF}[build-dependencies]\ndevice-atomic-build.path = {:?}",
+        root().join("device-atomic-build")
+    );
+    let scratch = Scratch::new("wave32", &["half"], &tables)?;
+    let ((code, kernels), sh) = (examples(&scratch)?, &scratch.sh);
+    let head = "#![no_std] #![cfg(target_arch = \"amdgpu\")] #![feature(abi_gpu_kernel)]";
+    sh.write_file("src/lib.rs", format!("{head}\n{code}"))?;
+    sh.write_file(
+        "build.rs",
+        r#"fn main() { device_atomic_build::Kernels::new().architectures(["gfx1100"]).build() }"#,
+    )?;
+    sh.write_file(
+        "src/main.rs",
+        r#"include!(env!("KERNEL_LOOKUP"));
+        fn main() {
+            assert!(code_object_for("gfx942").unwrap_err().contains("gfx1100") && ptx_for(90).is_err());
+            std::fs::write("kernels.elf", code_object_for("gfx1100:xnack-").unwrap()).unwrap();
+        }"#,
+    )?;
+    sh.remove_path("kernels.elf")?;
+    sh.set_var("CARGO_TARGET_DIR", target_dir().join("amd-tests/target"));
+    sh.set_var("CARGO_PROFILE_DEV_DEBUG", "false");
+    sh.set_var("DEVICE_ATOMIC_CACHE", cache()?.join("amd-cores"));
+    capture(sh.cmd(Rust::device()?.tool("cargo")).arg("run"))?;
+    assert_linked(&scratch, "kernels.elf", "gfx1100", &kernels)
+}

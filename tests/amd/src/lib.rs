@@ -1,0 +1,10 @@
+//! The platform for AMD GPUs. It is compiled only: nothing here runs on one.
+//!
+//! `cargo xtask cross amd` runs this. It needs the tools of that command.
+#![cfg(all(test, target_os = "linux"))]
+
+mod case;
+mod choice;
+mod examples;
+mod matrix;
+mod scratch;
