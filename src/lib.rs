@@ -5,6 +5,7 @@
 //!
 //! Write an algorithm once, over [`DeviceAtomic`] cells. On a host it compiles to the instructions
 //! of [`core::sync::atomic`]; for `nvptx64` it compiles to PTX that keeps every ordering and scope.
+//! It also builds for AMD GPUs, where it is compiled only: no test has run on such a card.
 //!
 //! ```
 //! use device_atomic::prelude::*;

@@ -19,11 +19,11 @@ extern "C" __global__ void block_sums(const uint4* values, unsigned rounds, unsi
   using Reduce = cub::BlockReduce<unsigned, 256>;
   __shared__ Reduce::TempStorage scratch;
   const uint4 quad = values[blockIdx.x * blockDim.x + threadIdx.x];
-  unsigned total = 0;
+  unsigned hash = 0;
   for (unsigned round = 0; round < rounds; ++round) {
     const unsigned mine = (quad.x ^ round) + (quad.y ^ round) + (quad.z ^ round) + (quad.w ^ round);
-    total += Reduce(scratch).Sum(mine);
+    hash = hash * 3 + Reduce(scratch).Sum(mine);
     __syncthreads();
   }
-  if (threadIdx.x == 0) sums[blockIdx.x] = total;
+  if (threadIdx.x == 0) sums[blockIdx.x] = hash;
 }

@@ -62,19 +62,6 @@ DEVICE_ATOMIC_FN Bits reachable(Bits* cell, Bits operand, Bits expected, memory_
     }
 }
 
-template <op Op, scope Scope, class Bits>
-DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order order) {
-    if (!__builtin_amdgcn_is_private(cell)) {
-        return reachable<Op, Scope>(cell, operand, expected, order);
-    }
-    // The stack has no atomic instructions, and no other thread can reach it.
-    Bits old;
-    __builtin_memcpy(&old, cell, sizeof old);
-    const Bits next = apply<Op>(old, operand, expected);
-    if (Op != op::load) __builtin_memcpy(cell, &next, sizeof next);
-    return old;
-}
-
 // The builtin takes both its order and its scope as literals.
 // clang-format off
 #define DEVICE_ATOMIC_FENCE(among) \
@@ -98,6 +85,30 @@ DEVICE_ATOMIC_FN void run_fence(memory_order order) {
 }
 // clang-format on
 #undef DEVICE_ATOMIC_FENCE
+
+/// Short of seq_cst, Clang 19's builtins order only the cell's own address space, so a release in
+/// global memory would not publish shared memory. Its fences order every space.
+template <op Op, scope Scope, class Bits>
+DEVICE_ATOMIC_FN Bits ordered(Bits* cell, Bits operand, Bits expected, memory_order order) {
+    if (order == memory_order::seq_cst) return reachable<Op, Scope>(cell, operand, expected, order);
+    if (releases(order)) run_fence<Scope>(memory_order::release);
+    const Bits old = reachable<Op, Scope>(cell, operand, expected, memory_order::relaxed);
+    if (acquires(order)) run_fence<Scope>(memory_order::acquire);
+    return old;
+}
+
+template <op Op, scope Scope, class Bits>
+DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order order) {
+    if (!__builtin_amdgcn_is_private(cell)) {
+        return ordered<Op, Scope>(cell, operand, expected, order);
+    }
+    // The stack has no atomic instructions, and no other thread can reach it.
+    Bits old;
+    __builtin_memcpy(&old, cell, sizeof old);
+    const Bits next = apply<Op>(old, operand, expected);
+    if (Op != op::load) __builtin_memcpy(cell, &next, sizeof next);
+    return old;
+}
 
 template <class Bits>
 DEVICE_ATOMIC_FN Bits opaque(Bits value) {

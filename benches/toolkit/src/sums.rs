@@ -41,9 +41,9 @@ fn block_sums(Device { gpu, kernels }: &Device, input: &[Quad]) -> Result<()> {
     let config = harness::config([blocks as u32, 1, 1], [BLOCK as u32, 1, 1], 0);
     for rounds in [1_u32, 32] {
         let serial = |block: &[Quad]| {
-            let mixed =
-                |round| block.iter().flat_map(move |quad| quad.0.map(|value| value ^ round));
-            (0..rounds).flat_map(mixed).fold(0, u32::wrapping_add)
+            let values = || block.iter().flat_map(|quad| quad.0);
+            let sum = |round| values().fold(0_u32, |sum, value| sum.wrapping_add(value ^ round));
+            (0..rounds).fold(0_u32, |hash, round| hash.wrapping_mul(3).wrapping_add(sum(round)))
         };
         let expected: Vec<_> = input.par_chunks(BLOCK).map(serial).collect();
         let time = |kernel: &CudaFunction| {

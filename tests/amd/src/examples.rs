@@ -8,22 +8,46 @@ use xtask::{amd, capture, root, target_dir};
 
 const HALF: &str = "half = { version = '2', default-features = false }\n";
 
+/// The stand-alone examples' libraries, each under the name by which it is used.
+const PROJECTS: [(&str, &str); 3] = [
+    ("line_ends", "line-ends/src/lib.rs"),
+    ("tally", "two-crates/tally/src/lib.rs"),
+    ("two_crates", "two-crates/src/lib.rs"),
+];
+
 /// The examples as the modules of one crate, and the names of their kernels.
 fn examples(scratch: &Scratch) -> Result<(String, Vec<String>)> {
+    let examples = root().join("examples");
+    let mut files = Vec::from(PROJECTS.map(|(name, file)| (name.to_owned(), examples.join(file))));
+    for folder in scratch.sh.read_dir(&examples)? {
+        let name = folder.file_name().unwrap_or_default().display().to_string();
+        files.extend(Some((name, folder.join("mod.rs"))).filter(|(_, file)| file.is_file()));
+    }
     let (mut code, mut kernels) = (String::new(), Vec::new());
-    for folder in scratch.sh.read_dir(root().join("examples"))? {
-        let Ok(text) = scratch.sh.read_file(folder.join("mod.rs")) else { continue };
+    for (name, file) in files {
+        let text = scratch.sh.read_file(file)?;
         let names =
             text.split("\"ptx-kernel\" fn ").skip(1).filter_map(|rest| rest.split('(').next());
         kernels.extend(names.map(String::from));
-        // What is not for a GPU stays out of the host's build too, as it needs the host's crates.
-        let text = text.replace("not(target_arch = \"nvptx64\")", "any()");
-        let text = text.replace("nvptx64", "amdgpu").replace("ptx-kernel", "gpu-kernel");
-        code +=
-            &format!("pub mod {} {{\n{text}}}\n", folder.file_name().unwrap_or_default().display());
+        code += &format!("pub mod {name} {{\n{}\n}}\n", as_module(&text));
     }
-    assert!(kernels.len() >= 5, "{kernels:?}");
+    assert!(kernels.len() >= 9, "{kernels:?}");
     Ok((code, kernels))
+}
+
+/// An example's source, as a module for an AMD GPU.
+fn as_module(source: &str) -> String {
+    let is_for_a_crate = |line: &&str| line.starts_with("#![") || line.contains("KERNEL_PTX");
+    let lines: Vec<_> = source.lines().filter(|line| !is_for_a_crate(line)).collect();
+    let changes = [
+        // What is not for a GPU stays out of the host's build too, as it needs the host's crates.
+        ("not(target_arch = \"nvptx64\")", "any()"),
+        ("nvptx64", "amdgpu"),
+        ("ptx-kernel", "gpu-kernel"),
+        ("crate::visit", "super::visit"),
+        ("use tally::", "use super::tally::"),
+    ];
+    changes.iter().fold(lines.join("\n"), |text, (old, new)| text.replace(old, new))
 }
 
 fn assert_linked(scratch: &Scratch, file: &str, gpu: &str, kernels: &[String]) -> Result<()> {

@@ -8,33 +8,38 @@ using device_atomic::scope;
 #define DEVICE __attribute__((device, always_inline)) inline
 
 #ifdef REFERENCE
-#ifdef NO_ACQUIRE
-constexpr int ACQUIRE = __ATOMIC_RELAXED;
-#else
-constexpr int ACQUIRE = __ATOMIC_ACQUIRE;
-#endif
 #ifdef WRONG_SCOPE
 constexpr int AGENT = __MEMORY_SCOPE_WRKGRP;
 #else
 constexpr int AGENT = __MEMORY_SCOPE_DEVICE;
 #endif
 
-// In the order of the header's enums.
-constexpr int ORDERS[] = {__ATOMIC_RELAXED, ACQUIRE,          ACQUIRE,
-                          __ATOMIC_RELEASE, __ATOMIC_ACQ_REL, __ATOMIC_SEQ_CST};
+// In the order of the header's enum.
 constexpr int SCOPES[] = {
     __MEMORY_SCOPE_SINGLE, __MEMORY_SCOPE_WVFRNT, __MEMORY_SCOPE_WRKGRP, AGENT, AGENT,
     __MEMORY_SCOPE_SYSTEM};
-constexpr int ON_FAILURE[] = {ORDERS[0], ACQUIRE, ACQUIRE, ORDERS[0], ACQUIRE, ORDERS[5]};
 
-#define AS_ASKED ORDERS[int(Order)], SCOPES[int(Scope)]
-#define LOAD(x) __scoped_atomic_load(cell, &x, AS_ASKED)
-#define STORE(x) __scoped_atomic_store(cell, &x, AS_ASKED)
-#define EXCHANGE(x) __scoped_atomic_exchange(cell, &x, &x, AS_ASKED)
-#define COMPARE(x, next)                                                         \
-    __scoped_atomic_compare_exchange(cell, &x, &next, false, ORDERS[int(Order)], \
-                                     ON_FAILURE[int(Order)], SCOPES[int(Scope)])
-#define FETCH(name, x) x = __scoped_atomic_##name(cell, x, AS_ASKED)
+/// Clang's weaker orders cover one address space, so they are fences round a relaxed access. The
+/// `fences_*` kernels compare those with Clang's.
+template <scope Scope, memory_order Order, class Access>
+DEVICE void ordered(Access access) {
+    constexpr bool both = Order == memory_order::acq_rel;
+    if (both || Order == memory_order::release) device_atomic::fence<Scope>(memory_order::release);
+    access();
+#ifndef NO_ACQUIRE
+    if (both || Order == memory_order::acquire) device_atomic::fence<Scope>(memory_order::acquire);
+#endif
+}
+
+#define MODEL Order == memory_order::seq_cst ? __ATOMIC_SEQ_CST : __ATOMIC_RELAXED
+#define BUILTIN(result, name, ...) \
+    ordered<Scope, Order>(         \
+        [&] { result __scoped_atomic_##name(cell, __VA_ARGS__, MODEL, SCOPES[int(Scope)]); })
+#define LOAD(x) BUILTIN(, load, &x)
+#define STORE(x) BUILTIN(, store, &x)
+#define EXCHANGE(x) BUILTIN(, exchange, &x, &x)
+#define COMPARE(x, next) BUILTIN(, compare_exchange, &x, &next, false, MODEL)
+#define FETCH(name, x) BUILTIN(x =, name, x)
 #define FENCE(order, model, name) __builtin_amdgcn_fence(model, name)
 #else
 #define LOAD(x) x = atom.load(Order)

@@ -44,6 +44,33 @@ fn instructions_are_those_of_clangs_scoped_builtins() -> Result<()> {
 }
 
 #[test]
+fn a_release_in_global_memory_waits_for_shared_memory() -> Result<()> {
+    let waits = |release: &str| {
+        let code = format!(
+            "#include <device_atomic.hpp>
+            using namespace device_atomic;
+            __attribute__((global)) void publish(int* flags) {{
+                __attribute__((shared)) int data[64];
+                const unsigned lane = __builtin_amdgcn_workitem_id_x();
+                int& flag = flags[lane];
+                const ref<int, scope::block> cell(flag);
+                data[lane] = cell.load(memory_order::relaxed);
+                {release};
+                flag = data[lane ^ 1];
+            }}"
+        );
+        let steps = amd::memory_instructions(&assembly("gfx942", &[], &code)?, "_Z");
+        let is = |step: &String, start| step.starts_with(start);
+        let written = steps.iter().position(|step| is(step, "ds_write")).expect("a shared write");
+        let mut between = steps[written..].iter().take_while(|step| !is(step, "global_store"));
+        anyhow::Ok(between.any(|step| step.contains("lgkmcnt(0)")))
+    };
+    assert!(waits("cell.store(1, memory_order::release)")?);
+    assert!(!waits("__scoped_atomic_store_n(&flag, 1, __ATOMIC_RELEASE, __MEMORY_SCOPE_WRKGRP)")?);
+    Ok(())
+}
+
+#[test]
 fn a_cell_on_the_stack_takes_no_atomic() -> Result<()> {
     let add = |body: &str| {
         let code = format!(
