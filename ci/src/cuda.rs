@@ -76,6 +76,9 @@ impl Cuda {
     }
 }
 
+/// A flag of ptxas, for machine code that will be neither run nor measured.
+pub const QUICKLY: &str = "--Ofast-compile=max";
+
 /// Assembles a PTX file for `sm`, and returns the cubin beside it.
 pub fn assemble(ptx: &Path, sm: u32, flags: &[&str]) -> Result<PathBuf> {
     assemble_to(ptx, sm, flags, ptx.with_extension("cubin"))

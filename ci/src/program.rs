@@ -188,7 +188,7 @@ impl Program {
                             cuda::assemble_to(&ptx, sm, &[], folder.join(format!("{build}.cubin")))?
                         }
                         None if Need::Cuda.lacking().is_some() => ptx,
-                        None => build.assemble(&ptx).map(|_| ptx)?,
+                        None => build.assemble(&ptx).map(|()| ptx)?,
                     };
                     Ok(shell()?.copy_file(file, kernels)?)
                 }));
@@ -221,7 +221,7 @@ impl Program {
                 let (ptx, arch) =
                     (kernels.join(format!("{stem}-sm_{sm}.ptx")), format!("-arch=sm_{sm}"));
                 Cuda::for_sm(sm)?.nvcc(&source, &[], &[&["--ptx", &arch], flags].concat(), &ptx)?;
-                return Ok(std::fs::remove_file(cuda::assemble(&ptx, sm, &[])?)?);
+                return Ok(std::fs::remove_file(cuda::assemble(&ptx, sm, &[cuda::QUICKLY])?)?);
             }
             _ => (&[], executable(kernels, &stem)),
         };
@@ -235,7 +235,7 @@ impl Program {
 /// Assembles every program's Rust kernels.
 pub fn assemble_all() -> Result<()> {
     for Program { package, builds, .. } in PROGRAMS {
-        builds.iter().try_for_each(|build| build.assemble(&build.compile(package)?).map(drop))?;
+        builds.iter().try_for_each(|build| build.assemble(&build.compile(package)?))?;
     }
     Ok(())
 }

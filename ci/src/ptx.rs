@@ -121,11 +121,12 @@ impl Build {
         Ok(kept)
     }
 
-    /// Assembles a PTX file of this build, and returns the cubin beside it.
-    pub fn assemble(self, ptx: &Path) -> Result<PathBuf> {
+    /// Has ptxas check a PTX file of this build. It takes a third of the time without optimizing.
+    pub fn assemble(self, ptx: &Path) -> Result<()> {
         // Linking would copy each function of an unoptimized build into each kernel, for minutes.
         let unoptimized = self.debug || self.opt_level == Some("0");
-        cuda::assemble(ptx, self.sm, unoptimized.then_some("--compile-only").as_slice())
+        let flags = [Some(cuda::QUICKLY), unoptimized.then_some("--compile-only")];
+        cuda::assemble(ptx, self.sm, &Vec::from_iter(flags.into_iter().flatten())).map(drop)
     }
 }
 
