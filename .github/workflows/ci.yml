@@ -24,7 +24,7 @@ jobs:
   linux:
     runs-on: ubuntu-24.04
     container: rust:1.95-bookworm
-    timeout-minutes: 45
+    timeout-minutes: 90
     steps:
       - uses: actions/checkout@v4
       - uses: mamba-org/setup-micromamba@v2

@@ -39,7 +39,7 @@ enum Task {
     Doctor,
     /// Rewrite the snapshots of the public API and of the compile errors
     Bless,
-    /// Run all that CI runs, two steps at a time. A skipped step is a failure
+    /// Run all that CI runs, three steps at a time. A skipped step is a failure
     Ci {
         /// Run only these steps
         steps: Vec<String>,

@@ -135,10 +135,13 @@ impl Program {
     /// Builds the program, and runs it unless it is a benchmark. It uses a GPU if there is one,
     /// and says so if there is none.
     pub fn test(&self) -> Result<()> {
-        match self.benchmark {
-            true => self.install(&target_dir().join("programs"), None).map(drop),
-            false => self.run(&[] as &[&str]),
+        if !self.benchmark {
+            return self.run(&[] as &[&str]);
         }
+        self.install_device_code(&target_dir().join("programs"), None)?;
+        // What is not run need not be optimized.
+        let (sh, Self { name, package, .. }) = (shell()?, self);
+        Ok(cmd!(sh, "cargo build --quiet --package {package} --bin {name}").run()?)
     }
 
     /// Builds the binary, the kernels and the peers into `folder`, and returns the binary. With
@@ -147,10 +150,8 @@ impl Program {
         if standalone::PROJECTS.contains(&self.name) {
             return standalone::install(self.name, folder);
         }
-        let (sh, kernels) = (shell()?, self.empty_kernels(folder)?);
-        self.install_kernels(&kernels, cubins_for)?;
-        self.peers.iter().try_for_each(|peer| self.install_peer(peer, &kernels))?;
-
+        self.install_device_code(folder, cubins_for)?;
+        let sh = shell()?;
         if let [Peer::Linked] = self.peers {
             sh.set_var("NVCC", Cuda::v13()?.tool("nvcc"));
         }
@@ -170,6 +171,12 @@ impl Program {
         let (sh, kernels) = (shell()?, folder.join("kernels").join(self.package));
         sh.remove_path(&kernels)?;
         Ok(sh.create_dir(kernels)?)
+    }
+
+    fn install_device_code(&self, folder: &Path, cubins_for: Option<u32>) -> Result<()> {
+        let kernels = self.empty_kernels(folder)?;
+        self.install_kernels(&kernels, cubins_for)?;
+        self.peers.iter().try_for_each(|peer| self.install_peer(peer, &kernels))
     }
 
     /// Only ptxas checks inline asm. Where it can be had, each build is assembled while the next

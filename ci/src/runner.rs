@@ -104,8 +104,8 @@ fn excuses(steps: &[Step], skips: Skips) -> Result<String> {
     Ok(skipped)
 }
 
-/// Runs two lanes at a time, since much of each step keeps only one core busy. None is skipped,
-/// and none starts after a failure.
+/// Runs three lanes at a time, since a step often keeps one core busy, or waits for another's build
+/// folder. None is skipped, and none starts after a failure.
 pub fn side_by_side(steps: &[Step]) -> Result<()> {
     excuses(steps, Skips::Fail)?;
     let (xtask, start) = (std::env::current_exe()?, Instant::now());
@@ -120,6 +120,7 @@ pub fn side_by_side(steps: &[Step]) -> Result<()> {
         }
     };
     thread::scope(|scope| {
+        scope.spawn(work);
         scope.spawn(work);
         work();
     });

@@ -1,6 +1,7 @@
 //! The oldest and the newest Rust.
 
 use super::build::isolated;
+use crate::ptx::Build;
 use crate::toolchain::Rust;
 use crate::{capture, dependant, shell, target_dir};
 use anyhow::{Result, ensure};
@@ -10,6 +11,9 @@ use xshell::cmd;
 const OLDEST: &str = "1.85.0";
 
 /// The package, with every feature, builds and runs on the oldest Rust that it claims.
+///
+/// `Cargo.lock` holds the oldest `half`, as later ones add seconds to each build. This takes the latest,
+/// and checks that for a GPU too.
 pub fn oldest() -> Result<()> {
     let rust = Rust::fetch(OLDEST)?;
     let (sh, cargo) = (rust.shell()?, rust.tool("cargo"));
@@ -23,8 +27,13 @@ pub fn oldest() -> Result<()> {
         manifest.contains(&claim),
         "this checks Rust {OLDEST}, which is not the crate's `rust-version`"
     );
+    capture(cmd!(sh, "{cargo} update half"))?;
     println!("{}", capture(cmd!(sh, "{cargo} run --features all,add,wide"))?);
-    Ok(())
+
+    let device = Rust::device()?.shell()?;
+    device.change_dir(sh.current_dir());
+    let build = Build::sm(90).features(&["device-atomic/half"]);
+    capture(build.cargo(&device, "check", "dependant")?).map(drop)
 }
 
 /// On the newest Rust the host suite passes with no warning, and kernels build and assemble.

@@ -206,14 +206,14 @@ fn a_warp_reduces_words_in_one_instruction_from_sm_80() -> Result<()> {
 
 /// Lanes that meet from two copies of a counting barrier get their results in the wrong register.
 #[test]
-fn ptxas_keeps_one_copy_of_a_counting_barrier() -> Result<()> {
+fn ptxas_keeps_the_call_that_a_split_warp_makes_to_a_counting_barrier() -> Result<()> {
     let body = "let item = launch::Item::current();
                 if lane() % 2 == 0 { io[0] = item.barrier_count(true) }
                 else { io[lane()] += 3 * item.barrier_count(io[1] > 0) }";
     let source = scratch::kernel("k", "io: &mut [u32; 32]", body) + LANE;
     let kernels = scratch::machine_code(&scratch::compile("count", Build::sm(90), &source)?, 90)?;
-    // The one copy may have a second form, for a warp that is not converged.
-    let copies = kernels["k"].iter().filter(|opcode| opcode.starts_with("BAR.RED")).count();
-    ensure!(matches!(copies, 1 | 2), "{:?}", kernels["k"]);
+    let count = |name| kernels["k"].iter().filter(|opcode| opcode.starts_with(name)).count();
+    // Each arm reads its active mask, and calls the one copy unless that is full.
+    ensure!([count("VOTE"), count("CALL")] == [2, 2], "{:?}", kernels["k"]);
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! A block's barriers.
 
+use super::WARP;
 use super::code::Instruction;
 use super::mnemonic::Meeting;
 use super::thread::{State, Thread};
@@ -28,6 +29,13 @@ pub fn complete(block: &mut [Thread]) -> Result<()> {
         let other_text = &other.mnemonic.text;
         ensure!(text == other_text, "`{text}` meets `{other_text}`, which is undefined");
         ensure!(!is_aligned || std::ptr::eq(first, other), "threads are at two copies of `{text}`");
+    }
+
+    // PTX allows this, but ptxas then writes the result to the wrong register.
+    for warp in block.chunks(WARP).filter(|_| reduces) {
+        let mut copies = warp.iter().filter_map(waits_at).map(|(at, _)| std::ptr::from_ref(at));
+        let first = copies.next();
+        ensure!(copies.all(|copy| Some(copy) == first), "a warp is at two copies of `{text}`");
     }
 
     let votes = live().zip(&arrivals).filter(|_| reduces);

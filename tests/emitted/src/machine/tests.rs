@@ -39,7 +39,11 @@ fn collectives_give_the_same_in_every_schedule() -> Result<()> {
         ("@odd redux.sync.max.u32 r, t, -1; @!odd redux.sync.max.u32 r, t, -1;", |t| {
             (t | 31).min(39)
         }),
-        ("@odd barrier.red.popc.u32 r, 3, odd; @!odd barrier.red.popc.u32 r, 3, odd;", |_| 20),
+        (
+            "setp.lt.u32 p, t, 32;
+             @p barrier.red.popc.u32 r, 3, odd; @!p barrier.red.popc.u32 r, 3, odd;",
+            |_| 20,
+        ),
         (
             "st.shared.u32 [word], 0; bar.sync 0; red.shared.add.u32 [word], 1; bar.sync 1;
           ld.shared.u32 r, [word];",
@@ -89,6 +93,7 @@ fn what_is_undefined_or_endless_fails() -> Result<()> {
         ("barrier.sync x;", "hangs"),
         ("@odd bar.sync 0; @!odd bar.sync 0;", "two copies"),
         ("@odd barrier.sync 0; @!odd barrier.red.or.pred p, 0, odd;", "undefined"),
+        ("@odd barrier.red.or.pred p, 0, odd; @!odd barrier.red.or.pred p, 0, odd;", "two copies"),
         ("ld.shared.u32 r, [word+4];", "out of bounds"),
         ("ld.shared.u16 r, [word+1];", "misaligned"),
         ("cvta.shared.u64 a, word; ld.global.u32 r, [a];", "another space"),
