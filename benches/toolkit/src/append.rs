@@ -38,7 +38,7 @@ pub fn run(Device { gpu, kernels }: &Device) -> Result<()> {
             ensure!(selected == expected, "the wrong values were appended, for 1 in {one_in}");
             Ok(seconds)
         };
-        crate::row(&format!("1 in {one_in} appended"), LEN, time(&ours)?, time(&peer)?);
+        crate::race(&format!("1 in {one_in} appended"), LEN, [&ours, &peer], time)?;
     }
     Ok(())
 }

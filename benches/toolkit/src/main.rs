@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use clap::Parser;
 use examples::host::Device;
 use harness::Gpu;
+use harness::cudarc::driver::CudaFunction;
 use std::path::PathBuf;
 
 const PACKAGE: &str = env!("CARGO_PKG_NAME");
@@ -46,6 +47,19 @@ fn heading(subject: &str, peer: &str, unit: &str) {
 fn row(case: &str, amount: usize, ours: f64, peer: f64) {
     let [our_rate, peer_rate] = [ours, peer].map(|seconds| amount as f64 / seconds / 1e9);
     println!("| {case} | {our_rate:.1} | {peer_rate:.1} | {:.2} |", peer / ours);
+}
+
+/// A [`row`] for our kernel and the peer's. Each is timed twice and the first is dropped, as a card
+/// that has been idle is slow for longer than one short kernel takes.
+fn race(
+    case: &str,
+    amount: usize,
+    [ours, peer]: [&CudaFunction; 2],
+    time: impl Fn(&CudaFunction) -> Result<f64>,
+) -> Result<()> {
+    time(ours).and_then(|_| time(peer))?;
+    row(case, amount, time(ours)?, time(peer)?);
+    Ok(())
 }
 
 /// The seconds that CUB's `algorithm` takes on `input`, and its result.

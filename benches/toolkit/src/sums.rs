@@ -58,12 +58,8 @@ fn block_sums(Device { gpu, kernels }: &Device, input: &[Quad]) -> Result<()> {
             Ok(seconds)
         };
         let amount = 4 * input.len() * rounds as usize;
-        crate::row(
-            &format!("block-wide sum, {rounds} in each block"),
-            amount,
-            time(&ours)?,
-            time(&peer)?,
-        );
+        let case = format!("block-wide sum, {rounds} in each block");
+        crate::race(&case, amount, [&ours, &peer], time)?;
     }
     Ok(())
 }

@@ -58,12 +58,27 @@ fn declare<T, Site>() -> u32 {
 /// to the register that one of the copies names. So only a converged warp uses the inlined copy.
 #[inline]
 fn count<const ID: u32>(vote: bool) -> u32 {
-    let mut active = 0_u32;
-    if const { target::ACTIVEMASK } {
-        // SAFETY: touches no memory. The asm is not `pure`, so it stays in its branch.
-        unsafe { asm!("activemask.b32 {};", out(reg32) active, options(nomem, nostack)) };
+    if is_converged() { count_here::<ID>(vote) } else { count_diverged::<ID>(vote) }
+}
+
+/// Whether all the warp's live lanes are at this copy of the code. A partial warp can be too, as
+/// compute-sanitizer reports a block whose warps count at different instructions.
+#[inline(always)]
+fn is_converged() -> bool {
+    if const { !target::ACTIVEMASK } {
+        return false;
     }
-    if active == u32::MAX { count_here::<ID>(vote) } else { count_diverged::<ID>(vote) }
+    let (live, active): (u32, u32);
+    // SAFETY: touches no memory, and every lane of the warp is on its way to the barrier.
+    unsafe {
+        asm!(
+            "{{ .reg .pred %p; setp.eq.b32 %p, 0, 0; vote.sync.ballot.b32 {}, %p, -1; activemask.b32 {}; }}",
+            out(reg32) live,
+            out(reg32) active,
+            options(nostack),
+        );
+    }
+    active == live
 }
 
 #[cold]

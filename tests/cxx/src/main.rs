@@ -24,9 +24,11 @@ fn main() -> Result<ExitCode> {
     let header_for = |sm: u32| folder.join(format!("kernels-sm_{sm}.ptx"));
 
     for build in builds {
-        let cxx = header_for(build.sm);
+        // A bundle may hold machine code in place of the PTX that this reads.
+        let is_cubin = build.path.extension().is_some_and(|extension| extension == "cubin");
+        let (name, cxx) = (format!("same_instructions::sm_{}", build.sm), header_for(build.sm));
         let test = move || Ok(same_instructions(&build.path, &cxx)?);
-        trials.push(Trial::test(format!("same_instructions::sm_{}", build.sm), test));
+        trials.push(Trial::test(name, test).with_ignored_flag(is_cubin));
     }
     type Test = fn(&Gpu, &Path) -> Result<()>;
     let tests: [(&str, Test, u32); 6] = [

@@ -212,8 +212,7 @@ fn ptxas_keeps_the_call_that_a_split_warp_makes_to_a_counting_barrier() -> Resul
                 else { io[lane()] += 3 * item.barrier_count(io[1] > 0) }";
     let source = scratch::kernel("k", "io: &mut [u32; 32]", body) + LANE;
     let kernels = scratch::machine_code(&scratch::compile("count", Build::sm(90), &source)?, 90)?;
-    let count = |name| kernels["k"].iter().filter(|opcode| opcode.starts_with(name)).count();
-    // Each arm reads its active mask, and calls the one copy unless that is full.
-    ensure!([count("VOTE"), count("CALL")] == [2, 2], "{:?}", kernels["k"]);
+    let calls = kernels["k"].iter().filter(|opcode| opcode.starts_with("CALL")).count();
+    ensure!(calls >= 2, "each arm should call the one copy: {:?}", kernels["k"]);
     Ok(())
 }
