@@ -43,8 +43,6 @@ pub fn host_suite() -> Result<()> {
         sh,
         "{cargo} test --quiet --package device-atomic --all-features --test=* --target {TARGET}"
     )
-    // wine itself dies of SIGSEGV in this test, whose coroutines need their stacks to grow.
-    .args(["--", "--skip=a_stack_grows"])
     .run()?)
 }
 
@@ -67,7 +65,7 @@ pub(super) fn on_wine(path: &Path) -> String {
 
 /// The libraries that rustc links for MSVC, made from mingw's and wine's.
 pub(super) fn libraries() -> Result<PathBuf> {
-    cached("msvc-import-libraries-2", |folder| {
+    cached("msvc-import-libraries-3", |folder| {
         let sh = crate::shell()?;
         sh.change_dir(sh.create_dir(folder)?);
         for name in
@@ -88,7 +86,6 @@ pub(super) fn libraries() -> Result<PathBuf> {
         });
         for (dll, names) in [
             ("vcruntime140", [&memory[..], &unwinding].concat()),
-            ("ntdll", vec!["__chkstk"]),
             ("ucrtbase", standard.chain(["_hypot", "_hypotf", "_resetstkoflw"]).collect()),
         ] {
             sh.write_file(
@@ -100,7 +97,7 @@ pub(super) fn libraries() -> Result<PathBuf> {
 
         let sources = [file("crt.c"), file("prng.c")];
         capture(cmd!(sh, "clang-19 --target={TARGET} -O1 -c {sources...}"))?;
-        capture(cmd!(sh, "llvm-lib-19 -out:msvcrt.lib crt.o vcruntime140.a ntdll.a ucrtbase.a"))?;
+        capture(cmd!(sh, "llvm-lib-19 -out:msvcrt.lib crt.o vcruntime140.a ucrtbase.a"))?;
         sh.write_file("oldnames.lib", "!<arch>\n")?;
         capture(cmd!(
             sh,
