@@ -64,6 +64,7 @@ pub fn thread_sanitizer() -> Result<()> {
     sh.set_var("RUSTFLAGS", "-Zsanitizer=thread");
     sh.set_var("TSAN_OPTIONS", "halt_on_error=1");
     sh.set_var("CARGO_INCREMENTAL", "0");
+    sh.set_var("CARGO_PROFILE_DEV_DEBUG", "line-tables-only");
     // The prebuilt `std` is not instrumented, and its channels would be reported as races.
     let flags = ["-Zbuild-std", "--target=host-tuple"];
     let tests =

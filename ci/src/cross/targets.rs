@@ -23,8 +23,9 @@ pub fn under_qemu() -> Result<()> {
         sh.set_var("CXXFLAGS", cxx_flags);
         let flags = ["--target", &target, "-Zbuild-std"];
         cmd!(sh, "{cargo} test --quiet --package device-atomic --all-features --test=* {flags...}")
-            // An emulator takes a minute over the first, and is no judge of the second.
-            .args(["--", "--skip=past_2_to_the_64", "--skip=store_buffering"])
+            // An emulator takes minutes over the first two, and is no judge of the third. What in
+            // the simulator depends on the processor is in `tests/simulator.rs`, which does run.
+            .args(["--", "--skip=past_2_to_the_64", "--skip=sim::", "--skip=store_buffering"])
             .run()?;
         header::test(&sh, "clang++-19", "builtin", &flags)?;
     }
