@@ -63,24 +63,22 @@ impl<B: Block> Guard<B> {
     #[inline]
     #[track_caller]
     pub unsafe fn set_up<T: Copy>(self, claim: u64, cells: *mut T, len: usize, initial: T) {
-        self.meet(claim);
-        let agrees = self.read() == claim;
-        // Shared memory is far smaller than 2^32 bytes, and a GPU counts faster in 32 bits.
-        let mut index = self.thread;
-        while size_of::<T>() != 0 && index < len as u32 {
-            // SAFETY: the caller's promise, and each cell goes to one thread.
-            unsafe { Selected::write(cells.add(index as usize), initial) };
-            index += self.threads;
-        }
-        self.confirm(agrees);
+        self.meet(claim, || {
+            // Shared memory is far smaller than 2^32 bytes, and a GPU counts faster in 32 bits.
+            let mut index = self.thread;
+            while size_of::<T>() != 0 && index < len as u32 {
+                // SAFETY: the caller's promise, and each cell goes to one thread.
+                unsafe { Selected::write(cells.add(index as usize), initial) };
+                index += self.threads;
+            }
+        });
     }
 
     /// Returns only if all the block's threads made this `claim`.
     #[inline]
     #[track_caller]
     pub fn agree(self, claim: u64) {
-        self.meet(claim);
-        self.confirm(self.read() == claim);
+        self.meet(claim, || ());
     }
 
     #[inline]
@@ -88,18 +86,19 @@ impl<B: Block> Guard<B> {
         self.post(0);
     }
 
-    /// The first barrier. Past it, no thread is still using what the memory held before.
+    /// Runs `work` between the two barriers, where no thread is still using what the memory held.
     #[inline]
     #[track_caller]
-    fn meet(self, claim: u64) {
+    fn meet(self, claim: u64, work: impl FnOnce()) {
         self.post(claim);
-        self.block.set_up_sync();
-    }
-
-    #[inline]
-    #[track_caller]
-    fn confirm(self, agrees: bool) {
-        let agreed = self.block.set_up_barrier(agrees);
+        let agreed = self.block.set_up(
+            #[inline(always)]
+            || {
+                let agrees = self.read() == claim;
+                work();
+                agrees
+            },
+        );
         self.post(self.open_mark());
         assert!(
             agreed == self.threads,

@@ -34,16 +34,9 @@ pub trait Block: Copy {
     /// A [`barrier`](Self::barrier) that returns how many threads passed `true`.
     fn barrier_count(self, vote: bool) -> u32;
 
-    /// [`barrier_count`](Self::barrier_count) on a second barrier, which never meets the first. It
-    /// is kept for setting up shared memory.
-    fn set_up_barrier(self, vote: bool) -> u32;
-
-    /// The barrier before each [`set_up_barrier`](Self::set_up_barrier). It need not count.
-    #[inline]
-    #[track_caller]
-    fn set_up_sync(self) {
-        self.set_up_barrier(true);
-    }
+    /// Passes two barriers with `between` in the middle, and returns for how many threads that gave
+    /// `true`. They are kept for setting up shared memory, and never meet the other barriers.
+    fn set_up(self, between: impl FnOnce() -> bool) -> u32;
 
     /// Shared memory for a `T`. It is the same for every call in the block with these two types, and
     /// overlaps no other. Its bytes start arbitrary, but can be read.
@@ -84,7 +77,7 @@ impl Block for NoBlock {
         match self {}
     }
 
-    fn set_up_barrier(self, _: bool) -> u32 {
+    fn set_up(self, _: impl FnOnce() -> bool) -> u32 {
         match self {}
     }
 

@@ -21,8 +21,9 @@ impl Item {
     /// Every thread passes the same `initial`. The launch need not ask for the memory.
     ///
     /// Each closure in the source has memory of its own, so calls nest. A kernel's calls share 48 KiB,
-    /// less 8 bytes and any padding for each. One array that is too large is a compile error. Several
-    /// that are too large together are an error from ptxas, or from the driver as it loads the PTX.
+    /// less 8 bytes, and 8 more and any padding for each. One array that is too large is a compile
+    /// error. Several that are too large together are an error from ptxas, or from the driver as it
+    /// loads the PTX.
     ///
     /// # Panics
     ///
@@ -89,7 +90,8 @@ impl Item {
     where
         F: FnOnce(&[Cell; N]) -> R,
     {
-        const { require_room(size_of::<Guarded<[Cell; N]>>()) };
+        // A platform may take 8 more bytes for the set-up's counter.
+        const { require_room(size_of::<Guarded<[Cell; N]>>() + 8) };
         let block = self.real_block::<SelectedBlock>();
         let Some(block) = block else {
             if const { Selected::IS_DEVICE } {

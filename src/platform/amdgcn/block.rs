@@ -113,8 +113,9 @@ impl Block for Workgroup {
     /// The hardware has one barrier. A thread at another kind adds nothing to this counter, so a
     /// set-up that meets one comes short, and panics.
     #[inline(always)]
-    fn set_up_barrier(self, vote: bool) -> u32 {
-        count::<1>(vote)
+    fn set_up(self, between: impl FnOnce() -> bool) -> u32 {
+        count::<1>(true);
+        count::<1>(between())
     }
 
     #[inline]

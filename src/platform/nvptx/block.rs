@@ -8,6 +8,9 @@ use core::arch::asm;
 // An array with no size stands for the bytes that the launch asks for.
 core::arch::global_asm!(".extern .shared .align 16 .b8 $device_atomic_dynamic_shared[];");
 
+// A counter of the threads that agree in a set-up. ptxas gives it only to kernels that use it.
+core::arch::global_asm!(".shared .align 8 .b8 $device_atomic_agreed[8];");
+
 /// Reads one of PTX's special registers, or the x, y and z of one.
 macro_rules! special {
     ([$name:literal]) => {
@@ -52,17 +55,17 @@ fn declare<T, Site>() -> u32 {
     offset
 }
 
-/// Waits at barrier `ID`, and counts the threads that pass `true`.
+/// Counts the threads that pass `true`, on a barrier of its own: PTX leaves it undefined for a counting
+/// barrier to meet a plain one.
 ///
 /// Where a warp's lanes meet from two copies of `barrier.red`, ptxas 13.0 writes every lane's result
 /// to the register that one of the copies names. So only a converged warp uses the inlined copy.
 #[inline]
-fn count<const ID: u32>(vote: bool) -> u32 {
-    if is_converged() { count_here::<ID>(vote) } else { count_diverged::<ID>(vote) }
+fn count(vote: bool) -> u32 {
+    if is_converged() { count_here(vote) } else { count_diverged(vote) }
 }
 
-/// Whether all the warp's live lanes are at this copy of the code. A partial warp can be too, as
-/// compute-sanitizer reports a block whose warps count at different instructions.
+/// Whether all the warp's live lanes are at this copy of the code.
 #[inline(always)]
 fn is_converged() -> bool {
     if const { !target::ACTIVEMASK } {
@@ -83,22 +86,21 @@ fn is_converged() -> bool {
 
 #[cold]
 #[inline(never)]
-fn count_diverged<const ID: u32>(vote: bool) -> u32 {
+fn count_diverged(vote: bool) -> u32 {
     // SAFETY: only waits.
     unsafe { asm!(gather!(), options(nostack)) };
-    count_here::<ID>(vote)
+    count_here(vote)
 }
 
 #[inline(always)]
-fn count_here<const ID: u32>(vote: bool) -> u32 {
+fn count_here(vote: bool) -> u32 {
     let count;
     // SAFETY: only waits. The asm is not `nomem`, so no access moves across it.
     unsafe {
         asm!(
-            "{{ .reg .pred %p; setp.ne.b32 %p, {vote}, 0; barrier.red.popc.u32 {count}, {id}, %p; }}",
+            "{{ .reg .pred %p; setp.ne.b32 %p, {vote}, 0; barrier.red.popc.u32 {count}, 3, %p; }}",
             vote = in(reg32) u32::from(vote),
             count = out(reg32) count,
-            id = const ID,
             options(nostack),
         );
     }
@@ -153,20 +155,39 @@ impl Block for ThreadBlock {
 
     #[inline]
     fn barrier_count(self, vote: bool) -> u32 {
-        // PTX leaves it undefined for a counting barrier to meet a plain one.
-        count::<3>(vote)
+        count(vote)
     }
 
-    /// A plain barrier is cheaper than one that counts.
-    #[inline]
-    fn set_up_sync(self) {
-        // SAFETY: only waits. The asm is not `nomem`, so no access moves across it.
-        unsafe { asm!(gather!(), "barrier.sync 1;", options(nostack)) };
-    }
-
-    #[inline]
-    fn set_up_barrier(self, vote: bool) -> u32 {
-        count::<2>(vote)
+    /// Counts by how far the threads move a counter, which so needs no first value. `barrier.red`
+    /// would do, but compute-sanitizer reports that if a warp comes to it split.
+    #[inline(always)]
+    fn set_up(self, between: impl FnOnce() -> bool) -> u32 {
+        let (before, after): (u32, u32);
+        // SAFETY: the counter changes only between the two barriers, and is read only outside them.
+        // The asm is not `nomem`, so no access moves across it.
+        unsafe {
+            asm!(
+                "ld.shared.u32 {}, [$device_atomic_agreed];",
+                gather!(),
+                "barrier.sync 1;",
+                out(reg32) before,
+                options(nostack),
+            );
+        }
+        let vote = u32::from(between());
+        // SAFETY: as above.
+        unsafe {
+            asm!(
+                "{{ .reg .pred %p; setp.ne.b32 %p, {}, 0; @%p red.shared.add.u32 [$device_atomic_agreed], 1; }}",
+                gather!(),
+                "barrier.sync 2;",
+                "ld.shared.u32 {}, [$device_atomic_agreed];",
+                in(reg32) vote,
+                out(reg32) after,
+                options(nostack),
+            );
+        }
+        after.wrapping_sub(before)
     }
 
     #[inline]

@@ -35,8 +35,9 @@ impl Block for SimBlock {
         self.kernel.barrier(Barrier::Counting, vote, self.site)
     }
 
-    fn set_up_barrier(self, vote: bool) -> u32 {
-        self.kernel.barrier(Barrier::SetUp, vote, self.site)
+    fn set_up(self, between: impl FnOnce() -> bool) -> u32 {
+        self.kernel.barrier(Barrier::SetUp, true, self.site);
+        self.kernel.barrier(Barrier::SetUp, between(), self.site)
     }
 
     fn static_shared<T, Site>(self) -> *mut T {
