@@ -134,5 +134,15 @@ fn without_payload(case: &Case, outcome: Outcome) -> Outcome {
     };
     let returned =
         if case.form == Form::Operator { canonical(outcome.returned) } else { outcome.returned };
-    Outcome { returned, slot: canonical(outcome.slot), ..outcome }
+    Outcome { returned: as_returned(case.kind, returned), slot: canonical(outcome.slot), ..outcome }
+}
+
+/// 32-bit x86 returns a C++ float in an x87 register, which makes a signalling NaN quiet.
+fn as_returned(kind: Kind, bits: u64) -> u64 {
+    match kind {
+        _ if !cfg!(target_arch = "x86") => bits,
+        Kind::F32 if f32::from_bits(bits as u32).is_nan() => bits | 1 << 22,
+        Kind::F64 if f64::from_bits(bits).is_nan() => bits | 1 << 51,
+        _ => bits,
+    }
 }
