@@ -129,7 +129,7 @@ pub fn side_by_side(steps: &[Step]) -> Result<()> {
     Ok(())
 }
 
-/// The lanes with several steps come first, so that short ones are left to even out the end.
+/// The named lanes come first, so that short ones are left to even out the end.
 fn lanes(steps: &[Step]) -> Vec<Vec<&Step>> {
     let mut lanes: Vec<Vec<&Step>> = Vec::new();
     for step in steps {

@@ -27,7 +27,8 @@ pub fn test() -> Vec<Step> {
         Step::new("tsan", &[Linux, DeviceRust], suites::thread_sanitizer),
         Step::new("sim", &[], || Ok(suites::simulator(&shell()?).run()?)),
         Step::new("xtask", &[], || suites::package("xtask")),
-        Step::new("emitted", &[DeviceRust, Cuda], || suites::package("emitted")),
+        // The longest step. As a lane, it starts early.
+        Step::new("emitted", &[DeviceRust, Cuda], || suites::package("emitted")).in_lane("emitted"),
         Step::new("compile-fail", &[DeviceRust], || suites::compile_fail("wip")),
         Step::new("contract", &[DeviceRust], || suites::package("contract")),
         Step::new("projects", &[DeviceRust, Cuda, Program("git")], suites::projects),
