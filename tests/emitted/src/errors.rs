@@ -82,10 +82,10 @@ fn shared_memory_past_the_limit_is_refused_with_both_sizes() -> Result<()> {
         );
         scratch::machine_code(&scratch::compile("room", Build::sm(70), &source)?, 70)
     };
-    // Each array has a guard of 8 bytes, and the kernel a counter.
+    // Each array has a guard of 8 bytes, and the kernel a counter. ptxas rounds up to 16 bytes.
     // The compiler refuses one array, and ptxas several.
     for (words, sizes) in
-        [(&[12285][..], ["49160", "49152"]), (&[8192, 4096], ["0xc018", "0xc000"])]
+        [(&[12285][..], ["49160", "49152"]), (&[8192, 4096], ["0xc020", "0xc000"])]
     {
         let error = assemble(words).err().context("it assembled")?;
         ensure!(sizes.iter().all(|size| error.to_string().contains(size)), error);
