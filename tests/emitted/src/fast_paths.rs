@@ -18,6 +18,8 @@ const ONE_REDG: &[(&str, usize)] =
 const ONE_ATOMG: &[(&str, usize)] =
     &[("ATOMG", 1), ("ATOM", 1), ("QSPC", 0), ("BRA", 0), ("MEMBAR", 0)];
 const NO_ATOMIC: &[(&str, usize)] = &[("REDG", 0), ("ATOM", 0), ("QSPC", 0)];
+/// Setting up a shared array counts the threads that agree on it, in one atomic increment.
+const SET_UP_COUNT: &str = "ATOMS.POPC.INC";
 
 const PATHS: &[Path] = &[
     Path {
@@ -116,7 +118,15 @@ const PATHS: &[Path] = &[
                    item.barrier();
                    io[lane()] = cells[31 - lane()].read().assume_init()
                })",
-        counts: &[("LDS.128", 1), ("STS.128", 1), ("LD.", 0), ("ST.", 0), ("ATOM", 0), ("QSPC", 0)],
+        counts: &[
+            ("LDS.128", 1),
+            ("STS.128", 1),
+            ("LD.", 0),
+            ("ST.", 0),
+            (SET_UP_COUNT, 1),
+            ("ATOM", 1),
+            ("QSPC", 0),
+        ],
     },
     Path {
         name: "plain_cells_in_dynamic_shared_memory",
@@ -124,7 +134,8 @@ const PATHS: &[Path] = &[
         body: "launch::Item::current().with_dynamic_shared(|memory| {
                    io[lane()] = memory.cells(32, Quad([1; 4]))[31 - lane()].read()
                })",
-        counts: &[("LDS.128", 1), ("STS.128", 1), ("ATOM", 0), ("QSPC", 0)],
+        // The threads agree on entering, on the array, and on leaving.
+        counts: &[("LDS.128", 1), ("STS.128", 1), (SET_UP_COUNT, 3), ("ATOM", 3), ("QSPC", 0)],
     },
 ];
 
