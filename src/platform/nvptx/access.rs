@@ -2,10 +2,10 @@
 //!
 //! Every `ptr` must be aligned, open to atomic access, in space `A` and not on the stack.
 
-use super::qualifiers::PtxScope;
+use super::qualifiers::{PtxScope, ScopeConditions, SpaceConditions};
 use super::{address, target};
 use crate::bits::Bits;
-use crate::contract::{ScopeMarker, SpaceKind, SpaceMarker};
+use crate::contract::{ScopeMarker, SpaceMarker};
 use core::arch::asm;
 use core::sync::atomic::Ordering;
 

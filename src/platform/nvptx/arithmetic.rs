@@ -5,10 +5,10 @@
 //! Each float result passes through a move, which costs nothing. If a narrower store took it
 //! straight from the float instruction, ptxas would convert the number and not truncate the bits.
 
-use super::qualifiers::PtxScope;
+use super::qualifiers::{ScopeConditions, SpaceConditions};
 use super::{address, target};
 use crate::bits::{Bits, FloatKind, Format, Op};
-use crate::contract::{Returned, ScopeMarker, SpaceKind, SpaceMarker};
+use crate::contract::{Returned, ScopeMarker, SpaceMarker};
 use core::arch::asm;
 use core::sync::atomic::Ordering;
 

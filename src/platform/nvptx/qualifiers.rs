@@ -5,7 +5,7 @@
 //! They expect a scope `S` and a space `A` among the caller's type parameters.
 
 use super::target;
-use crate::contract::{ScopeKind, ScopeMarker};
+use crate::contract::{ScopeKind, ScopeMarker, SpaceKind, SpaceMarker};
 
 /// The scopes that the hardware has.
 #[derive(Clone, Copy)]
@@ -28,6 +28,27 @@ impl PtxScope {
         }
     }
 }
+
+/// The scope table's conditions. A constant lets rustc drop the other arms before LLVM sees them,
+/// at opt-level 0 too. These have names because rustc would evaluate a `const` block once for each
+/// of the thousands of places that the tables expand to.
+pub trait ScopeConditions: ScopeMarker + Sized {
+    const IS_CTA: bool = matches!(PtxScope::of::<Self>(), PtxScope::Cta);
+    const IS_CLUSTER: bool = matches!(PtxScope::of::<Self>(), PtxScope::Cluster);
+    const IS_GPU: bool = matches!(PtxScope::of::<Self>(), PtxScope::Gpu);
+}
+
+impl<S: ScopeMarker> ScopeConditions for S {}
+
+/// The same for the space table.
+pub trait SpaceConditions: SpaceMarker {
+    const MAY_BE_GLOBAL: bool = !matches!(Self::__SPACE, SpaceKind::Shared);
+    const MAY_BE_SHARED: bool = !matches!(Self::__SPACE, SpaceKind::Global);
+    /// In another block's shared memory.
+    const MAY_BE_REMOTE: bool = target::CLUSTERS && matches!(Self::__SPACE, SpaceKind::Generic);
+}
+
+impl<A: SpaceMarker> SpaceConditions for A {}
 
 /// `qualified!(order, "atom" as rmw, ptr, ".add.u32 {old}, [%a], {x};", operands...)`
 ///
@@ -66,14 +87,13 @@ macro_rules! qualified {
     };
 }
 
-// Each `const` block lets rustc drop the other arms before LLVM sees them, at opt-level 0 too.
 macro_rules! in_scope {
     ($head:expr, $($rest:tt)*) => {
-        if const { matches!(PtxScope::of::<S>(), PtxScope::Cta) } {
+        if S::IS_CTA {
             in_space!(concat!($head, ".cta"), $($rest)*)
-        } else if const { matches!(PtxScope::of::<S>(), PtxScope::Cluster) } {
+        } else if S::IS_CLUSTER {
             in_space!(concat!($head, ".cluster"), $($rest)*)
-        } else if const { matches!(PtxScope::of::<S>(), PtxScope::Gpu) } {
+        } else if S::IS_GPU {
             in_space!(concat!($head, ".gpu"), $($rest)*)
         } else {
             in_space!(concat!($head, ".sys"), $($rest)*)
@@ -84,12 +104,11 @@ macro_rules! in_scope {
 // ptxas makes its fastest code only when the instruction itself names the space.
 macro_rules! in_space {
     ($head:expr, $ptr:ident, $($rest:tt)*) => {
-        if const { !matches!(A::__SPACE, SpaceKind::Shared) } && address::is_global::<A, _>($ptr) {
+        if A::MAY_BE_GLOBAL && address::is_global::<A, _>($ptr) {
             emit!("cvta.to.global.u64 %a, {ptr};", concat!($head, ".global"), $ptr, $($rest)*)
-        } else if const { target::CLUSTERS && matches!(A::__SPACE, SpaceKind::Generic) } && !address::is_shared::<A, _>($ptr) {
-            // Another block's shared memory.
+        } else if A::MAY_BE_REMOTE && !address::is_shared::<A, _>($ptr) {
             emit!("mov.u64 %a, {ptr};", $head, $ptr, $($rest)*)
-        } else if const { !matches!(A::__SPACE, SpaceKind::Global) } {
+        } else if A::MAY_BE_SHARED {
             let offset = address::in_shared_window($ptr);
             emit!("mov.u64 %a, {ptr};", concat!($head, ".shared"), offset, $($rest)*)
         } else {

@@ -1,9 +1,9 @@
 //! The instructions that add to several adjacent floats.
 
-use super::qualifiers::PtxScope;
+use super::qualifiers::{ScopeConditions, SpaceConditions};
 use super::{address, flushing, target};
 use crate::bits::{Bits, FloatKind, Format, Subnormals};
-use crate::contract::{ScopeMarker, SpaceKind, SpaceMarker};
+use crate::contract::{ScopeMarker, SpaceMarker};
 
 const fn has_pair<F: Format>() -> bool {
     match F::KIND {
