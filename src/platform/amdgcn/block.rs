@@ -57,15 +57,16 @@ fn barrier() {
     access::fence::<scope::Block>(Acquire);
 }
 
-/// A barrier that counts the threads that pass `true`, by how far they move a counter. So the
-/// counter needs no first value, and it stands still outside the two barriers.
+/// Passes two barriers, and counts the threads for which `vote`, between them, gives `true`. It
+/// measures how far they move a counter, which so needs no first value.
 #[inline(always)]
-fn count<const COUNTER: usize>(vote: bool) -> u32 {
+fn count<const COUNTER: usize>(vote: impl FnOnce() -> bool) -> u32 {
     // SAFETY: there are two counters, in shared memory, and only this function uses them.
     let counter =
         unsafe { AmdWord::<u32, scope::Block, space::Shared>::new(counters().add(COUNTER)) };
-    let (before, votes) = (counter.load(Relaxed), Wave.ballot(vote));
+    let before = counter.load(Relaxed);
     barrier();
+    let votes = Wave.ballot(vote());
     if Wave.lane() == votes.trailing_zeros() {
         counter.rmw::<()>(Op::Add, votes.count_ones(), Relaxed);
     }
@@ -107,15 +108,14 @@ impl Block for Workgroup {
 
     #[inline(always)]
     fn barrier_count(self, vote: bool) -> u32 {
-        count::<0>(vote)
+        count::<0>(|| vote)
     }
 
     /// The hardware has one barrier. A thread at another kind adds nothing to this counter, so a
     /// set-up that meets one comes short, and panics.
     #[inline(always)]
     fn set_up(self, between: impl FnOnce() -> bool) -> u32 {
-        count::<1>(true);
-        count::<1>(between())
+        count::<1>(between)
     }
 
     #[inline]
