@@ -98,5 +98,5 @@ pub fn assemble_to(ptx: &Path, sm: u32, flags: &[&str], cubin: PathBuf) -> Resul
 /// The machine code in a cubin for `sm`, as text.
 pub fn disassemble(cubin: &Path, sm: u32) -> Result<String> {
     let (sh, nvdisasm) = (shell()?, Cuda::for_sm(sm)?.tool("nvdisasm"));
-    capture(cmd!(sh, "{nvdisasm} --print-code {cubin}"))
+    capture(cmd!(sh, "{nvdisasm} --print-code --no-dataflow {cubin}"))
 }

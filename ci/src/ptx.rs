@@ -76,12 +76,9 @@ impl Build {
         flags.extend(self.ptx.map(|version| format!("-Ctarget-feature=+ptx{version}")));
         flags.extend(self.backend.map(|name| format!("--cfg=device_atomic_backend=\"{name}\"")));
         flags.extend(self.without.map(|ability| format!("--cfg=device_atomic_no_{ability}")));
-        flags.extend(
-            self.debug
-                .then(|| ["-Copt-level=0", "-Cdebug-assertions=on"].map(String::from))
-                .into_iter()
-                .flatten(),
-        );
+        if self.debug {
+            flags.extend(["-Copt-level=0", "-Cdebug-assertions=on"].map(String::from));
+        }
         flags.extend(self.opt_level.map(|level| format!("-Copt-level={level}")));
         Ok(flags)
     }
@@ -125,8 +122,9 @@ impl Build {
     pub fn assemble(self, ptx: &Path) -> Result<()> {
         // Linking would copy each function of an unoptimized build into each kernel, for minutes.
         let unoptimized = self.debug || self.opt_level == Some("0");
-        let flags = [Some(cuda::QUICKLY), unoptimized.then_some("--compile-only")];
-        cuda::assemble(ptx, self.sm, &Vec::from_iter(flags.into_iter().flatten())).map(drop)
+        let mut flags = vec![cuda::QUICKLY];
+        flags.extend(unoptimized.then_some("--compile-only"));
+        cuda::assemble(ptx, self.sm, &flags).map(drop)
     }
 }
 

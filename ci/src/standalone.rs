@@ -25,6 +25,8 @@ pub fn cargo(sh: &Shell) -> Result<Cmd<'_>> {
     let settings = settings.filter(|name| name.to_string_lossy().starts_with("DEVICE_ATOMIC_"));
     Ok(settings
         .fold(cargo.env_remove("RUSTC_BOOTSTRAP"), Cmd::env_remove)
+        // As in the workspace's manifest.
+        .arg("--config=profile.release.package.cudarc.opt-level=0")
         .env("PWD", sh.current_dir())
         .env("CARGO_TARGET_DIR", shared_target_dir())
         .env("CARGO_PROFILE_RELEASE_STRIP", "symbols"))

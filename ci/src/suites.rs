@@ -25,6 +25,7 @@ pub fn host_on_cas() -> Result<()> {
 /// `cargo SUBCOMMAND` for the library's unit tests, which are loom's.
 pub fn with_loom<'a>(sh: &'a Shell, subcommand: &str) -> Cmd<'a> {
     cmd!(sh, "cargo {subcommand} --quiet --package device-atomic --lib --profile test")
+        .args(["--config", "profile.dev.package.loom.opt-level=2"])
         .env("CARGO_TARGET_DIR", target_dir().join("loom"))
         .env("RUSTFLAGS", "--cfg=loom")
 }

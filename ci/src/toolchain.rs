@@ -57,7 +57,7 @@ impl Rust {
     /// Adds the standard library of `target` to the device toolchain.
     pub fn add_target(&self, target: &str) -> Result<()> {
         let (sh, prefix) = (shell()?, &self.prefix);
-        let add = if prefix.join("conda-meta").is_dir() {
+        let add = if self.is_from_conda() {
             cmd!(
                 sh,
                 "micromamba install --yes --prefix {prefix} --override-channels --channel conda-forge rust-std-{target}={VERSION}"
@@ -69,6 +69,20 @@ impl Rust {
         let library = prefix.join("lib/rustlib").join(target);
         cached(&format!("rust-std-{target}-{VERSION}"), |_| run_aloud(add).map(|()| library))
             .map(drop)
+    }
+
+    /// Cargo's flags for `target`. conda-forge has the standard library of few targets, and building
+    /// one takes two minutes.
+    pub fn target_flags<'a>(&self, target: &'a str) -> Result<Vec<&'a str>> {
+        if self.is_from_conda() {
+            return Ok(vec!["--target", target, "-Zbuild-std"]);
+        }
+        self.add_target(target)?;
+        Ok(vec!["--target", target])
+    }
+
+    fn is_from_conda(&self) -> bool {
+        self.prefix.join("conda-meta").is_dir()
     }
 
     /// The path of `cargo`, `rustc` or another of its programs.

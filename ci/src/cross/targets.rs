@@ -21,13 +21,15 @@ pub fn under_qemu() -> Result<()> {
         sh.set_var(target_variable(&target, "LINKER"), format!("{gnu}-gcc"));
         sh.set_var(target_variable(&target, "RUNNER"), format!("qemu-{qemu} -L /usr/{gnu}"));
         sh.set_var("CXXFLAGS", cxx_flags);
-        let flags = ["--target", &target, "-Zbuild-std"];
+        // An emulator is slow at calls, so inlining saves more time than it takes.
+        sh.set_var("CARGO_PROFILE_DEV_OPT_LEVEL", "1");
+        let flags = &rust.target_flags(&target)?;
         cmd!(sh, "{cargo} test --quiet --package device-atomic --all-features --test=* {flags...}")
             // An emulator takes minutes over the first two, and is no judge of the third. What in
             // the simulator depends on the processor is in `tests/simulator.rs`, which does run.
             .args(["--", "--skip=past_2_to_the_64", "--skip=sim::", "--skip=store_buffering"])
             .run()?;
-        header::test(&sh, "clang++-19", "builtin", &flags)?;
+        header::test(&sh, "clang++-19", "builtin", flags)?;
     }
     Ok(())
 }
@@ -85,9 +87,9 @@ pub fn desktops() -> Result<()> {
     rust.add_target(windows::TARGET)?;
     let (sh, cargo) = (isolated(rust.shell()?), rust.tool("cargo"));
     let packages = ["xtask", "examples", "device-atomic-build"].map(|name| format!("-p{name}"));
-    for flags in [&["aarch64-apple-darwin", "-Zbuild-std"][..], &[windows::TARGET]] {
+    for flags in [rust.target_flags("aarch64-apple-darwin")?, vec!["--target", windows::TARGET]] {
         let packages = &packages;
-        cmd!(sh, "{cargo} check --quiet {packages...} --target {flags...}").run()?;
+        cmd!(sh, "{cargo} check --quiet {packages...} {flags...}").run()?;
     }
     Ok(())
 }

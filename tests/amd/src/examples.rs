@@ -2,9 +2,7 @@
 
 use crate::scratch::Scratch;
 use anyhow::Result;
-use xtask::cache::cache;
-use xtask::toolchain::Rust;
-use xtask::{amd, capture, root, target_dir};
+use xtask::{amd, capture, root, standalone};
 
 const HALF: &str = "half = { version = '2', default-features = false }\n";
 
@@ -94,9 +92,6 @@ fn they_link_for_waves_of_32_through_the_build_crate() -> Result<()> {
         }"#,
     )?;
     sh.remove_path("kernels.elf")?;
-    sh.set_var("CARGO_TARGET_DIR", target_dir().join("amd-tests/target"));
-    sh.set_var("CARGO_PROFILE_DEV_DEBUG", "false");
-    sh.set_var("DEVICE_ATOMIC_CACHE", cache()?.join("amd-cores"));
-    capture(sh.cmd(Rust::device()?.tool("cargo")).arg("run"))?;
+    capture(standalone::cargo(sh)?.args(["run", "--release"]))?;
     assert_linked(&scratch, "kernels.elf", "gfx1100", &kernels)
 }
