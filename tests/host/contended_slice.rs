@@ -1,8 +1,7 @@
 //! Float adds to a slice.
 
 use crate::samples::Sample;
-use crate::support::{Offset, assert_panics, outlasts, race};
-use device_atomic::Ordering::Relaxed;
+use crate::support::{Offset, assert_panics, outlasts, race, split};
 use device_atomic::{ContendedSlice, DeviceAtomic, Float};
 use std::array;
 use std::ops::Add;
@@ -66,11 +65,11 @@ fn overlapping_adds_lose_no_step() {
         race(4, |thread| (0..5000).for_each(|_| add(cells, thread % 2)));
         sums == [10_000.0, 20_000.0, 20_000.0, 20_000.0, 10_000.0]
     };
-    let split = |cells: &[DeviceAtomic<f32>], index: usize| {
-        cells[index..][..4].iter().for_each(|cell| cell.store(cell.load(Relaxed) + 1.0, Relaxed));
+    let add_in_two_steps = |cells: &[DeviceAtomic<f32>], index: usize| {
+        cells[index..][..4].iter().for_each(|cell| _ = split(cell, |sum| sum + 1.0));
     };
     outlasts(
         || sums_up(|cells, index| ContendedSlice::new(cells).store_add_array(index, [1.0; 4])),
-        || sums_up(split),
+        || sums_up(add_in_two_steps),
     );
 }

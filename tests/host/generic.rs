@@ -1,7 +1,7 @@
 //! What a generic library, or a port from core, leans on. Much of this tests that it compiles.
 
 use crate::samples::Sample;
-use crate::support::{ORDERS, assert_panics, outlasts, pairs, race};
+use crate::support::{ORDERS, assert_panics, outlasts, pairs, race, split};
 use device_atomic::number::{self, Arithmetic};
 use device_atomic::prelude::*;
 use device_atomic::space::Generic;
@@ -104,12 +104,7 @@ fn contended_try_update_hands_out_the_stock_once() {
     };
     outlasts(
         || sells_out(|stock| stock.contended().try_update(|left| left.checked_sub(1)).is_ok()),
-        || {
-            sells_out(|stock| {
-                let left = stock.load(Relaxed).checked_sub(1);
-                left.inspect(|&left| stock.store(left, Relaxed)).is_some()
-            })
-        },
+        || sells_out(|stock| split(stock, |left| left.saturating_sub(1)) > 0),
     );
 }
 

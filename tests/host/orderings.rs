@@ -1,6 +1,6 @@
 //! Impossible orderings, and litmus tests of the possible ones.
 
-use crate::support::{assert_panics, outlasts, race};
+use crate::support::{assert_panics, let_others_in, outlasts, race};
 use device_atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use device_atomic::scope::System;
 use device_atomic::{DeviceAtomic, Ordering, fence};
@@ -143,6 +143,7 @@ fn a_released_flag_brings_its_payload() {
         };
         let reordered = |payload: &Cell, flag: &Cell, round| {
             publish(flag, round);
+            let_others_in();
             payload.store(round, Relaxed);
         };
         outlasts(|| passes_messages(in_order, receive), || passes_messages(reordered, receive));

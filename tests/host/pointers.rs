@@ -1,6 +1,6 @@
 //! Raw pointers as values.
 
-use crate::support::{ORDERS, outlasts, race};
+use crate::support::{ORDERS, outlasts, race, split};
 use device_atomic::DeviceAtomic;
 use device_atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::ptr;
@@ -76,6 +76,6 @@ fn threads_share_a_cursor() {
     };
     outlasts(
         || ends_right(|cursor| _ = cursor.fetch_ptr_add(1, Relaxed)),
-        || ends_right(|cursor| cursor.store(cursor.load(Relaxed).wrapping_add(1), Relaxed)),
+        || ends_right(|cursor| _ = split(cursor, |old| old.wrapping_add(1))),
     );
 }

@@ -1,19 +1,12 @@
 //! Threads on one cell, or on neighbouring ones. Each control splits the atomic in two.
 
 use crate::samples::Sample;
-use crate::support::{Offset, outlasts, race};
+use crate::support::{Offset, outlasts, race, split};
 use device_atomic::Ordering::Relaxed;
-use device_atomic::{DeviceAtomic, Integer, Number, Value};
+use device_atomic::{DeviceAtomic, Integer, Number};
 
 const THREADS: usize = 4;
 const STEPS: usize = 20_000;
-
-/// What `update` would be without atomicity.
-fn split<T: Value>(cell: &DeviceAtomic<T>, f: impl Fn(T) -> T) -> T {
-    let old = cell.load(Relaxed);
-    cell.store(f(old), Relaxed);
-    old
-}
 
 /// Whether `increment` hands out the tickets that one thread alone would get.
 fn hands_out_tickets<T: Sample>(increment: impl Fn(&DeviceAtomic<T>) -> T + Sync) -> bool {
@@ -136,6 +129,7 @@ fn neighbouring_bytes_keep_apart() {
 #[cfg(feature = "portable-atomic")]
 mod wide {
     use super::*;
+    use crate::support::let_others_in;
 
     #[test]
     fn an_exchange_keeps_four_different_halves_apart() {
@@ -175,7 +169,11 @@ mod wide {
             },
             || {
                 is_whole(
-                    |step| halves.iter().for_each(|half| half.store(step, Relaxed)),
+                    |step| {
+                        halves[0].store(step, Relaxed);
+                        let_others_in();
+                        halves[1].store(step, Relaxed);
+                    },
                     || halves.each_ref().map(|half| half.load(Relaxed)),
                 )
             },

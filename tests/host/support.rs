@@ -1,8 +1,9 @@
 //! What the tests share.
 
 use crate::samples::Sample;
-use device_atomic::DeviceAtomic;
 use device_atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
+use device_atomic::{DeviceAtomic, Value};
+use std::cell::Cell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Barrier;
 use std::thread;
@@ -86,8 +87,26 @@ pub fn race<R: Send>(count: usize, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
     })
 }
 
+/// Yields on every 1,000th call. A control calls it where it can go wrong: on a busy machine the
+/// threads take turns, and a turn would hardly ever end between two optimized instructions.
+pub fn let_others_in() {
+    thread_local!(static CALLS: Cell<u32> = const { Cell::new(0) });
+    CALLS.set((CALLS.get() + 1) % 1000);
+    if CALLS.get() == 0 {
+        thread::yield_now();
+    }
+}
+
+/// What `update` would be without atomicity.
+pub fn split<T: Value>(cell: &DeviceAtomic<T>, f: impl Fn(T) -> T) -> T {
+    let old = cell.load(Relaxed);
+    let_others_in();
+    cell.store(f(old), Relaxed);
+    old
+}
+
 /// Repeats a race and its weakened `control` until the control goes wrong, which shows that the
-/// threads did meet. Each returns whether its outcome was right, and `real` must be every time.
+/// check can fail. Each returns whether its outcome was right, and `real` must be every time.
 #[track_caller]
 pub fn outlasts(real: impl Fn() -> bool, control: impl Fn() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(120);
