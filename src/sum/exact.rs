@@ -222,7 +222,10 @@ impl<T: Summand> ExactSum<T> {
     /// Follows the add of `digit` to a word that held `old`. Returns what is owed two words up.
     #[inline]
     pub(crate) fn carry(&self, old: i64, digit: i64) -> Option<i64> {
-        let (new, wrapped) = old.overflowing_add(digit);
+        let (new, overflow_flag) = old.overflowing_add(digit);
+        // For s390x, LLVM 22 folds the test for zero into an unsigned add, whose flag is wrong.
+        let wrapped =
+            if cfg!(target_arch = "s390x") { (new < old) != (digit < 0) } else { overflow_flag };
         if new == 0 {
             self.raise(POSITIVE_ZERO);
         }
