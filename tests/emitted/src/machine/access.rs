@@ -43,6 +43,10 @@ impl<'a> Surroundings<'_, 'a> {
             Memory::of(address).filter(|&it| access.memory.is_none_or(|named| named == it));
         let memory = memory.context("the address is in another space")?;
         ensure!(!(access.is_strong && memory == Memory::Stack), "it is undefined on the stack");
+        ensure!(
+            !(memory == Memory::Neighbour && instruction.mnemonic.is_wrong_across_a_cluster()),
+            "ptxas does not make it atomic in another block's shared memory"
+        );
         // A packed register holds two elements, and any other holds one.
         let per_register = 1 + usize::from(access.is_packed);
         let (size, registers) = (format.bytes() as usize, results.len().max(values.len()));

@@ -135,6 +135,14 @@ impl Mnemonic {
         self.words().any(|own| own == word)
     }
 
+    /// Whether it is an atomic that ptxas gets wrong in another block's shared memory.
+    pub(super) fn is_wrong_across_a_cluster(&self) -> bool {
+        let is_wide_integer = self.format.bits == 64 && !self.format.is_float();
+        let is_arithmetic = self.find(&["cas", "exch"]).is_none();
+        matches!(self.opcode(), "atom" | "red")
+            && (is_wide_integer && is_arithmetic || self.text.ends_with("x2"))
+    }
+
     pub fn is_fence(&self) -> bool {
         matches!(self.action, Action::Fence)
     }

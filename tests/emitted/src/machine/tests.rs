@@ -106,3 +106,29 @@ fn what_is_undefined_or_endless_fails() -> Result<()> {
     ensure!(Fault::of(&run(2, Schedule::InStep, "@odd trap;")) == Some(Fault::Traps));
     Ok(())
 }
+
+#[test]
+fn what_ptxas_gets_wrong_across_a_cluster_fails() -> Result<()> {
+    for (code, is_wrong) in [
+        ("red.add.u64 [a], 1;", true),
+        ("atom.max.s64 a, [a], 1;", true),
+        ("red.add.noftz.f16x2 [a], r;", true),
+        ("red.add.u32 [a], 1;", false),
+        ("red.add.f64 [a], a;", false),
+        ("atom.cas.b64 a, [a], 0, 1;", false),
+    ] {
+        let module = Module::parse(&format!(
+            ".entry k(.param .u64 cell) {{
+                 .reg .b32 r; .reg .b64 a; mov.u32 r, 0; ld.param.u64 a, [cell]; {code} ret;
+             }}"
+        ))?;
+        for memory in [Memory::Shared, Memory::Neighbour] {
+            let mut machine = Machine::new(&module, Launch::ONE_THREAD);
+            let cell = machine.buffer(memory, Format::unsigned(64), [0]);
+            let result = machine.run("k", &[cell.address]);
+            let must_fail = is_wrong && memory == Memory::Neighbour;
+            ensure!(result.is_err() == must_fail, "`{code}` in {memory:?}: {result:?}");
+        }
+    }
+    Ok(())
+}
