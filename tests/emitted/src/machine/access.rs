@@ -44,7 +44,7 @@ impl<'a> Surroundings<'_, 'a> {
         let memory = memory.context("the address is in another space")?;
         ensure!(!(access.is_strong && memory == Memory::Stack), "it is undefined on the stack");
         ensure!(
-            !(memory == Memory::Neighbour && instruction.mnemonic.is_wrong_across_a_cluster()),
+            !(access.is_wrong_across_a_cluster && memory == Memory::Neighbour),
             "ptxas does not make it atomic in another block's shared memory"
         );
         // A packed register holds two elements, and any other holds one.

@@ -56,6 +56,8 @@ pub struct Access {
     pub is_strong: bool,
     /// Whether its one register holds two 16-bit floats.
     pub is_packed: bool,
+    /// Whether it is an atomic that ptxas gets wrong in another block's shared memory.
+    pub is_wrong_across_a_cluster: bool,
 }
 
 impl Mnemonic {
@@ -70,8 +72,15 @@ impl Mnemonic {
 
     fn action(&self) -> Option<Action> {
         let access = |loads, stores| {
-            let (is_strong, is_packed) = (self.is_strong(), self.text.ends_with("x2"));
-            Action::Access(Access { memory: self.memory(), loads, stores, is_strong, is_packed })
+            let is_packed = self.text.ends_with("x2");
+            Action::Access(Access {
+                memory: self.memory(),
+                loads,
+                stores,
+                is_strong: self.is_strong(),
+                is_packed,
+                is_wrong_across_a_cluster: is_packed || self.is_wide_integer_arithmetic(),
+            })
         };
         Some(match self.opcode() {
             "ld" => access(true, None),
@@ -135,12 +144,11 @@ impl Mnemonic {
         self.words().any(|own| own == word)
     }
 
-    /// Whether it is an atomic that ptxas gets wrong in another block's shared memory.
-    pub(super) fn is_wrong_across_a_cluster(&self) -> bool {
-        let is_wide_integer = self.format.bits == 64 && !self.format.is_float();
-        let is_arithmetic = self.find(&["cas", "exch"]).is_none();
+    fn is_wide_integer_arithmetic(&self) -> bool {
         matches!(self.opcode(), "atom" | "red")
-            && (is_wide_integer && is_arithmetic || self.text.ends_with("x2"))
+            && self.find(&["cas", "exch"]).is_none()
+            && self.format.bits == 64
+            && !self.format.is_float()
     }
 
     pub fn is_fence(&self) -> bool {
