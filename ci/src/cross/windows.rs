@@ -6,7 +6,7 @@ use crate::toolchain::Rust;
 use crate::{capture, root};
 use anyhow::Result;
 use std::path::{Path, PathBuf};
-use xshell::{Shell, cmd};
+use xshell::{Cmd, Shell, cmd};
 
 /// The target triple.
 pub const TARGET: &str = "x86_64-pc-windows-msvc";
@@ -54,9 +54,21 @@ pub(super) fn set_up_wine(sh: &Shell) -> Result<PathBuf> {
     // started by a child of cargo.exe, it keeps the child's pipe open, and the build never ends.
     sh.set_var("WINEDLLOVERRIDES", "mscoree,mshtml=;winedbg.exe,explorer.exe=d");
     sh.set_var("WINEPATH", on_wine(&libraries()?));
-    cached("wine", |prefix| {
+    let drive = cached("wine", |prefix| {
         capture(cmd!(sh, "timeout {WINE...} wineboot --init")).map(|_| prefix.join("drive_c"))
-    })
+    })?;
+    keep_wine_running(sh)?;
+    Ok(drive)
+}
+
+/// Keeps wine's server for ten idle minutes. Debian's stops after each program, and the next
+/// program fails if it connects just then.
+fn keep_wine_running(sh: &Shell) -> Result<()> {
+    // The server and wine's services outlive these commands, so they must hold none of our pipes.
+    let detached = |command: Cmd| command.quiet().ignore_stdout().ignore_stderr().run();
+    // It fails if a server is already running.
+    detached(cmd!(sh, "wineserver -p600").ignore_status())?;
+    Ok(detached(cmd!(sh, "timeout {WINE...} cmd /c exit"))?)
 }
 
 pub(super) fn on_wine(path: &Path) -> String {
