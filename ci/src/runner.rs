@@ -4,12 +4,11 @@ use crate::need::Need;
 use crate::{shell, target_dir};
 use anyhow::{Context, Result, bail, ensure};
 use std::fs::{self, File};
-use std::io::Write;
 use std::path::Path;
 use std::process::Command;
 use std::sync::{Mutex, OnceLock};
+use std::thread;
 use std::time::Instant;
-use std::{io, thread};
 
 /// One check.
 pub struct Step {
@@ -150,10 +149,10 @@ fn in_child(xtask: &Path, name: &str) -> Result<()> {
     let (start, file) = (Instant::now(), File::create(&log)?);
     let mut child = Command::new(xtask);
     let status = child.args(["step", name]).stdout(file.try_clone()?).stderr(file).status()?;
-    let mut output = [format!("== {name}\n").into_bytes(), fs::read(log)?].concat();
-    writeln!(output, "== {name} took {} s", start.elapsed().as_secs())?;
-    io::stderr().write_all(&output)?;
-    ensure!(status.success(), "step `{name}` failed");
+    let output = String::from_utf8_lossy(&fs::read(log)?).into_owned();
+    eprintln!("== {name}\n{output}== {name} took {} s", start.elapsed().as_secs());
+    // The other lanes go on printing, so the error repeats the cause where a reader looks for it.
+    ensure!(status.success(), "step `{name}` failed:\n{output}");
     Ok(())
 }
 
@@ -189,6 +188,14 @@ mod tests {
         assert_eq!(names(&select(steps(), &["a".into()])?), ["a/quick"]);
         assert_eq!(names(&select(steps(), &["a/slow".into()])?), ["a/slow"]);
         Ok(())
+    }
+
+    #[test]
+    fn a_failure_carries_what_the_step_printed() {
+        // Cargo stands in for xtask, and has no command `step`.
+        let error = in_child(Path::new(env!("CARGO")), "absent").expect_err("it passed");
+        let error = error.to_string();
+        assert!(error.starts_with("step `absent` failed") && error.contains("`step`"), "{error}");
     }
 
     #[test]
