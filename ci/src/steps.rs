@@ -23,6 +23,7 @@ pub fn test() -> Vec<Step> {
     let mut steps = vec![
         Step::new("host", &[], suites::host),
         Step::new("host-cas", &[], suites::host_on_cas),
+        Step::new("one-core", &[Linux, Program("taskset")], suites::host_on_one_core),
         Step::new("loom", &[], || Ok(suites::with_loom(&shell()?, "test").run()?)),
         Step::new("tsan", &[Linux, DeviceRust], suites::thread_sanitizer),
         Step::new("sim", &[], || Ok(suites::simulator(&shell()?).run()?)),

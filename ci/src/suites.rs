@@ -2,7 +2,7 @@
 
 use crate::toolchain::Rust;
 use crate::{shell, target_dir};
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
 /// The library's tests and examples with every feature. One of those is `sim`, which replaces the
@@ -20,6 +20,19 @@ pub fn host_on_cas() -> Result<()> {
     sh.set_var("RUSTFLAGS", flags + r#" --cfg=device_atomic_backend="cas" -Cdebug-assertions=off"#);
     let features = "--features=bytemuck,half,portable-atomic";
     Ok(cmd!(sh, "cargo test --quiet --package device-atomic {features} --test host").run()?)
+}
+
+/// The host suite on one core. A control that needs threads to run at once makes its test flaky on
+/// a busy machine. Here that test fails every time.
+pub fn host_on_one_core() -> Result<()> {
+    let sh = shell()?;
+    // A container may not have core 0.
+    let status = sh.read_file("/proc/self/status")?;
+    let (_, cores) = status.split_once("Cpus_allowed_list:").context("no cores are listed")?;
+    let core: String = cores.trim_start().chars().take_while(char::is_ascii_digit).collect();
+    let runner = format!("target.'cfg(all())'.runner='taskset --cpu-list {core}'");
+    let test = cmd!(sh, "cargo test --quiet --package device-atomic --all-features --test host");
+    Ok(test.args(["--config", &runner]).run()?)
 }
 
 /// `cargo SUBCOMMAND` for the library's unit tests, which are loom's.

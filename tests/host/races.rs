@@ -2,8 +2,9 @@
 
 use crate::samples::Sample;
 use crate::support::{Offset, outlasts, race, split};
-use device_atomic::Ordering::Relaxed;
+use device_atomic::Ordering::{AcqRel, Relaxed};
 use device_atomic::{DeviceAtomic, Integer, Number};
+use std::sync::atomic::AtomicU16;
 
 const THREADS: usize = 4;
 const STEPS: usize = 20_000;
@@ -66,16 +67,18 @@ fn float_sums_lose_no_step() {
     );
 }
 
-/// Whether no thread ever finds the cell below a value that it has itself offered.
+/// Whether no thread ever finds the cell below a value that any thread has finished offering.
 fn only_rises<T: Number + PartialOrd + From<u16>>(
     max: impl Fn(&DeviceAtomic<T>, T) -> T + Sync,
 ) -> bool {
     let (cell, clock) = (DeviceAtomic::new(T::from(0)), DeviceAtomic::new(0));
+    let highest_offered = AtomicU16::new(0);
     let rises = |_| {
         (0..usize::from(u16::MAX) / THREADS).all(|_| {
-            let offer = T::from(clock.fetch_add(1, Relaxed));
-            max(&cell, offer);
-            cell.load(Relaxed) >= offer
+            let offer = clock.fetch_add(1, Relaxed);
+            max(&cell, T::from(offer));
+            let floor = highest_offered.fetch_max(offer, AcqRel).max(offer);
+            cell.load(Relaxed) >= T::from(floor)
         })
     };
     !race(THREADS, rises).contains(&false)

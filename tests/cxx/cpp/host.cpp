@@ -28,11 +28,12 @@ extern "C" void cxx_count(Totals* totals, unsigned rounds) {
     device_atomic::fence();
 }
 
-extern "C" void cxx_count_in_two_steps(Totals* totals, unsigned rounds) {
+extern "C" void cxx_count_in_two_steps(Totals* totals, unsigned rounds, void (*yield_now)()) {
     const ref<unsigned> narrow(totals->narrow);
     for (unsigned i = 0; i < rounds; ++i) {
-        // Volatile, or on s390x the two steps become one atomic instruction.
-        const volatile unsigned old = narrow.load();
+        const unsigned old = narrow.load();
+        // Lets the others in even on one core.
+        if (i % 1000 == 0) yield_now();
         narrow.store(old + 1);
     }
 }

@@ -24,7 +24,7 @@ unsafe extern "C" {
     safe fn cxx_run(case: &Case, outcome: &mut Outcome);
     safe fn cxx_check_surface() -> i32;
     safe fn cxx_count(totals: &Totals, rounds: u32);
-    safe fn cxx_count_in_two_steps(totals: &Totals, rounds: u32);
+    safe fn cxx_count_in_two_steps(totals: &Totals, rounds: u32, yield_now: extern "C" fn());
 }
 
 /// Starts all threads together, and gives each its number.
@@ -101,6 +101,9 @@ fn rust_and_cxx_threads_share_cells() {
 
 #[test]
 fn control_a_load_and_a_store_lose_adds() {
-    let loses = |_| race(|_, totals| cxx_count_in_two_steps(totals, ROUNDS)).0 < THREADS * ROUNDS;
-    assert!((0..1000).any(loses));
+    extern "C" fn yield_now() {
+        thread::yield_now();
+    }
+    let count = || race(|_, totals| cxx_count_in_two_steps(totals, ROUNDS, yield_now)).0;
+    assert!((0..1000).any(|_| count() < THREADS * ROUNDS));
 }
