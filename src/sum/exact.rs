@@ -222,10 +222,9 @@ impl<T: Summand> ExactSum<T> {
     /// Follows the add of `digit` to a word that held `old`. Returns what is owed two words up.
     #[inline]
     pub(crate) fn carry(&self, old: i64, digit: i64) -> Option<i64> {
-        let (new, overflow_flag) = old.overflowing_add(digit);
-        // For s390x, LLVM 22 folds the test for zero into an unsigned add, whose flag is wrong.
-        let wrapped =
-            if cfg!(target_arch = "s390x") { (new < old) != (digit < 0) } else { overflow_flag };
+        let new = old.wrapping_add(digit);
+        // Not `overflowing_add`: beside the test for zero, LLVM 22 gets its flag wrong for s390x.
+        let wrapped = (new < old) != (digit < 0);
         if new == 0 {
             self.raise(POSITIVE_ZERO);
         }
