@@ -1,6 +1,6 @@
 //! A thread's ids, the barrier and shared memory.
 
-use super::warp::AllLanes;
+use super::warp::{self, AllLanes};
 use super::{address, target};
 use crate::contract::{Block, Ids};
 use core::arch::asm;
@@ -71,16 +71,11 @@ fn is_converged() -> bool {
     if const { !target::ACTIVEMASK } {
         return false;
     }
-    let (live, active): (u32, u32);
-    // SAFETY: touches no memory, and every lane of the warp is on its way to the barrier.
-    unsafe {
-        asm!(
-            "{{ .reg .pred %p; setp.eq.b32 %p, 0, 0; vote.sync.ballot.b32 {}, %p, -1; activemask.b32 {}; }}",
-            out(reg32) live,
-            out(reg32) active,
-            options(nostack),
-        );
-    }
+    // Every live lane is on its way to the barrier, and so makes this vote.
+    let live = warp::ballot(u32::MAX, true);
+    let active: u32;
+    // SAFETY: touches no memory.
+    unsafe { asm!("activemask.b32 {};", out(reg32) active, options(nostack)) };
     active == live
 }
 
