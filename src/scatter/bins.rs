@@ -125,10 +125,11 @@ impl<C: Target<O>, O> Bins<'_, C, O> {
         let mut updates = updates.into_iter();
         // A host's core overlaps the loads by itself, and the other strategies gain nothing.
         if self.direct == 0 || !self.arena.is_shared() {
-            for (index, value) in updates {
-                self.put(index, value);
-            }
-            return;
+            // ptxas compiles a `for` loop here to slower code, by a third on sorted indices.
+            return updates.for_each(
+                #[inline(always)]
+                |(index, value)| self.put(index, value),
+            );
         }
         while let Some(first) = updates.next() {
             let second = updates.next();

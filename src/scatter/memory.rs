@@ -83,7 +83,8 @@ impl<const BYTES: usize> Lend for Budget<BYTES> {
                 (*memory).state = OPEN;
             }
             item.barrier();
-            // Not `barrier_count`: compute-sanitizer reports that if a warp comes to it split.
+            // Counted by hand. compute-sanitizer reports a `barrier_count` that a warp comes to split,
+            // and `Block::set_up` would hang, and not panic, on a thread that is at a plain barrier.
             agreed.rmw::<()>(Op::Add, ((*memory).claim == claim).into(), Relaxed);
             item.barrier();
             assert!(
