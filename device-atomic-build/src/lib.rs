@@ -42,7 +42,7 @@ impl Kernels {
         Self::default()
     }
 
-    /// Builds once for each of these GPUs. The first build for each also compiles `core`.
+    /// Builds once for each of these GPUs.
     ///
     /// ```no_run
     /// device_atomic_build::Kernels::new().architectures(["sm_70", "sm_90a"]).build();

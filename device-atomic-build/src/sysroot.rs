@@ -3,7 +3,7 @@
 //! `-Zbuild-std` would need the network for the dependencies of `std`, and would build `core` again
 //! after any change of flags.
 
-use crate::architecture::Architecture;
+use crate::architecture::{Architecture, Vendor};
 use crate::script::{self, capture, text};
 use crate::toolchain::Toolchain;
 use anyhow::{Context, Result};
@@ -25,8 +25,6 @@ fn panic(_: &core::panic::PanicInfo) -> ! {
 ";
 
 /// The folder for `--sysroot`, in `cache`. Cargo reads its configuration from `project`.
-///
-/// Each architecture has its own, as newer compilers want one `-Ctarget-cpu` in all crates.
 pub fn get(
     toolchain: &Toolchain,
     architecture: &Architecture,
@@ -35,7 +33,8 @@ pub fn get(
 ) -> Result<PathBuf> {
     let (rust, commit) = (&toolchain.version.semver, toolchain.version.commit_hash.as_deref());
     let (commit, ours) = (commit.unwrap_or("unknown"), env!("CARGO_PKG_VERSION"));
-    let folder = cache.join(format!("core-{rust}-{commit:.9}-{}-{ours}", architecture.name));
+    let gpu = own_gpu(toolchain, architecture).unwrap_or("nvptx");
+    let folder = cache.join(format!("core-{rust}-{commit:.9}-{gpu}-{ours}"));
     let (sysroot, scratch) = (folder.join("sysroot"), folder.join("scratch"));
     let _lock = script::lock(&folder)?;
     if !sysroot.is_dir() {
@@ -45,6 +44,15 @@ pub fn get(
         fs::remove_dir_all(scratch)?;
     }
     Ok(sysroot)
+}
+
+/// The GPU that `core` must be built for, or `None` if one `core` serves every NVIDIA GPU.
+///
+/// Rust 1.96 and older link crates that were built for different NVIDIA GPUs. Later compilers may
+/// insist on the same `-Ctarget-cpu` in all crates.
+fn own_gpu<'a>(toolchain: &Toolchain, architecture: &'a Architecture) -> Option<&'a str> {
+    let is_nvidia = matches!(architecture.vendor, Vendor::Nvidia { .. });
+    (!is_nvidia || toolchain.version.semver.minor > 96).then_some(&architecture.name)
 }
 
 fn build(
@@ -68,7 +76,8 @@ fn build(
     script::write(&manifest_path, manifest.to_string())?;
     script::write(&panic, PANIC_SOURCE)?;
 
-    let (target, mut flags) = (architecture.target(), architecture.shared_flags());
+    let cpu = own_gpu(toolchain, architecture).map(|gpu| format!("-Ctarget-cpu={gpu}"));
+    let (target, mut flags) = (architecture.target(), Vec::from_iter(cpu.clone()));
     flags.extend(["-Zforce-unstable-if-unmarked", "-Cembed-bitcode=yes"].map(String::from));
     let mut cargo = toolchain.cargo(&scratch.join("target"), &flags);
     cargo.args(["build", "--offline", "--profile=sysroot", "--package=compiler_builtins"]);
@@ -88,7 +97,7 @@ fn build(
 
     let mut rustc = toolchain.rustc();
     rustc.args(["--crate-name", PANIC_CRATE, "--crate-type=rlib", "--edition=2024", "-O"]);
-    rustc.args(["--target", target]).args(architecture.shared_flags()).arg(panic);
+    rustc.args(["--target", target]).args(cpu).arg(panic);
     capture(rustc.arg("--sysroot").arg(&sysroot).arg("--out-dir").arg(libraries))?;
     Ok(sysroot)
 }

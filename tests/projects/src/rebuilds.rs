@@ -81,7 +81,7 @@ fn check_and_clippy_do_not_build_core_again() -> Result<()> {
     let name = format!("core-{}-", xtask::toolchain::VERSION);
     let mut cores = project.sh.read_dir(crate::project::shared_folder())?;
     cores
-        .retain(|core| [&name, "-sm_75-"].iter().all(|part| core.to_string_lossy().contains(part)));
+        .retain(|core| [&name, "-nvptx-"].iter().all(|part| core.to_string_lossy().contains(part)));
     ensure!(cores.len() == 1 && cores[0].join("sysroot").metadata()?.modified()? < start);
     Ok(())
 }
