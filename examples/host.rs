@@ -54,7 +54,12 @@ impl Device {
     /// The GPU, if there is one.
     pub fn open() -> Result<Option<Self>> {
         let Some(gpu) = Gpu::open()? else { return Ok(None) };
-        Ok(Some(Self { kernels: gpu.load(env!("CARGO_PKG_NAME"))?, gpu }))
+        Ok(Some(Self {
+            kernels: gpu.load(
+                &std::env::current_exe()?.file_stem().unwrap_or_default().to_string_lossy(),
+            )?,
+            gpu,
+        }))
     }
 }
 

@@ -1,8 +1,8 @@
 //! Building for AMD GPUs, and reading their assembly. Nothing built here is ever run.
 
 use crate::cache::installed;
-use crate::target_dir;
-use crate::toolchain::{Rust, VERSION, sysroot};
+use crate::toolchain::Rust;
+use crate::{builder, target_dir};
 use anyhow::Result;
 use xshell::{Cmd, Shell, cmd};
 
@@ -15,20 +15,16 @@ pub const GPU: &str = "gfx942";
 /// What the platform needs of the linker.
 pub const LINK_FLAGS: [&str; 2] = ["-Clinker-plugin-lto", "-Clink-arg=--undefined-version"];
 
-fn core_name() -> String {
-    format!("{GPU}-sysroot-{VERSION}")
-}
-
 /// Whether [`cargo`] has its `core` already.
 pub fn has_core() -> Result<bool> {
-    Ok(installed(&core_name())?.is_some())
+    Ok(installed(&builder::sysroot_name(GPU))?.is_some())
 }
 
-/// `cargo SUBCOMMAND` for a library, on [`GPU`], with more rustflags. `sh` is [`Rust::shell`].
+/// `cargo SUBCOMMAND` for a library, on [`GPU`], with more rustflags. This is how the manual
+/// says to build by hand, and it lets a test leave out a flag that the builder would give. `sh` is [`Rust::shell`].
 pub fn cargo<'a>(sh: &'a Shell, subcommand: &str, flags: &[&str]) -> Result<Cmd<'a>> {
     let (cargo, cpu) = (Rust::device()?.tool("cargo"), format!("-Ctarget-cpu={GPU}"));
-    let core = sysroot(&core_name(), TARGET, &[&cpu])?;
-    let core = format!("--sysroot={}", core.display());
+    let core = format!("--sysroot={}", builder::sysroot(GPU)?.display());
     Ok(cmd!(sh, "{cargo} {subcommand} --release --lib --target {TARGET}")
         .env("CARGO_TARGET_DIR", target_dir().join("device"))
         .env("CARGO_ENCODED_RUSTFLAGS", [&[&*core, &cpu], flags].concat().join("\x1f"))

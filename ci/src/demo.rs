@@ -1,7 +1,7 @@
 //! `cargo xtask demo`. With no GPU it fetches nothing, and with one, only Rust for the device.
 
 use crate::program::Program;
-use crate::{executable, shell, target_dir};
+use crate::{builder, executable, shell, target_dir};
 use anyhow::{Context, Result, ensure};
 use harness::Gpu;
 use std::fs::File;
@@ -23,13 +23,15 @@ pub fn run(file: Option<PathBuf>) -> Result<()> {
         let build =
             build.with_context(|| format!("the demo needs sm_70, and {card} is sm_{sm}"))?;
         eprintln!("Building the kernels for {card}");
-        sh.copy_file(build.compile(package)?, program.empty_kernels(&folder)?)?;
+        let ptx = build.compile(&builder::shell()?, package, None)?;
+        sh.copy_file(ptx, program.empty_kernels(&folder)?)?;
     }
     // The dev profile reuses the dependencies of xtask itself. The example is still optimized.
     let settings = ["opt-level=3", "debug-assertions=false", "overflow-checks=false"];
     let settings =
         settings.map(|setting| format!("--config=profile.dev.package.{package}.{setting}"));
     eprintln!("Building {name}");
+    sh.set_var(builder::SKIP, "1");
     cmd!(sh, "cargo build --quiet --package {package} --bin {name} {settings...}").quiet().run()?;
     Ok(Shell::new()?
         .cmd(executable(&folder, name))

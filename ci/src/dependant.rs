@@ -38,13 +38,49 @@ pub fn copy_to(folder: &Path) -> Result<PathBuf> {
     for file in ["Cargo.toml", "build.rs", "src/lib.rs", "src/main.rs"] {
         let mut text = sh.read_file(root().join("ci/dependant").join(file))?;
         if file == "Cargo.toml" {
-            text = text.replace("../..", "../device-atomic") + "[workspace]\n";
+            text = text.replace("../..", "../device-atomic");
         }
         sh.write_file(dependant.join(file), text)?;
     }
     // The versions that the repository is tested with.
     sh.copy_file("Cargo.lock", &dependant)?;
     Ok(dependant)
+}
+
+/// What one build script left for its crate.
+pub struct Script {
+    /// The package's name.
+    pub package: String,
+    /// Its `OUT_DIR`.
+    pub out_dir: PathBuf,
+    /// The variables that it set with `rustc-env`.
+    pub variables: Vec<(String, String)>,
+}
+
+/// Runs a Cargo command, and returns its build scripts' results and its log. A failure carries the
+/// compiler's messages.
+pub fn script_messages(cargo: Cmd) -> Result<(Vec<Script>, String)> {
+    let output = cargo.arg("--message-format=json-render-diagnostics").ignore_status().output()?;
+    let log = String::from_utf8_lossy(&output.stderr).into_owned();
+    ensure!(output.status.success(), "{log}");
+    let read = |message: Value| {
+        let id = message["package_id"].as_str().context("a script has a package")?;
+        Ok(Script {
+            package: package_name(id).into(),
+            out_dir: message["out_dir"].as_str().context("a script has a folder")?.into(),
+            variables: serde_json::from_value(message["env"].clone())?,
+        })
+    };
+    let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
+    let scripts = messages.flatten().filter(|message| message["reason"] == "build-script-executed");
+    Ok((scripts.map(read).collect::<Result<_>>()?, log))
+}
+
+/// A package's ID is `URL#NAME@VERSION`, or `URL#VERSION` if the URL ends with the name.
+fn package_name(id: &str) -> &str {
+    let (url, fragment) = id.rsplit_once('#').unwrap_or((id, ""));
+    let folder = url.rsplit('/').next().unwrap_or(url);
+    fragment.split_once('@').map_or(folder, |(name, _version)| name)
 }
 
 /// One line of the library's `BUILD.probes`.
@@ -71,21 +107,10 @@ pub struct Probed {
 impl Probed {
     /// Runs a Cargo command that builds the dependant. A failure carries the compiler's messages.
     pub fn by(cargo: Cmd) -> Result<Self> {
-        let output = cargo
-            .args(["--verbose", "--message-format=json-render-diagnostics"])
-            .ignore_status()
-            .output()?;
-        let log = String::from_utf8_lossy(&output.stderr).into_owned();
-        ensure!(output.status.success(), "{log}");
-        let messages = serde_json::Deserializer::from_slice(&output.stdout).into_iter::<Value>();
-        let scripts =
-            messages.flatten().filter(|message| message["reason"] == "build-script-executed");
-
+        let (scripts, log) = script_messages(cargo.arg("--verbose"))?;
         let (mut build, mut exported) = (None, BTreeMap::new());
-        for script in scripts {
-            let out_dir = Path::new(script["out_dir"].as_str().context("a script has a folder")?);
+        for Script { out_dir, variables, .. } in scripts {
             build = build.or(fs::read_to_string(out_dir.join("build_info.rs")).ok());
-            let variables: Vec<(String, String)> = serde_json::from_value(script["env"].clone())?;
             exported.extend(variables.into_iter().filter_map(|(name, value)| {
                 Some((name.strip_prefix("DEP_DEVICE_ATOMIC_")?.to_owned(), value))
             }));

@@ -1,7 +1,7 @@
 //! `cargo xtask doctor`: what this machine can build, and the fix for what it cannot. It installs
 //! nothing.
 
-use crate::dependant::Probed;
+use crate::dependant::{self, Probed};
 use crate::ptx::Build;
 use crate::toolchain::{Rust, VERSION};
 use crate::{amd, capture, cross, shell, target_dir};
@@ -18,9 +18,10 @@ const NVCC_FIX: &str = "install the CUDA toolkit and a host compiler that it sup
 /// Prints the report. Fails only if the library does not build for this machine.
 pub fn doctor() -> Result<()> {
     let sh = shell()?;
-    // Cargo does not notice a compiler that has joined PATH, so the probes always run again.
-    sh.set_var("CARGO_TARGET_DIR", target_dir().join("doctor"));
-    capture(cmd!(sh, "cargo clean --package device-atomic"))?;
+    // A fresh copy makes the probes run again. Cargo would not notice a compiler that has joined PATH.
+    let folder = target_dir().join("doctor");
+    sh.change_dir(dependant::copy_to(&folder)?);
+    sh.set_var("CARGO_TARGET_DIR", folder.join("target"));
     let probed = Probed::by(cmd!(sh, "cargo check --package dependant --lib --features cxx"))?;
     println!("Rust, host: {}", version(&sh, "rustc".as_ref())?);
     show_rust(&probed);
@@ -118,7 +119,7 @@ fn show_device(sm: Option<u32>) -> Result<()> {
     let (rust, build) = (Rust::device()?, Build::sm(sm.unwrap_or(90)));
     let sh = rust.shell()?;
     println!("\nRust, device: {}, for {build}", version(&sh, &rust.tool("rustc"))?);
-    match Probed::by(build.cargo(&sh, "check", "dependant")?) {
+    match Probed::by(build.cargo(&sh, "check", "device-atomic")?) {
         Ok(probed) => show_rust(&probed),
         // The build script's errors name their fix.
         Err(log) => log

@@ -1,6 +1,7 @@
 //! What `cargo xtask` does. It is a library so that test packages can build device code too.
 
 pub mod amd;
+pub mod builder;
 pub mod bundle;
 pub mod cache;
 pub mod cross;
@@ -10,6 +11,7 @@ pub mod dependant;
 pub mod doctor;
 pub mod lint;
 pub mod need;
+pub mod peer;
 pub mod program;
 pub mod ptx;
 pub mod runner;

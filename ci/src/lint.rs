@@ -1,11 +1,10 @@
 //! rustfmt, clippy and rustdoc, with warnings denied.
 
 use crate::cache::{cached, micromamba};
-use crate::program::PROGRAMS;
 use crate::ptx::Build;
 use crate::suites::with_loom;
 use crate::toolchain::Rust;
-use crate::{amd, executable, shell, standalone};
+use crate::{amd, builder, executable, shell, standalone};
 use anyhow::Result;
 use xshell::cmd;
 
@@ -18,6 +17,7 @@ pub fn format() -> Result<()> {
 /// Lints and documents every package for the host.
 pub fn host() -> Result<()> {
     let sh = shell()?;
+    sh.set_var(builder::SKIP, "1");
     cmd!(sh, "cargo clippy --quiet --workspace --all-targets --all-features -- -Dwarnings")
         .run()?;
     cmd!(sh, "cargo clippy --quiet --package device-atomic -- -Dwarnings").run()?;
@@ -27,22 +27,26 @@ pub fn host() -> Result<()> {
         .run()?)
 }
 
-/// Lints and documents the library and every program's kernels for the device.
+/// Lints the library and every program's kernels for the device, and documents the library.
 pub fn device() -> Result<()> {
-    let library = Build::sm(90).features(&["bytemuck", "half", "sim"]);
-    let mut packages = vec![("device-atomic", library), ("device-atomic", library.backend("cas"))];
-    packages.extend(
-        PROGRAMS.iter().filter_map(|program| Some((program.package, *program.builds.last()?))),
-    );
-    packages.dedup();
     let sh = Rust::device()?.shell()?;
+    let build = Build::sm(90).ptx(84);
+    let library = build.features(&["bytemuck", "half", "sim"]);
+    let packages = [
+        ("device-atomic", library),
+        ("device-atomic", library.backend("cas")),
+        ("examples", build),
+        ("benches", build.features(&["cells", "toolkit"])),
+        ("cxx-agreement", build),
+        // Two of the suites have a panic handler each.
+        ("gpu-tests", build.features(&["atomics", "toolkit"])),
+        ("gpu-tests", build.features(&["lanes", "scatter", "wide"])),
+    ];
     for (package, build) in packages {
         build.cargo(&sh, "clippy", package)?.args(["--quiet", "--", "-Dwarnings"]).run()?;
-        build
-            .cargo(&sh, "doc", package)?
-            .args(["--quiet", "--no-deps", "--document-private-items"])
-            .run()?;
     }
+    let doc = library.cargo(&sh, "doc", "device-atomic")?;
+    doc.args(["--quiet", "--no-deps", "--document-private-items"]).run()?;
     standalone::lint_kernels()
 }
 

@@ -1,8 +1,7 @@
-//! Building a package's library to PTX.
+//! The ways in which tests and benchmarks have their kernels built.
 
-use crate::cache::lock;
 use crate::toolchain::{Rust, TARGET, device_sysroot};
-use crate::{capture, cuda, root, target_dir};
+use crate::{builder, cuda, target_dir};
 use anyhow::Result;
 use std::fmt;
 use std::path::{Path, PathBuf};
@@ -67,53 +66,47 @@ impl Build {
         Self { features, ..self }
     }
 
-    /// The flags that rustc gets for every device crate.
-    pub fn rustflags(self) -> Result<Vec<String>> {
-        let mut flags = vec![
-            format!("--sysroot={}", device_sysroot()?.display()),
-            format!("-Ctarget-cpu=sm_{}", self.sm),
-        ];
-        flags.extend(self.ptx.map(|version| format!("-Ctarget-feature=+ptx{version}")));
+    /// The flags for which the builder has no option of its own.
+    fn rustflags(self) -> Vec<String> {
+        let mut flags = Vec::new();
         flags.extend(self.backend.map(|name| format!("--cfg=device_atomic_backend=\"{name}\"")));
         flags.extend(self.without.map(|ability| format!("--cfg=device_atomic_no_{ability}")));
         if self.debug {
             flags.extend(["-Copt-level=0", "-Cdebug-assertions=on"].map(String::from));
         }
         flags.extend(self.opt_level.map(|level| format!("-Copt-level={level}")));
-        Ok(flags)
+        flags
     }
 
-    /// `cargo SUBCOMMAND` for the library of `package`, on the device. `sh` is [`Rust::shell`].
+    /// `cargo SUBCOMMAND` for the library of `package`, as the GPU sees it. This is for clippy,
+    /// rustdoc and `cargo check`, which make no kernels. `sh` is [`Rust::shell`].
     pub fn cargo<'a>(self, sh: &'a Shell, subcommand: &str, package: &str) -> Result<Cmd<'a>> {
         let (cargo, features) = (Rust::device()?.tool("cargo"), self.features.join(","));
-        let flags = self.rustflags()?.join("\x1f");
+        let mut flags = self.rustflags();
+        flags.push(format!("--sysroot={}", device_sysroot()?.display()));
+        flags.push(format!("-Ctarget-cpu=sm_{}", self.sm));
+        flags.extend(self.ptx.map(|version| format!("-Ctarget-feature=+ptx{version}")));
+        let flags = flags.join("\x1f");
         Ok(cmd!(sh, "{cargo} {subcommand} --release --lib --package {package} --features={features} --target {TARGET}")
-            .env("CARGO_TARGET_DIR", device_dir())
+            .env("CARGO_TARGET_DIR", target_dir().join("device"))
             .env("CARGO_ENCODED_RUSTFLAGS", &flags)
-            .env("CARGO_ENCODED_RUSTDOCFLAGS", flags + "\x1f-Dwarnings")
-            .env("CARGO_PROFILE_RELEASE_LTO", "fat")
-            // Without this Cargo gives every build of a cdylib one file, and so redoes each.
-            .env("__CARGO_DEFAULT_LIB_METADATA", "xtask"))
+            .env("CARGO_ENCODED_RUSTDOCFLAGS", flags + "\x1f-Dwarnings"))
     }
 
-    /// Builds the library of a package in this repository, and returns its PTX file. The error of
-    /// a failed build holds the compiler's messages.
-    pub fn compile(self, package: &str) -> Result<PathBuf> {
-        self.compile_in(root(), package)
-    }
+    /// Builds the kernels of `package`, and returns their PTX file. `sh` is
+    /// [`builder::shell`], in the package's workspace. `suite` is one more feature.
+    pub fn compile(self, sh: &Shell, package: &str, suite: Option<&str>) -> Result<PathBuf> {
+        let version = self.ptx.map(|version| format!("{}.{}", version / 10, version % 10));
+        let _version = sh.push_env("DEVICE_ATOMIC_PTX_VERSION", version.unwrap_or_default());
+        let _flags = sh.push_env("DEVICE_ATOMIC_RUSTFLAGS", self.rustflags().join(" "));
+        let features = [self.features, suite.as_slice()].concat();
+        let ptx = builder::build(sh, package, &features, &format!("sm_{}", self.sm))?;
 
-    /// [`compile`](Self::compile) for a package of any workspace.
-    pub fn compile_in(self, workspace: &Path, package: &str) -> Result<PathBuf> {
-        let sh = Rust::device()?.shell()?;
-        sh.change_dir(workspace);
-        let _lock = lock(&device_dir())?;
-        capture(self.cargo(&sh, "rustc", package)?.arg("--crate-type=cdylib"))?;
-        let built = device_dir().join(TARGET).join("release").join(package.replace('-', "_"));
-        let text = sh.read_file(built.with_extension("ptx"))?;
-        let kept = device_dir().join("ptx").join(package).join(format!("{self}.ptx"));
+        let folder = target_dir().join("ptx").join(package).join(suite.unwrap_or_default());
+        let kept = folder.join(format!("{self}.ptx"));
         // An untouched file need not be assembled again.
-        if !sh.read_file(&kept).is_ok_and(|old| old == text) {
-            sh.write_file(&kept, text)?;
+        if !sh.read_binary_file(&kept).is_ok_and(|old| old == ptx) {
+            sh.write_file(&kept, ptx)?;
         }
         Ok(kept)
     }
@@ -126,11 +119,6 @@ impl Build {
         flags.extend(unoptimized.then_some("--compile-only"));
         cuda::assemble(ptx, self.sm, &flags).map(drop)
     }
-}
-
-/// Builds share one folder, and so their build scripts and proc macros.
-fn device_dir() -> PathBuf {
-    target_dir().join("device")
 }
 
 impl fmt::Display for Build {

@@ -2,7 +2,7 @@
 
 use crate::cross::{cargo_exe, header, releases, targets, windows};
 use crate::need::Need::{CrossTools, Cuda, DeviceRust, Linux, Program};
-use crate::program::{self, PROGRAMS};
+use crate::program::PROGRAMS;
 use crate::runner::Step;
 use crate::{lint, shell, standalone, suites};
 
@@ -27,25 +27,26 @@ pub fn test() -> Vec<Step> {
         Step::new("loom", &[], || Ok(suites::with_loom(&shell()?, "test").run()?)),
         Step::new("tsan", &[Linux, DeviceRust], suites::thread_sanitizer),
         Step::new("sim", &[], || Ok(suites::simulator(&shell()?).run()?)),
-        Step::new("xtask", &[], || suites::package("xtask")),
+        Step::new("xtask", &[], || suites::package("xtask", &[])),
         // The longest step. As a lane, it starts early.
-        Step::new("emitted", &[DeviceRust, Cuda], || suites::package("emitted")).in_lane("emitted"),
+        Step::new("emitted", &[DeviceRust, Cuda], || {
+            suites::package("emitted", &["--", "--skip=amd::"])
+        })
+        .in_lane("emitted"),
         Step::new("compile-fail", &[DeviceRust], || suites::compile_fail("wip")),
-        Step::new("contract", &[DeviceRust], || suites::package("contract")),
+        Step::new("contract", &[DeviceRust], || suites::package("contract", &["--lib"])),
         Step::new("projects", &[DeviceRust, Cuda, Program("git")], suites::projects),
     ];
     let programs = PROGRAMS.iter().map(|row| Step::new(row.name, row.needs(), || row.test()));
-    // Each program assembles its own kernels where it can. This says so where it cannot.
-    let ptxas = Step::new("ptxas", &[DeviceRust, Cuda], program::assemble_all);
-    steps.extend(programs.chain([ptxas]).map(|step| step.in_group("programs").in_lane("programs")));
+    steps.extend(programs.map(|step| step.in_group("programs").in_lane("programs")));
     steps
 }
 
 /// `cargo xtask cross`
 pub fn cross() -> Vec<Step> {
     vec![
-        Step::new("probes", &[CrossTools], || suites::package("probe-tests")),
-        Step::new("amd", &[CrossTools, DeviceRust], || suites::package("amd-tests")),
+        Step::new("probes", &[CrossTools], || suites::package("projects", &["--test=probes"])),
+        Step::new("amd", &[CrossTools, DeviceRust], || suites::package("emitted", &["amd::"])),
         Step::new("header", &[CrossTools], header::under_each_compiler).in_lane("cross"),
         Step::new("wine", &[CrossTools], windows::host_suite).in_lane("cross"),
         Step::new("cargo-exe", &[CrossTools], cargo_exe::library),

@@ -1,7 +1,7 @@
 //! The test suites that need no GPU.
 
 use crate::toolchain::Rust;
-use crate::{shell, target_dir};
+use crate::{builder, shell, target_dir};
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
@@ -43,29 +43,35 @@ pub fn with_loom<'a>(sh: &'a Shell, subcommand: &str) -> Cmd<'a> {
         .env("RUSTFLAGS", "--cfg=loom")
 }
 
-/// The tests of one package of the workspace.
-pub fn package(package: &str) -> Result<()> {
+/// The tests of one package of the workspace. `arguments` choose among them.
+pub fn package(package: &str, arguments: &[&str]) -> Result<()> {
     let sh = shell()?;
-    Ok(cmd!(sh, "cargo test --quiet --package {package}").run()?)
+    Ok(cmd!(sh, "cargo test --quiet --package {package} {arguments...}").run()?)
 }
 
 /// The build crate's own tests, and users' projects that are built with it.
 pub fn projects() -> Result<()> {
-    ["device-atomic-build", "projects"].into_iter().try_for_each(package)
+    package("device-atomic-build", &[])?;
+    package("projects", &["--lib"])
 }
 
 /// The compiler's wording changes, so this takes the one release. `mode` is trybuild's.
 pub fn compile_fail(mode: &str) -> Result<()> {
     let rust = Rust::device()?;
     let (sh, cargo) = (rust.shell()?, rust.tool("cargo"));
-    let test = cmd!(sh, "{cargo} test --quiet --package compile-fail");
+    let test = cmd!(
+        sh,
+        "{cargo} test --quiet --package contract --no-default-features --test compile_fail"
+    );
     Ok(test.env_remove("RUSTC_BOOTSTRAP").env("TRYBUILD", mode).run()?)
 }
 
 /// Rewrites the snapshots: the public API, and the messages for programs that must not compile.
 pub fn bless() -> Result<()> {
     let sh = shell()?;
-    cmd!(sh, "cargo test --quiet --package contract api::").env("UPDATE_EXPECT", "1").run()?;
+    cmd!(sh, "cargo test --quiet --package contract --lib api::")
+        .env("UPDATE_EXPECT", "1")
+        .run()?;
     simulator(&sh).arg("reports::").env("UPDATE_EXPECT", "1").run()?;
     compile_fail("overwrite")
 }
@@ -97,5 +103,5 @@ pub fn thread_sanitizer() -> Result<()> {
 /// The simulator's tests. They take millions of steps, so the library is optimized for them.
 pub fn simulator(sh: &Shell) -> Cmd<'_> {
     let optimized = "profile.dev.package.device-atomic.opt-level=2";
-    cmd!(sh, "cargo test --quiet --package sim-tests --config {optimized}")
+    cmd!(sh, "cargo test --quiet --package sim-tests --config {optimized}").env(builder::SKIP, "1")
 }

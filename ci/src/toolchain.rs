@@ -125,36 +125,7 @@ fn conda(prefix: &Path, version: &str) -> Result<PathBuf> {
     micromamba(prefix, &[&format!("rust={version}"), &format!("rust-src={version}")])
 }
 
-/// A sysroot with `core` built for the device, which spares each kernel build half a minute.
-///
-/// One `core` serves every GPU. [`VERSION`] allows that, but newer compilers want the same
-/// `-Ctarget-cpu` in all crates, so no other toolchain may use this.
+/// `core` for NVIDIA GPUs, as a folder for `--sysroot`. With [`VERSION`], one serves them all.
 pub fn device_sysroot() -> Result<PathBuf> {
-    sysroot(&format!("nvptx-sysroot-{VERSION}"), TARGET, &[])
-}
-
-/// The sysroot `name` in the cache, with `core` built for `target` with these `flags`.
-pub fn sysroot(name: &str, target: &str, flags: &[&str]) -> Result<PathBuf> {
-    let rust = Rust::device()?;
-    cached(name, |sysroot| {
-        let (sh, cargo) = (rust.shell()?, rust.tool("cargo"));
-        let scratch = sh.create_temp_dir()?;
-        sh.change_dir(scratch.path());
-        sh.write_file("Cargo.toml", "package = { name = 'empty', edition = '2024' }\n[workspace]")?;
-        sh.write_file("src/lib.rs", "#![no_std]")?;
-        let flags = [flags, &["-Zforce-unstable-if-unmarked", "-Cembed-bitcode=yes"]].concat();
-        sh.set_var("CARGO_ENCODED_RUSTFLAGS", flags.join("\x1f"));
-        run_aloud(cmd!(
-            sh,
-            "{cargo} build --release --target {target} --target-dir out -Zbuild-std=core"
-        ))?;
-        let libraries = sh.create_dir(sysroot.join("lib/rustlib").join(target).join("lib"))?;
-        for file in sh.read_dir(format!("out/{target}/release/deps"))? {
-            if file.extension().is_some_and(|extension| extension == "rlib" || extension == "rmeta")
-            {
-                sh.copy_file(file, &libraries)?;
-            }
-        }
-        Ok(sysroot.to_owned())
-    })
+    crate::builder::sysroot("sm_75")
 }

@@ -1,4 +1,5 @@
 //! Compiles the host tests' C++ with `CXX`, or with nvcc if `AGREEMENT_NVCC_ARCH` names a GPU.
+//! It also builds the Rust kernels of the GPU program.
 
 use std::path::PathBuf;
 use std::{env, fs};
@@ -8,6 +9,8 @@ const MIGRATING: &str = "../../docs/migrating.md";
 fn main() {
     println!("cargo::rerun-if-changed=cpp");
     println!("cargo::rerun-if-env-changed=AGREEMENT_NVCC_ARCH");
+    #[cfg(feature = "gpu")]
+    device_atomic_build::Kernels::new().build();
     if env::var("TARGET").is_ok_and(|target| target.starts_with("nvptx64")) {
         return;
     }

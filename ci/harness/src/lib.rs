@@ -1,6 +1,6 @@
 //! What every GPU program of this repository needs from `cudarc`.
 //!
-//! `cargo xtask` puts a package's kernels in `kernels/PACKAGE/` beside its binary.
+//! `cargo xtask` puts a program's kernels in `kernels/PROGRAM/` beside its binary.
 
 pub use cudarc;
 
@@ -56,17 +56,17 @@ impl Gpu {
         self.attribute(CUdevice_attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)
     }
 
-    /// Loads the newest build of `package` that this card can run.
-    pub fn load(&self, package: &str) -> Result<Arc<CudaModule>> {
-        let build = builds(package)?.into_iter().rfind(|build| build.sm <= self.sm);
+    /// Loads the newest build of `program` that this card can run.
+    pub fn load(&self, program: &str) -> Result<Arc<CudaModule>> {
+        let build = builds(program)?.into_iter().rfind(|build| build.sm <= self.sm);
         let build =
-            build.with_context(|| format!("{package} has no kernels for sm_{}", self.sm))?;
+            build.with_context(|| format!("{program} has no kernels for sm_{}", self.sm))?;
         self.load_file(&build.path)
     }
 
-    /// Loads the kernels that nvcc built from the `STEM.cu` of `package`.
-    pub fn load_peer(&self, package: &str, stem: &str) -> Result<Arc<CudaModule>> {
-        self.load_file(&kernels(package)?.join(stem).with_extension("fatbin"))
+    /// Loads the kernels that nvcc built from the `STEM.cu` of `program`.
+    pub fn load_peer(&self, program: &str, stem: &str) -> Result<Arc<CudaModule>> {
+        self.load_file(&kernels(program)?.join(stem).with_extension("fatbin"))
     }
 
     /// Loads a PTX, cubin or fatbin file.
@@ -120,7 +120,7 @@ macro_rules! launch {
     }};
 }
 
-/// One PTX or cubin file of a package.
+/// One PTX or cubin file of a program.
 pub struct Build {
     /// How it was built, such as `sm_90-ptx84-cas`.
     pub label: String,
@@ -130,8 +130,8 @@ pub struct Build {
     pub path: PathBuf,
 }
 
-/// Every build of `package`, oldest GPU first.
-pub fn builds(package: &str) -> Result<Vec<Build>> {
+/// Every build of `program`, oldest GPU first.
+pub fn builds(program: &str) -> Result<Vec<Build>> {
     let parse = |path: PathBuf| {
         let name = path.file_name()?.to_str()?;
         let label = name.strip_suffix(".ptx").or(name.strip_suffix(".cubin"))?.to_owned();
@@ -139,25 +139,25 @@ pub fn builds(package: &str) -> Result<Vec<Build>> {
         Some(Build { label, sm, path })
     };
     let mut builds = Vec::new();
-    for file in kernels(package)?.read_dir()? {
+    for file in kernels(program)?.read_dir()? {
         builds.extend(parse(file?.path()));
     }
     builds.sort_by_key(|build| (build.sm, build.label.clone()));
     Ok(builds)
 }
 
-/// The program that nvcc built from the `STEM.cu` of `package`.
-pub fn peer_program(package: &str, stem: &str) -> Result<PathBuf> {
-    Ok(kernels(package)?.join(stem).with_extension(std::env::consts::EXE_EXTENSION))
+/// The program that nvcc built from the `STEM.cu` of `program`.
+pub fn peer_program(program: &str, stem: &str) -> Result<PathBuf> {
+    Ok(kernels(program)?.join(stem).with_extension(std::env::consts::EXE_EXTENSION))
 }
 
-/// The shared library that nvcc built from the `STEM.cu` of `package`.
-pub fn peer_library(package: &str, stem: &str) -> Result<PathBuf> {
-    Ok(kernels(package)?.join(stem).with_extension(std::env::consts::DLL_EXTENSION))
+/// The shared library that nvcc built from the `STEM.cu` of `program`.
+pub fn peer_library(program: &str, stem: &str) -> Result<PathBuf> {
+    Ok(kernels(program)?.join(stem).with_extension(std::env::consts::DLL_EXTENSION))
 }
 
-fn kernels(package: &str) -> Result<PathBuf> {
-    let folder = std::env::current_exe()?.with_file_name("kernels").join(package);
+fn kernels(program: &str) -> Result<PathBuf> {
+    let folder = std::env::current_exe()?.with_file_name("kernels").join(program);
     anyhow::ensure!(
         folder.is_dir(),
         "{} is missing; start this program with `cargo xtask run`",

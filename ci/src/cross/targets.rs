@@ -2,8 +2,9 @@
 
 use super::build::{isolated, target_variable};
 use super::{header, windows};
-use crate::dependant::Probed;
+use crate::dependant::{self, Probed};
 use crate::toolchain::Rust;
+use crate::{builder, target_dir};
 use anyhow::{Result, ensure};
 use std::path::Path;
 use xshell::cmd;
@@ -39,6 +40,7 @@ pub fn under_qemu() -> Result<()> {
 pub fn small_processors() -> Result<()> {
     let rust = Rust::device()?;
     let (sh, cargo) = (isolated(rust.shell()?), rust.tool("cargo"));
+    sh.change_dir(dependant::copy_to(&target_dir().join("small"))?);
     for (target, has, lacks, complaint) in [
         ("thumbv7m-none-eabi", "add", "wide", "no atomics of this width"),
         ("thumbv6m-none-eabi", "", "add", "no compare-exchange"),
@@ -86,6 +88,7 @@ pub fn desktops() -> Result<()> {
     let rust = Rust::device()?;
     rust.add_target(windows::TARGET)?;
     let (sh, cargo) = (isolated(rust.shell()?), rust.tool("cargo"));
+    sh.set_var(builder::SKIP, "1");
     let packages = ["xtask", "examples", "device-atomic-build"].map(|name| format!("-p{name}"));
     for flags in [rust.target_flags("aarch64-apple-darwin")?, vec!["--target", windows::TARGET]] {
         let packages = &packages;

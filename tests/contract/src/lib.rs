@@ -1,5 +1,5 @@
 //! Checks what users rely on: core's behaviour, the public API and the package.
-#![cfg(test)]
+#![cfg(all(test, feature = "snapshots"))]
 
 mod against_core;
 mod api;

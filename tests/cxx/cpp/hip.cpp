@@ -1,5 +1,5 @@
 // Kernels that use the header, or with REFERENCE Clang's own builtins, for the same operations.
-// tests/probes compares their instructions. WRONG_SCOPE and NO_ACQUIRE plant faults in the latter.
+// The probes' tests compare their instructions. WRONG_SCOPE and NO_ACQUIRE plant faults in the latter.
 #include <device_atomic.hpp>
 
 using device_atomic::memory_order;

@@ -64,9 +64,3 @@ unsafe extern "ptx-kernel" fn meet(meeting: *mut Meeting, threads: u32, rounds: 
         }
     }
 }
-
-#[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! {
-    // SAFETY: ends the kernel with an error.
-    unsafe { core::arch::nvptx::trap() }
-}

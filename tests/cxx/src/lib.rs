@@ -1,5 +1,5 @@
 //! The Rust half of each comparison with the C++ header. The other half is in `cpp/`.
-#![cfg_attr(target_arch = "nvptx64", no_std, feature(abi_ptx, stdarch_nvptx))]
+#![cfg_attr(target_arch = "nvptx64", no_std, feature(abi_ptx))]
 
 pub mod case;
 #[cfg(not(target_arch = "nvptx64"))]

@@ -12,14 +12,14 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::{fs, sync::Arc};
 
-const PACKAGE: &str = env!("CARGO_PKG_NAME");
+const PROGRAM: &str = env!("CARGO_BIN_NAME");
 const SCOPES: [&str; 6] = ["thread", "warp", "block", "cluster", "device", "system"];
 
 fn main() -> Result<ExitCode> {
     let gpu = Gpu::open()?.map(Arc::new);
     println!("GPU: {}", gpu.as_ref().map_or("none", |gpu| &gpu.name));
     let mut trials = Vec::new();
-    let builds = harness::builds(PACKAGE)?;
+    let builds = harness::builds(PROGRAM)?;
     let folder = builds.first().context("no kernels were built")?.path.with_file_name("");
     let header_for = |sm: u32| folder.join(format!("kernels-sm_{sm}.ptx"));
 
@@ -82,7 +82,7 @@ struct Plain<T>(T);
 unsafe impl<T: Copy> DeviceRepr for Plain<T> {}
 
 fn same_results(gpu: &Gpu, cxx: &Path) -> Result<()> {
-    let (rust, cxx) = (gpu.load(PACKAGE)?.load_function("agree")?, gpu.load_file(cxx)?);
+    let (rust, cxx) = (gpu.load(PROGRAM)?.load_function("agree")?, gpu.load_file(cxx)?);
     let cases = inputs::cases();
     let mut payloads = 0;
     for (kernel, memory) in [
@@ -139,7 +139,7 @@ const ROUNDS: u32 = 500;
 /// A Rust kernel and a C++ kernel, on two streams, add to the same cells and take the same lock.
 fn one_cell(gpu: &Gpu, cxx: &Path) -> Result<()> {
     let kernels =
-        [gpu.load(PACKAGE)?.load_function("meet")?, gpu.load_file(cxx)?.load_function("meet")?];
+        [gpu.load(PROGRAM)?.load_function("meet")?, gpu.load_file(cxx)?.load_function("meet")?];
     // A first launch may wait for the GPU to go idle, which would keep the two apart.
     meet(gpu, &kernels, 0, 0, false)?;
     let (threads, adds) = (2 * BLOCKS * BLOCK, BLOCKS * BLOCK * ROUNDS);

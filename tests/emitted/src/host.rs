@@ -1,11 +1,10 @@
 //! On a host, each operation that `core` also has compiles to the same instructions.
 
 use crate::case::{Case, Method, Op, Type};
-use crate::scratch;
 use anyhow::{Context, Result, ensure};
 use std::collections::HashMap;
 use xtask::toolchain::Rust;
-use xtask::{capture, target_dir};
+use xtask::{builder, capture, target_dir};
 
 fn cases() -> Vec<Case> {
     let is_in_core = |&Method { op, ty, contended, .. }: &Method| {
@@ -103,11 +102,10 @@ fn integer_operations_are_cores() -> Result<()> {
     let prelude = "#![allow(unused)] use core::sync::atomic; use device_atomic::{*, Ordering::*, scope::*};\n";
     let source: String =
         [prelude.into()].into_iter().chain(cases().into_iter().map(functions)).collect();
-    let rust = Rust::device()?;
-    let (sh, folder) = (rust.shell()?, scratch::package("host", "", &source)?);
-    sh.change_dir(&folder);
-    let cargo =
-        sh.cmd(rust.tool("cargo")).env("CARGO_TARGET_DIR", target_dir().join("emitted/target"));
+    let sh = builder::scratch_package("host", "", &source)?;
+    sh.set_var(builder::SKIP, "1");
+    let (folder, cargo) = (sh.current_dir(), sh.cmd(Rust::device()?.tool("cargo")));
+    let cargo = cargo.env("CARGO_TARGET_DIR", target_dir().join("device"));
     let [asm, ir] = ["host.s", "host.ll"].map(|file| folder.join(file));
     let emit = format!("--emit=asm={},llvm-ir={}", asm.display(), ir.display());
     capture(cargo.args([

@@ -4,10 +4,11 @@ use anyhow::{Result, ensure};
 use std::collections::{BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
 use xtask::ptx::Build;
-use xtask::{cuda, root, shell, target_dir};
+use xtask::{builder, cache, cuda, target_dir};
 
 const KERNEL_PRELUDE: &str = "
 #![no_std]
+#![cfg(target_arch = \"nvptx64\")]
 #![feature(abi_ptx)]
 #![allow(warnings)]
 use device_atomic::{*, Ordering::*, scope::*, space::*};
@@ -34,26 +35,6 @@ fn in_both_arms<R>(f: impl Fn() -> R) -> R {
 fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }
 ";
 
-/// Writes the package `name`, and returns its folder.
-pub fn package(name: &str, dependencies: &str, source: &str) -> Result<PathBuf> {
-    let (sh, folder) = (shell()?, target_dir().join("emitted").join(name));
-    let manifest = format!(
-        "package = {{ name = '{name}', edition = '2024' }}\n[workspace]\n\
-         [dependencies]\ndevice-atomic.path = '{}'\n{dependencies}",
-        root().display()
-    );
-    for (file, text) in [("Cargo.toml", manifest.as_str()), ("src/lib.rs", source)] {
-        // An untouched crate need not be built again.
-        if !sh.read_file(folder.join(file)).is_ok_and(|old| old == text) {
-            sh.write_file(folder.join(file), text)?;
-        }
-    }
-    if !sh.path_exists(folder.join("Cargo.lock")) {
-        sh.copy_file("Cargo.lock", &folder)?;
-    }
-    Ok(folder)
-}
-
 /// The source of one kernel.
 pub fn kernel(name: &str, parameters: &str, body: &str) -> String {
     format!(
@@ -63,12 +44,15 @@ pub fn kernel(name: &str, parameters: &str, body: &str) -> String {
 
 /// Compiles `kernels`, and returns the PTX file.
 pub fn compile(name: &str, build: Build, kernels: &str) -> Result<PathBuf> {
-    let name = format!("{name}-{build}");
     // The oldest `half` that the library takes, which is also the quickest to build.
     let dependencies = "device-atomic.features = ['bytemuck', 'half']\nbytemuck = '1'\n\
                         half = { version = '=2.4.1', default-features = false }";
-    let folder = package(&name, dependencies, &[KERNEL_PRELUDE, kernels].concat())?;
-    let file = build.compile_in(&folder, &name)?;
+    let file = {
+        // Tests that run at once may write different sources under one name.
+        let _lock = cache::lock(&target_dir().join("scratch").join(name))?;
+        let source = [KERNEL_PRELUDE, kernels].concat();
+        build.compile(&builder::scratch_package(name, dependencies, &source)?, name, None)?
+    };
     // No Rust identifier starts with either sign. Checking here covers the asm of every test.
     let text = std::fs::read_to_string(&file)?;
     let plain = names_in_asm(&text).into_iter().find(|name| !name.starts_with(['%', '$']));

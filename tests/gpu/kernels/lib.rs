@@ -1,12 +1,19 @@
 //! The kernels of the GPU tests, and the types that they share with the host.
 //!
-//! Every kernel parameter has 64 bits, so that the host needs one way to launch them all.
+//! A host sees every suite. A build for the GPU holds the one suite that its feature names, because
+//! each suite has its own list of builds, and two have a panic handler of their own.
 #![no_std]
-#![cfg_attr(target_arch = "nvptx64", feature(abi_ptx, asm_experimental_arch))]
-#![allow(clippy::missing_safety_doc, reason = "each kernel has one caller, its test")]
+#![cfg_attr(target_arch = "nvptx64", feature(abi_ptx))]
+#![cfg_attr(
+    all(target_arch = "nvptx64", any(feature = "atomics", feature = "lanes")),
+    feature(asm_experimental_arch)
+)]
 
-pub mod cases;
-pub mod order;
-#[cfg(target_arch = "nvptx64")]
-mod panic;
-pub mod script;
+#[cfg(any(feature = "atomics", not(target_arch = "nvptx64")))]
+pub mod atomics;
+#[cfg(any(feature = "lanes", not(target_arch = "nvptx64")))]
+pub mod lanes;
+#[cfg(any(feature = "scatter", not(target_arch = "nvptx64")))]
+pub mod scatter;
+#[cfg(any(feature = "toolkit", not(target_arch = "nvptx64")))]
+pub mod toolkit;

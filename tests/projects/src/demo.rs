@@ -3,7 +3,7 @@
 use crate::project::Project;
 use anyhow::{Result, ensure};
 use xshell::cmd;
-use xtask::toolchain::{VERSION, device_sysroot};
+use xtask::toolchain::{Rust, VERSION};
 use xtask::{cache::cache, capture, shell, target_dir};
 
 #[test]
@@ -25,10 +25,8 @@ fn with_a_gpu_the_demo_fetches_only_rust_and_says_how_much() -> Result<()> {
     ensure!(printed.contains("GB of disk") && printed.contains("Install rustup"), printed);
 
     // The cache has Rust for kernels, and nothing else.
-    device_sysroot()?;
-    for tool in ["rust", "nvptx-sysroot"] {
-        sh.copy_file(cache()?.join(format!("{tool}-{VERSION}.path")), &own_cache)?;
-    }
+    Rust::device()?;
+    sh.copy_file(cache()?.join(format!("rust-{VERSION}.path")), &own_cache)?;
     let printed = demo(sh.var("PATH")?)?;
     ensure!(printed.contains("the driver was given") && printed.contains("sm_90"), printed);
     ensure!(!printed.contains("Setting up"), printed);

@@ -4,7 +4,7 @@ use crate::grid;
 use device_atomic::DeviceCell;
 use device_atomic::Ordering::Relaxed;
 use device_atomic::sim::Checker;
-use lane_tests::{ALWAYS, DYNAMIC_BYTES, Ending, Job, OPTIMIZED, Report, Scratch};
+use gpu_tests::lanes::{ALWAYS, DYNAMIC_BYTES, Ending, Job, OPTIMIZED, Report, Scratch};
 
 #[test]
 fn each_ends_as_it_does_on_a_gpu() {

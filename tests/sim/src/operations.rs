@@ -3,7 +3,7 @@
 use crate::grid;
 use device_atomic::DeviceCell;
 use device_atomic::sim::{Checker, FaultKind};
-use gpu_tests::script::{Action, Family, Reach, Reply, SUBJECTS, Step, Subject};
+use gpu_tests::atomics::script::{Action, Family, Reach, Reply, SUBJECTS, Step, Subject};
 use operations::{Format, Kind, Method, Op};
 use std::cell::Cell;
 

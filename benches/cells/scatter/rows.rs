@@ -1,0 +1,122 @@
+//! The streams of indices, and what the cells must hold after each.
+
+use super::files::Files;
+use crate::table::count;
+use Indices::*;
+use benches::cells::operand::{random, unit};
+use benches::cells::stream::{hash, zipf};
+use rayon::prelude::*;
+use std::iter;
+
+pub const UPDATES: u32 = 1 << 26;
+
+#[derive(Clone, Copy)]
+enum Indices {
+    Uniform,
+    /// An odd multiplier spreads the ranks over the cells.
+    Zipf,
+    /// The uniform ones in order, so that each cell has one run.
+    Sorted,
+    /// Uniform, but one cell takes a quarter of the second half.
+    LateHot,
+    BytePairs,
+    Words,
+}
+
+/// A kind of indices, and a number of cells.
+#[derive(Clone, Copy)]
+pub struct Row(Indices, pub u32);
+
+pub const ROWS: [Row; 12] = [
+    Row(Uniform, 1),
+    Row(Uniform, 256),
+    Row(Uniform, 4096),
+    Row(Uniform, 1 << 16),
+    Row(Uniform, 1 << 26),
+    Row(Zipf, 256),
+    Row(Zipf, 1 << 16),
+    Row(Zipf, 1 << 26),
+    Row(Sorted, 1 << 16),
+    Row(LateHot, 1 << 16),
+    Row(BytePairs, 1 << 16),
+    Row(Words, 1 << 20),
+];
+
+impl Row {
+    pub fn label(self) -> String {
+        let name = match self.0 {
+            Uniform => "uniform",
+            Zipf => "Zipf",
+            Sorted => "sorted",
+            LateHot => "late hot cell",
+            BytePairs => "byte pairs",
+            Words => "hashed words",
+        };
+        format!("{name}, {}", count(self.1))
+    }
+
+    /// What the command line picks it by.
+    pub fn title(self) -> String {
+        format!("scatter: {}", self.label())
+    }
+
+    /// Whether it is one of the nine rows that the means are taken over.
+    pub fn is_main(self) -> bool {
+        matches!(self.0, Uniform | Zipf | Sorted)
+    }
+
+    /// `UPDATES` of them, or none if the files hold none. Too few are repeated.
+    fn indices(self, files: &Files) -> Vec<u32> {
+        let Self(kind, cells) = self;
+        let each = |index: &(dyn Fn(u32) -> u32 + Sync)| -> Vec<_> {
+            (0..UPDATES).into_par_iter().map(|i| index(i) % cells).collect()
+        };
+        let repeated = |some: Vec<u32>| match some.len() {
+            0 => some,
+            len => each(&|i| some[i as usize % len]),
+        };
+        match kind {
+            Uniform => each(&hash),
+            Zipf => each(&|i| zipf(i, cells).wrapping_mul(0x9e37_79b1)),
+            Sorted => {
+                let runs = (0..).zip(tally(&each(&hash), cells, |_| 1));
+                runs.flat_map(|(cell, len)| iter::repeat_n(cell, len as usize)).collect()
+            }
+            LateHot => {
+                each(&|i| if i > UPDATES / 2 && random(i) < 1 << 30 { 12_345 } else { hash(i) })
+            }
+            BytePairs => repeated(files.byte_pairs()),
+            Words => repeated(files.words()),
+        }
+    }
+}
+
+/// One row's input, and its serial results.
+pub struct Case {
+    pub row: Row,
+    pub indices: Vec<u32>,
+    /// Of each update's 1 or -1.
+    pub sums: Vec<i32>,
+    /// Of the updates, which is all that a histogram can add.
+    pub counts: Vec<i32>,
+}
+
+impl Case {
+    /// `None`, with a note, if the row's files hold no data.
+    pub fn new(row: Row, files: &Files) -> Option<Self> {
+        let indices = row.indices(files);
+        if indices.is_empty() {
+            eprintln!("skipped `{}`: no data; name files with --binaries and --text", row.title());
+            return None;
+        }
+        let (sums, counts) =
+            rayon::join(|| tally(&indices, row.1, unit), || tally(&indices, row.1, |_| 1));
+        Some(Self { row, indices, sums, counts })
+    }
+}
+
+fn tally(indices: &[u32], cells: u32, operand: impl Fn(u32) -> i32) -> Vec<i32> {
+    let mut totals = vec![0; cells as usize];
+    (0..).zip(indices).for_each(|(i, &index)| totals[index as usize] += operand(i));
+    totals
+}

@@ -1,0 +1,5 @@
+//! Builds the kernels.
+
+fn main() {
+    device_atomic_build::Kernels::new().build();
+}

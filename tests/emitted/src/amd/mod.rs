@@ -1,0 +1,9 @@
+//! The platform for AMD GPUs. It is compiled only: nothing here runs on one.
+//!
+//! `cargo xtask cross amd` runs this. It needs the tools of that command.
+
+mod case;
+mod choice;
+mod examples;
+mod matrix;
+mod scratch;

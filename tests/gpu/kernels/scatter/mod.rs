@@ -1,0 +1,4 @@
+//! One scatter for each kind of cell and operation, as a kernel and as a host function.
+
+mod operand;
+pub mod subjects;
