@@ -46,6 +46,10 @@ fn run() -> Result<(), Box<dyn Error>> {
         }
     }
     println!("cargo::rustc-cfg=device_atomic_platform={platform:?}");
+    let is_cpu = !on_gpu && !amdgcn::is_target();
+    if cfg!(feature = "std") && is_cpu && host::has_std(&rustc, &mut facts) {
+        println!("cargo::rustc-cfg=device_atomic_std");
+    }
     #[cfg(feature = "cxx")]
     let facts = facts.with(cxx::probe(&out_dir));
     // With no config beside it, the header goes by the compiler's own macros.

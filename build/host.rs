@@ -43,6 +43,17 @@ pub fn probe(rustc: &Rustc) -> Facts {
     facts
 }
 
+/// Whether the target has the standard library. The default feature `std` is ignored if not.
+pub fn has_std(rustc: &Rustc, facts: &mut Facts) -> bool {
+    let found = if facts.asked {
+        rustc.accepts("std", &[])
+    } else {
+        cargo_cfg("target_family").iter().any(|family| family == "unix" || family == "windows")
+    };
+    facts.record("the standard library", Some(found));
+    found
+}
+
 /// How many of the [`BUILTINS`] each width has.
 fn ask(rustc: &Rustc) -> [usize; 5] {
     let has = |widths: &[&str], count: usize| {

@@ -29,7 +29,7 @@ pub struct Gpu {
 /// What is known of the target.
 pub struct Facts {
     /// Whether rustc could be asked. If not, the answers are from Cargo's cfgs and its version.
-    asked: bool,
+    pub asked: bool,
     pub gpu: Option<Gpu>,
     pub findings: Vec<Finding>,
     /// Named for what is missing.
@@ -75,7 +75,7 @@ const KNOWN_CFGS: [&str; 5] = [
     r#"device_atomic_selected, values("intrinsic", "cas", "ptx", "amdgcn")"#,
     r#"device_atomic_no_load, device_atomic_no_exchange, device_atomic_no_arithmetic, values("8", "16", "32", "64", "ptr")"#,
     "device_atomic_no_pointer_arithmetic, device_atomic_no_space_intrinsics, device_atomic_no_core_ordering",
-    "device_atomic_no_divergent_barrier",
+    "device_atomic_no_divergent_barrier, device_atomic_std",
 ];
 
 impl Report {

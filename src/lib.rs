@@ -21,8 +21,8 @@
 //! # A whole kernel
 //!
 //! A kernel is a function of an [`Item`](launch::Item), which is one thread's place in a launch. It
-//! leads to the thread's warp, and its block's barrier and shared memory. On a host a block has one
-//! thread, and any loop or thread pool can run the items.
+//! gives access to the thread's warp, and to its block's barrier and shared memory. On a host a
+//! block has one thread, and any loop or thread pool can run the items.
 //!
 //! ```
 //! use device_atomic::prelude::*;
@@ -80,13 +80,13 @@
 //! | import the common names at once | [`prelude`] |
 //! | own an atomic value, or share a slice | [`DeviceAtomic`] |
 //! | pass one value to a kernel | [`DeviceAtomicRef`] |
-//! | speed up an address that many threads hit | [`Contended`], [`ContendedSlice`] |
+//! | speed up an address that many threads update | [`Contended`], [`ContendedSlice`] |
 //! | update an array at skewed indices, as a histogram does | [`scatter`] |
 //! | sum floats to the same bits on every run | [`ExactSum`], [`FixedSum`] |
-//! | synchronize fewer threads, for less | [`scope`], [`space`], [`fence`] |
+//! | synchronize fewer threads, at a lower cost | [`scope`], [`space`], [`fence`] |
 //! | size a launch; use blocks, shared memory and warps | [`launch`] |
 //! | share plain data under your own synchronization | [`DeviceCell`] |
-//! | keep an 8- or 16-bit cell in a static | [`Padded`] |
+//! | give an 8- or 16-bit cell a whole word of its own | [`Padded`] |
 //! | set memory to a pattern | [`fill()`], [`fill_grid`] |
 //! | collect results from many threads | [`AppendBuffer`] |
 //! | see what the build chose | [`BUILD`] |
@@ -99,14 +99,14 @@
 //! - Integers wrap. Compare-exchange compares bits.
 //! - Float arithmetic is IEEE 754's, subnormals included. Only NaN payloads differ between backends.
 //! - Every `fetch_*` and `store_*` of a cell writes, even if the value stays the same.
-//! - A thread's accesses to one cell take effect in its own order, through any view.
+//! - A thread's accesses to one cell take effect in program order, through any view.
 //! - An atomic on a kernel thread's own stack variable works.
 //!
 //! # Features
 //!
 //! | Feature | Adds |
 //! |---|---|
-//! | `std` | waits on a host that yield the core to other threads |
+//! | `std` (default) | a waiting host thread yields its core. Targets that have no `std` ignore this feature |
 //! | `sim` | the module `sim`: a simulated GPU, on which tests find a kernel's faults |
 //! | `half` | `f16` and `bf16` as values |
 //! | `bytemuck` | your own types as values, through `Custom` |
@@ -115,8 +115,11 @@
 //!
 //! # Stability
 //!
-//! A program that uses the documented API keeps working in later releases. That API takes `half`
-//! 2 and `bytemuck` 1. These are not part of it:
+//! The crate follows Cargo's semantic versioning. A program that follows this documentation and the
+//! manual keeps working in later releases, unless a change brings users a clear gain. Such a change
+//! comes only with a new incompatible version, and the changelog gives the upgrade step.
+//!
+//! The API uses types and traits from `half` 2 and `bytemuck` 1. These may change in any release:
 //!
 //! - hidden items, whose names start with `__`;
 //! - the wording of errors and of [`BUILD`], and which probes it lists;
@@ -135,11 +138,7 @@
     allow(internal_features)
 )]
 
-#[cfg(any(
-    all(feature = "std", device_atomic_platform = "host"),
-    device_atomic_platform = "sim",
-    all(test, loom)
-))]
+#[cfg(device_atomic_std)]
 extern crate std;
 
 mod algorithm;
@@ -149,7 +148,7 @@ mod bits;
 mod build_info;
 mod cell;
 mod contended;
-#[allow(dead_code, unused_imports, reason = "no platform uses all of it")]
+#[allow(dead_code, unused_imports, reason = "no single platform uses all of it")]
 mod contract;
 mod fill;
 mod handle;

@@ -3,8 +3,8 @@
 //! `Number` itself brings no operator or method into scope, so that none can clash with those of
 //! your other bounds. Use these functions with it, or take the bound [`Arithmetic`].
 
-use crate::algorithm::Operation;
 use crate::bits::Bits;
+use crate::contract::Operation;
 use crate::value::repr::{NumberRepr, encode};
 use crate::{DeviceAtomic, Number};
 use core::fmt::Debug;
@@ -39,6 +39,13 @@ pub trait Arithmetic:
     + Sub<Output = Self>
     + Mul<Output = Self>
     + Div<Output = Self>
+{
+}
+
+impl<T> Arithmetic for T
+where
+    T: Number + PartialOrd + Default + Debug + Send + Sync + 'static,
+    T: Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output = T>,
 {
 }
 

@@ -35,9 +35,9 @@ pub fn host_on_one_core() -> Result<()> {
     Ok(test.args(["--config", &runner]).run()?)
 }
 
-/// `cargo SUBCOMMAND` for the library's unit tests, which are loom's.
+/// `cargo SUBCOMMAND` for the tests in `tests/loom`.
 pub fn with_loom<'a>(sh: &'a Shell, subcommand: &str) -> Cmd<'a> {
-    cmd!(sh, "cargo {subcommand} --quiet --package device-atomic --lib --profile test")
+    cmd!(sh, "cargo {subcommand} --quiet --package device-atomic --test loom --profile test")
         .args(["--config", "profile.dev.package.loom.opt-level=2"])
         .env("CARGO_TARGET_DIR", target_dir().join("loom"))
         .env("RUSTFLAGS", "--cfg=loom")

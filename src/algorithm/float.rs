@@ -1,9 +1,7 @@
 //! Float operations that mean the same on every platform.
 
-use super::{Operation, cas};
 use crate::bits::{Bits, Format, Op, Subnormals};
-use crate::contract::{Platform, Returned, Word};
-use crate::platform::Selected;
+use crate::contract::{Operation, Platform, Returned, Word, cas};
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering;
 
@@ -22,11 +20,18 @@ pub enum FloatStep {
     Maximum,
 }
 
-/// An operation on floats of format `F`.
-#[derive(Clone, Copy)]
-pub struct FloatOp<F>(FloatStep, PhantomData<F>);
+/// An operation on floats of format `F`, computed with the arithmetic of platform `P`.
+pub struct FloatOp<F, P>(FloatStep, PhantomData<(F, P)>);
 
-impl<F: Format> FloatOp<F> {
+impl<F, P> Clone for FloatOp<F, P> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<F, P> Copy for FloatOp<F, P> {}
+
+impl<F: Format, P: Platform> FloatOp<F, P> {
     pub const fn new(step: FloatStep) -> Self {
         Self(step, PhantomData)
     }
@@ -86,12 +91,12 @@ impl<F: Format> FloatOp<F> {
     }
 }
 
-impl<F: Format> Operation<F::Bits> for FloatOp<F> {
+impl<F: Format, P: Platform> Operation<F::Bits> for FloatOp<F, P> {
     #[inline]
     fn apply(self, old: F::Bits, operand: F::Bits) -> F::Bits {
         match self.0 {
-            FloatStep::Add | FloatStep::AddFlushing => Selected::sum::<F>(old, operand),
-            FloatStep::Sub => Selected::sum::<F>(old, F::negated(operand)),
+            FloatStep::Add | FloatStep::AddFlushing => P::sum::<F>(old, operand),
+            FloatStep::Sub => P::sum::<F>(old, F::negated(operand)),
             FloatStep::Minimum | FloatStep::Maximum if F::is_nan(old) => old,
             FloatStep::Minimum | FloatStep::Maximum if F::is_nan(operand) => operand,
             _ if F::is_nan(operand) => old,

@@ -4,9 +4,8 @@
 //! could return, and access the cell again, before its own update had been made.
 
 use super::group::Group;
-use super::{Operation, cas};
 use crate::bits::{Bits, Op};
-use crate::contract::{Backoff, BackoffOf, Groups, Returned, Warp, Word};
+use crate::contract::{Backoff, BackoffOf, Groups, Operation, Returned, Warp, Word, cas};
 use core::mem;
 use core::sync::atomic::Ordering::Relaxed;
 

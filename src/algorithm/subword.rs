@@ -1,8 +1,7 @@
 //! 8- and 16-bit operations, made on the 32-bit word round them.
 
-use super::cas;
 use crate::bits::{Bits, Op};
-use crate::contract::{Returned, Word};
+use crate::contract::{Returned, Word, cas};
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering;
 

@@ -1,11 +1,23 @@
 //! The bit patterns that platforms store, and what each integer operation does to them.
 
+#[cfg(not(device_atomic_platform = "nvptx"))]
+#[allow(dead_code, reason = "an AMD GPU uses these only for 128-bit values")]
+mod builtin;
 mod float;
 
+#[cfg(not(device_atomic_platform = "nvptx"))]
+pub use builtin::Builtin;
 #[allow(unused_imports, reason = "a host treats all floats alike")]
 pub use float::{FloatKind, Format, Subnormals};
 
 use core::ptr;
+
+/// Empty on an NVIDIA GPU, where the compiler's own atomics are never used.
+#[cfg(device_atomic_platform = "nvptx")]
+pub trait Builtin {}
+
+#[cfg(device_atomic_platform = "nvptx")]
+impl<B> Builtin for B {}
 
 /// A read-modify-write on bits. The sign is part of the operation, as in the hardware.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -28,7 +40,7 @@ pub enum Op {
 }
 
 /// An unsigned integer, or `*mut ()` for values that have provenance.
-pub trait Bits: Copy + Eq + crate::platform::Width + 'static {
+pub trait Bits: Copy + Eq + Builtin + 'static {
     /// A type whose alignment is this one's size.
     type Align;
     const ZERO: Self;

@@ -1,8 +1,9 @@
 //! The operations that only floats have.
 
 use super::DeviceAtomic;
-use crate::algorithm::float::{FloatOp, FloatStep};
+use crate::algorithm::float::FloatStep;
 use crate::bits::{Bits, Format, Op};
+use crate::platform::FloatOp;
 use crate::value::repr::{FloatRepr, FormatOf, encode};
 use crate::{Float, Ordering, Scope, Space};
 

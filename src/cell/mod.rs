@@ -10,9 +10,8 @@ mod pointer;
 mod view;
 mod wait;
 
-use crate::algorithm::Operation;
 use crate::bits::Bits;
-use crate::contract::{Platform, Widths, Word};
+use crate::contract::{Operation, Platform, Widths, Word};
 use crate::platform::{self, Selected};
 use crate::scope::{Scope, System};
 use crate::space::{Generic, Space};

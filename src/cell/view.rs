@@ -1,7 +1,7 @@
 //! Viewing plain memory as cells, and cells as plain memory or with other promises.
 
 use super::DeviceAtomic;
-use crate::{AlignmentError, DeviceAtomicRef, Scope, Space, Value};
+use crate::{AlignmentError, Scope, Space, Value};
 use core::{ptr, slice};
 
 // These name the default scope and space, so that `DeviceAtomic::from_ptr(p)` needs no annotation.
@@ -21,8 +21,8 @@ impl<T: Value> DeviceAtomic<T> {
     #[inline]
     #[track_caller]
     pub fn from_mut(value: &mut T) -> &mut Self {
-        let cell = Self::overlay(DeviceAtomicRef::new(value).as_ptr());
-        // SAFETY: the handle has checked the alignment, and the value is borrowed exclusively.
+        let cell = Self::overlay(Self::from_mut_slice(slice::from_mut(value))[0].as_ptr());
+        // SAFETY: `from_mut_slice` has checked the alignment, and the value is borrowed exclusively.
         unsafe { &mut *cell }
     }
 
@@ -74,7 +74,7 @@ impl<T: Value> DeviceAtomic<T> {
     /// # Safety
     ///
     /// This thread must be able to access the value, which must meet the contract of
-    /// [`DeviceAtomicRef::from_ptr`] for `'a`.
+    /// [`DeviceAtomicRef::from_ptr`](crate::DeviceAtomicRef::from_ptr) for `'a`.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -97,7 +97,7 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     ///
     /// `ptr` must be aligned to `T`'s size and not null, even if `len` is 0. The values must be in
     /// one allocation that this thread can access, and each must meet the contract of
-    /// [`DeviceAtomicRef::from_ptr`] for `'a`.
+    /// [`DeviceAtomicRef::from_ptr`](crate::DeviceAtomicRef::from_ptr) for `'a`.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*, scope::Device};

@@ -9,8 +9,7 @@ use crate::{Ordering, Scope, Space, Value};
 impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// Waits until the cell no longer has the bits of `old`, and returns the value that it saw.
     ///
-    /// See [`wait_until`](Self::wait_until) for when that is safe to rely on, and for the `std`
-    /// feature, without which a host thread never yields.
+    /// See [`wait_until`](Self::wait_until) for how it waits, and for its limits on a GPU.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -31,11 +30,12 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// It polls with `order`, and pauses for longer after each poll. So the writer need not notify,
     /// but a value that comes and goes between two polls is missed.
     ///
-    /// On a host, turn on the `std` feature, with which a waiting thread yields its core. Without it
-    /// the thread spins, which is very slow once threads outnumber cores.
+    /// On a host, a thread that has to wait for long yields its core. It only spins if the target
+    /// has no `std`, or if the default feature `std` is turned off.
     ///
-    /// On a GPU it needs sm_70, and the thread waited for must be running. That is sure only within
-    /// a block, a cluster or a cooperative launch; otherwise use [`try_wait_until`](Self::try_wait_until).
+    /// On a GPU it needs sm_70, and the thread that it waits for must be running. That is
+    /// guaranteed only within a block, a cluster or a cooperative launch. Otherwise use
+    /// [`try_wait_until`](Self::try_wait_until).
     ///
     /// # Panics
     ///
@@ -58,7 +58,8 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         value
     }
 
-    /// [`wait`](Self::wait), bounded as [`try_wait_until`](Self::try_wait_until) is.
+    /// Like [`wait`](Self::wait), but gives up after `polls` reads, as
+    /// [`try_wait_until`](Self::try_wait_until) does.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -72,9 +73,9 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         self.try_wait_until(order, polls, |value| encode(value) != encode(old))
     }
 
-    /// [`wait_until`](Self::wait_until), but it gives up after `polls` reads, with the last value as
-    /// `Err`. It reads at least once. Between reads it pauses for a few microseconds at most, or
-    /// on a host with the `std` feature, yields.
+    /// Like [`wait_until`](Self::wait_until), but gives up after `polls` reads, and returns the
+    /// last value as `Err`. It reads at least once. Between reads it pauses for at most a few
+    /// microseconds, or on a host it may yield its core.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -116,7 +117,7 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     }
 }
 
-/// Being generic, this is evaluated only in a program that waits.
+/// This function is generic so that it is evaluated only in a program that waits.
 const fn refusal<T>() -> Option<&'static str> {
     if size_of::<T>() == 0 { None } else { Selected::WAIT_REFUSAL }
 }

@@ -8,8 +8,8 @@ mod update;
 
 pub use slice::ContendedSlice;
 
-use crate::algorithm::{Operation, merge};
-use crate::contract::Word;
+use crate::algorithm::merge;
+use crate::contract::{Operation, Word};
 use crate::scope::{Scope, System};
 use crate::space::{Generic, Space};
 use crate::value::repr::{BitsOf, encode};

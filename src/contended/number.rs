@@ -1,7 +1,8 @@
 //! A [`Contended`] view's arithmetic.
 
 use super::Contended;
-use crate::algorithm::float::{FloatOp, FloatStep};
+use crate::algorithm::float::FloatStep;
+use crate::platform::FloatOp;
 use crate::value::repr::{FormatOf, NumberRepr};
 use crate::{Float, Number, Scope, Space};
 

@@ -1,10 +1,9 @@
 //! Float adds that use a cell's neighbours.
 
-use crate::algorithm::float::FloatOp;
-use crate::algorithm::{Operation, merge};
+use crate::algorithm::merge;
 use crate::bits::{Format, Subnormals};
-use crate::contract::Word;
-use crate::platform;
+use crate::contract::{Operation, Word};
+use crate::platform::{self, FloatOp};
 use crate::scope::{Scope, System};
 use crate::space::{Generic, Space};
 use crate::value::repr::{BitsOf, FormatOf, encode};

@@ -15,44 +15,51 @@ pub struct Ids {
 pub trait Block: Copy {
     type Warp: WholeWarp;
 
-    /// Why threads cannot meet from different instructions here, and the fix. Using a safe
-    /// collective is then a build error.
+    /// If the threads of a block cannot reach one barrier through different instructions on this
+    /// platform, a message that gives the cause and the fix. A program that uses a safe collective
+    /// then fails to build with that message.
     const REFUSAL: Option<&'static str> = None;
 
     fn ids(self) -> Ids;
 
-    /// A number that no earlier block had, of this launch or another.
+    /// A number that identifies this block. No earlier block of any launch had the same number.
     fn serial(self) -> u64;
 
     /// Waits for every thread of the block that has not ended, and orders memory among them.
     ///
     /// # Safety
     ///
-    /// On sm_6x, as `launch::barrier` says.
+    /// On sm_6x, every thread must execute the same barrier instruction. See `launch::barrier`.
     unsafe fn barrier(self);
 
     /// A [`barrier`](Self::barrier) that returns how many threads passed `true`.
     fn barrier_count(self, vote: bool) -> u32;
 
-    /// Passes two barriers with `between` in the middle, and returns for how many threads that gave
-    /// `true`. They are kept for setting up shared memory, and never meet the other barriers.
+    /// Waits at a barrier, calls `between`, and waits at a second barrier. Returns the number of
+    /// threads for which `between` returned `true`.
+    ///
+    /// These two barriers are reserved for setting up shared memory. A thread at any other barrier
+    /// does not count as having arrived at them.
     fn set_up(self, between: impl FnOnce() -> bool) -> u32;
 
-    /// Shared memory for a `T`. It is the same for every call in the block with these two types, and
-    /// overlaps no other. Its bytes start arbitrary, but can be read.
+    /// Returns shared memory for a `T`. Every call in the block with the same `T` and `Site`
+    /// returns the same memory, which overlaps no other. Its initial bytes are arbitrary, but may
+    /// be read.
     fn static_shared<T, Site>(self) -> *mut T;
 
-    /// All of the caller's warp. Lanes that the block lacks, or that have ended, take no part.
+    /// The caller's whole warp. Lanes that the block lacks, or that have ended, take no part.
     fn warp(self) -> Self::Warp;
 
-    /// The warp, if it is full and all its lanes happen to be here now with the same `key`. They all
-    /// get `Some`, or all `None`. It never waits, and orders nothing.
+    /// Returns the warp if it is full, and all its lanes are converged at this call with the same
+    /// `key`. Either every lane gets `Some` or every lane gets `None`. It never waits, and orders
+    /// no memory.
     #[inline]
     fn converged_warp(self, _key: u32) -> Option<Self::Warp> {
         None
     }
 
-    /// The start and size of the memory that the launch asked for. It is aligned to 16 bytes.
+    /// The address and size of the dynamic shared memory that the launch asked for. It is aligned
+    /// to 16 bytes.
     fn dynamic_shared(self) -> (*mut u8, usize);
 }
 

@@ -1,4 +1,4 @@
-//! What a platform knows of the scope and space markers.
+//! The constants through which a platform reads the scope and space marker types.
 
 /// The scopes, narrowest first. A platform widens those that it lacks.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]

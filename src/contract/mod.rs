@@ -1,12 +1,16 @@
-//! What a platform must supply. The algorithms and the public types know nothing else of it.
+//! The traits that a platform implements. The algorithms and the public types use a platform only
+//! through these traits.
 
 mod block;
+pub mod cas;
 mod markers;
+mod operation;
 mod warp;
 mod word;
 
 pub use block::{Block, Ids, NoBlock};
 pub use markers::{ScopeKind, ScopeMarker, SpaceKind, SpaceMarker};
+pub use operation::Operation;
 pub use warp::{Groups, NoWarp, Warp, WholeWarp};
 pub use word::{Returned, Word};
 
@@ -24,10 +28,12 @@ pub trait Platform: Sized {
     /// Whether all code here runs in kernels, so that [`block`](Self::block) is never `None`.
     const IS_DEVICE: bool = false;
 
-    /// Why threads cannot wait for each other here, and the fix. Using a wait is then a build error.
+    /// If threads cannot wait for each other on this platform, a message that gives the cause and
+    /// the fix. A program that waits then fails to build with that message.
     const WAIT_REFUSAL: Option<&'static str> = None;
 
-    /// Must fail to compile where there are no atomics of this width.
+    /// Returns a handle on the location at `ptr`. It must fail to compile if the platform has no
+    /// atomics of this width.
     ///
     /// # Safety
     ///
@@ -38,7 +44,8 @@ pub trait Platform: Sized {
     /// A fence of any ordering but Relaxed.
     fn fence<S: ScopeMarker>(order: Ordering);
 
-    /// Idles between two polls, for longer as `round` grows. A `bounded` wait will end by itself.
+    /// Pauses between two polls of a wait, for longer as `round` grows. `bounded` is true if the
+    /// wait gives up by itself after a number of polls.
     fn pause(round: u32, bounded: bool);
 
     /// The calling thread's block, or `None` outside a kernel.
@@ -48,7 +55,7 @@ pub trait Platform: Sized {
     ///
     /// # Safety
     ///
-    /// As [`core::ptr::read`].
+    /// The same as for [`core::ptr::read`].
     #[inline]
     unsafe fn read<T: Copy>(ptr: *const T) -> T {
         // SAFETY: the caller's promise.
@@ -59,7 +66,7 @@ pub trait Platform: Sized {
     ///
     /// # Safety
     ///
-    /// As [`core::ptr::write`].
+    /// The same as for [`core::ptr::write`].
     #[inline]
     unsafe fn write<T: Copy>(ptr: *mut T, value: T) {
         // SAFETY: the caller's promise.
@@ -73,9 +80,9 @@ pub trait Platform: Sized {
     }
 }
 
-/// What a platform has for one width.
+/// Tells whether a platform's atomics of one width are lock-free.
 pub trait Widths {
-    /// False too where there are no atomics of this width.
+    /// Also false if the platform has no atomics of this width.
     const ALWAYS_LOCK_FREE: bool;
 
     #[inline]
@@ -84,15 +91,16 @@ pub trait Widths {
     }
 }
 
-/// Thins out compare-exchange loops that compete for one word.
+/// Delays the retries of compare-exchange loops that contend for one word.
 pub trait Backoff {
     /// Call before the first load.
     fn new() -> Self;
 
-    /// Call after a failed exchange.
+    /// Call after a failed compare-exchange.
     fn pause(&mut self);
 
-    /// Returns `failed`, in a form that keeps the compiler from reshaping the loop, if that matters.
+    /// Returns `failed` unchanged. A platform can hide the value from the optimizer here, to keep
+    /// it from restructuring the loop.
     #[inline]
     fn opaque(failed: bool) -> bool {
         failed
@@ -102,7 +110,8 @@ pub trait Backoff {
 /// The backoff for loops on a `W`.
 pub type BackoffOf<W> = <<W as Word>::Platform as Platform>::Backoff;
 
-/// Fails the build with `refusal`, if there is one. Call it in a `const` block of a generic function.
+/// Fails the build with the message `refusal`, if there is one. Call it in a `const` block of a
+/// generic function, so that only programs that use the function are refused.
 pub const fn refuse(refusal: Option<&str>) {
     if let Some(why) = refusal {
         panic!("{}", why);

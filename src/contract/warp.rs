@@ -2,10 +2,11 @@
 
 use crate::bits::{Bits, Op};
 
-/// Some lanes of a warp. All of them must make the same shuffles and votes, in the same order.
-/// Neither orders memory.
+/// A set of lanes of one warp. All of them must make the same shuffles and votes, in the same
+/// order. Shuffles and votes do not order memory.
 pub trait Warp: Copy {
-    /// Whether a mask may have bits above the 32nd. If not, masks take a GPU half the work.
+    /// Whether a warp can have more than 32 lanes. If not, lane masks use cheaper 32-bit
+    /// arithmetic.
     const WIDE: bool;
 
     /// The calling lane.
@@ -34,16 +35,16 @@ pub trait Warp: Copy {
     }
 }
 
-/// Every lane of a warp. Each step waits for all that have not ended.
+/// All the lanes of a warp. Each operation waits for every lane that has not ended.
 pub trait WholeWarp: Warp {
-    /// The lanes in a full warp: a power of two.
+    /// The number of lanes in a full warp, which is a power of two.
     fn size(self) -> u32;
 
-    /// Waits, and orders memory among the lanes.
+    /// Waits for the other lanes, and orders memory among them.
     fn sync(self);
 
-    /// How many lanes came, if all passed the same `key`, and otherwise 0. It never meets a shuffle
-    /// or a vote.
+    /// Returns the number of lanes that arrived if they all passed the same `key`, and otherwise 0.
+    /// A lane that is at a shuffle or a vote does not count as having arrived.
     fn count_if_equal(self, key: u64) -> u32;
 
     /// The `value` of the lane `distance` below the caller, or its own if there is none.
@@ -52,26 +53,28 @@ pub trait WholeWarp: Warp {
         self.shuffle(value, self.lane().checked_sub(distance).unwrap_or(self.lane()))
     }
 
-    /// `op` over every lane's `value`, if one instruction can do that.
+    /// Combines every lane's `value` with `op`, if the platform has one instruction for that.
     #[inline]
     fn reduce(self, _op: Op, _value: u32) -> Option<u32> {
         None
     }
 }
 
-/// Lanes that happened to meet, in groups by the word that each is on.
+/// Lanes that happen to be converged, divided into groups by the word that each one is updating.
+/// One lane of each group, the leader, accesses memory for the whole group.
 ///
-/// Every lane, whatever its group, must make the same shuffles and votes. That keeps the warp in
-/// step, so that the groups' atomics still go to memory as one instruction.
+/// Every lane, whatever its group, must make the same shuffles and votes. That keeps the lanes
+/// converged, so that the leaders' atomics still go to memory as one instruction.
 pub trait Groups: Warp {
     /// One bit for each member of the caller's group.
     fn members(self) -> u64;
 
-    /// Holds every lane until each leader has made its access, so that a lane's later accesses to
-    /// the group's word come after it. It orders nothing else.
+    /// Waits until each leader has made its access, so that a lane's later accesses to its group's
+    /// word come after that one. It orders no other memory.
     fn finish(self);
 
-    /// Runs `body`, which a platform may compile a second time for the case of a whole warp.
+    /// Runs `body`. A platform may compile a second, faster copy of it for when the whole warp is
+    /// converged.
     #[inline]
     fn specialized<R>(self, body: impl FnOnce(Self) -> R) -> R {
         body(self)

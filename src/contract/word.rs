@@ -1,7 +1,6 @@
 //! One atomic location.
 
-use super::{Groups, NoWarp, Platform};
-use crate::algorithm::{Operation, cas};
+use super::{Groups, NoWarp, Operation, Platform, cas};
 use crate::bits::{Bits, Format, Op, Subnormals};
 use core::sync::atomic::Ordering;
 
@@ -31,8 +30,9 @@ impl<B> Returned<B> for () {
 
 /// A handle on one atomic location.
 ///
-/// A platform must load and compare-exchange. All else has a default built from those two, which it
-/// overrides where it has an instruction. Orderings arrive checked, and are met or strengthened.
+/// A platform must implement the load and the compare-exchange. Every other operation has a default
+/// that is built from those two, and a platform overrides it if it has an instruction. Callers have
+/// already checked that each ordering is valid, and the platform must meet or strengthen it.
 pub trait Word: Copy {
     type Bits: Bits;
     type Platform: Platform;
@@ -50,14 +50,14 @@ pub trait Word: Copy {
         failure: Ordering,
     ) -> Result<Self::Bits, Self::Bits>;
 
-    /// The same word, for a hot address: its compare-exchange loops back off.
+    /// The same word, set up for a contended address: its compare-exchange loops back off.
     #[inline]
     fn with_backoff(self) -> Self {
         self
     }
 
-    /// The same word, for an operation whose result the user never gets. That cannot acquire, even
-    /// if it is made of loads.
+    /// The same word, marked for an operation whose result the user never sees. Such an operation
+    /// must not count as an acquire, even if it is implemented with loads.
     #[inline]
     fn discarding(self) -> Self {
         self
@@ -66,7 +66,7 @@ pub trait Word: Copy {
     /// A fence of any ordering but Relaxed, at this word's scope.
     fn fence(self, order: Ordering);
 
-    /// Whether a loop should back off after a failed exchange.
+    /// Whether a loop should back off after a failed compare-exchange.
     fn backs_off(self) -> bool;
 
     #[inline]
@@ -90,7 +90,8 @@ pub trait Word: Copy {
         cas::try_update(self, set, fetch, f)
     }
 
-    /// [`try_update`](Self::try_update) for an `f` that is pure, and always gives a value.
+    /// Like [`try_update`](Self::try_update), for an `f` that has no side effects and always
+    /// returns a value.
     #[inline]
     fn update(self, order: Ordering, f: impl Fn(Self::Bits) -> Self::Bits) -> Self::Bits {
         let (Ok(old) | Err(old)) = self.try_update(order, Ordering::Relaxed, |old| Some(f(old)));
@@ -108,7 +109,8 @@ pub trait Word: Copy {
         cas::rmw(self, order, |old| old.apply(op, operand))
     }
 
-    /// Adds as IEEE 754 does, unless subnormals may be flushed.
+    /// Adds a float as IEEE 754 specifies, except that the last argument may allow subnormals to be
+    /// flushed to zero.
     #[inline]
     fn add_float<F, R>(self, operand: Self::Bits, order: Ordering, _: Subnormals) -> R
     where
@@ -118,12 +120,12 @@ pub trait Word: Copy {
         cas::rmw(self, order, |old| Self::Platform::sum::<F>(old, operand))
     }
 
-    /// Adds to this word and the `N - 1` after it, Relaxed, if one instruction can.
-    /// Returns whether it did.
+    /// Adds to this word and the `N - 1` words after it, with Relaxed ordering, if the platform has
+    /// one instruction for that. Returns whether it did.
     ///
     /// # Safety
     ///
-    /// All `N` words must be open to the same accesses as this one.
+    /// Each of the `N` words must be valid for the same accesses as this one.
     #[inline]
     unsafe fn try_add_vector<F, const N: usize>(self, _: [Self::Bits; N], _: Subnormals) -> bool
     where
@@ -132,21 +134,24 @@ pub trait Word: Copy {
         false
     }
 
-    /// Runs `op`, Relaxed and with no result, on a word that the caller has just read.
+    /// Runs `op` with Relaxed ordering and discards the result. The caller has just loaded the
+    /// word.
     #[inline]
     fn rmw_after_load(self, op: impl Operation<Self::Bits>, operand: Self::Bits) {
         op.run(self, operand, Ordering::Relaxed)
     }
 
-    /// Whether the hardware merges a warp's integer operations here faster than `peers` could.
+    /// Whether the hardware combines a warp's integer operations on this word faster than code that
+    /// uses [`peers`](Self::peers) could.
     #[inline]
     fn merges_in_hardware(self) -> bool {
         false
     }
 
-    /// The lanes that are here now with the same `key`, grouped by their words, if some share one.
+    /// Finds the lanes that are converged at this call with the same `key`, and groups them by
+    /// word. Returns `None` if no two of them share a word.
     ///
-    /// Each one's earlier accesses to its word come before what any of its group does to it next.
+    /// Each lane's earlier accesses to its word come before any access that its group makes next.
     #[inline]
     fn peers(self, _key: u64) -> Option<impl Groups> {
         None::<NoWarp>

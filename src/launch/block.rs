@@ -9,8 +9,8 @@ pub(super) type SelectedBlock = <Selected as Platform>::Block;
 impl Item {
     /// Waits until every thread of the block has called it, or has ended.
     ///
-    /// What any of them did before it happens before what any of them does after it. It is a
-    /// [collective](super#collectives).
+    /// Whatever any thread of the block did before the barrier happens before whatever any of them
+    /// does after it. It is a [collective](super#collectives).
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::Relaxed};
@@ -74,8 +74,8 @@ impl Item {
 
     /// The calling thread's block, or `None` for a host's block of one thread.
     ///
-    /// `B` is always [`SelectedBlock`]. As a parameter, it puts off the refusal until a program uses
-    /// a collective.
+    /// `B` is always [`SelectedBlock`]. Making it a type parameter delays the build error for a GPU
+    /// without collectives until a program actually uses one.
     #[inline]
     #[track_caller]
     pub(crate) fn real_block<B: Block>(self) -> Option<SelectedBlock> {

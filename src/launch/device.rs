@@ -1,6 +1,10 @@
-//! What exists only in a kernel: the thread's own ids, the barrier and shared memory.
+//! Functions that find the calling thread's block by themselves, and so work only in a kernel, on a
+//! GPU or in the simulator.
 //!
-//! rustdoc cannot run these examples, so `tests/toolkit` holds them word for word, and runs them.
+//! [`Item`] has safe methods for barriers and shared memory. The free functions here call the same
+//! platform code, and cover what those methods do not: sm_6x, and memory that starts unwritten.
+//!
+//! rustdoc cannot run these examples, so the GPU tests hold copies of them and run those.
 
 use super::Item;
 use crate::contract::{Block as _, Platform};
@@ -34,9 +38,13 @@ impl Item {
 
 /// Waits until every thread of the block has called it, or has ended. Only in device code.
 ///
-/// What any of them did before it happens before what any of them does after it.
+/// Whatever any thread of the block did before the barrier happens before whatever any of them does
+/// after it.
 ///
-/// It is an `unsafe fn` in a build for sm_6x, where the whole block must be at one instruction.
+/// It is the same barrier as [`Item::barrier`], for code that has no `Item` or is built for sm_6x.
+///
+/// In a build for sm_6x it is an `unsafe fn`, because the whole block must execute the same barrier
+/// instruction there.
 ///
 /// ```ignore
 /// /// How many threads of the block pass `true`. `votes` is the block's own, and starts at 0.
@@ -59,9 +67,10 @@ pub fn barrier() {
 ///
 /// # Safety
 ///
-/// Every thread of the block that has not ended must run the same instruction, so all must make the
-/// same call. The compiler may copy a call into both arms of a branch, so do not test one condition
-/// that differs within the block both before and after it.
+/// Every thread of the block that has not ended must execute the same barrier instruction, so all
+/// must reach the same call. The compiler may copy a call into both arms of a branch. To prevent
+/// that, do not test the same condition both before and after the call if its value differs between
+/// threads of the block.
 #[cfg(device_atomic_no_divergent_barrier)]
 #[inline]
 pub unsafe fn barrier() {
@@ -72,7 +81,7 @@ pub unsafe fn barrier() {
 /// The block's dynamic shared memory, as cells. Only in device code.
 ///
 /// There are as many as fit in the bytes that the launch asked for.
-/// [`Item::with_dynamic_shared`] is a safe way to the same memory.
+/// [`Item::with_dynamic_shared`] gives safe access to the same memory.
 ///
 /// # Safety
 ///
@@ -99,6 +108,6 @@ pub unsafe fn barrier() {
 pub unsafe fn shared<'a, T: Value>() -> &'a [DeviceAtomic<T, Block, Shared>] {
     let (start, bytes) = block().dynamic_shared();
     // SAFETY: the memory is shared, lives as long as the block, and is aligned for the widest
-    // value. The caller vouches for the rest.
+    // value. The caller guarantees the rest.
     unsafe { DeviceAtomic::from_raw_parts(start.cast(), bytes / size_of::<T>()) }
 }

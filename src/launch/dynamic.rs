@@ -28,15 +28,15 @@ pub struct SharedMemory<'a> {
 }
 
 impl Item {
-    /// Lends `f` the dynamic shared memory that the launch asked for, to divide among arrays.
+    /// Passes `f` the dynamic shared memory that the launch asked for, to divide among arrays.
     ///
     /// It is a [collective](super#collectives), and acts as a barrier before and after `f`. It takes
     /// up to 16 bytes of static shared memory. On a host, a block of one thread has 48 KiB, on its stack.
     ///
     /// # Panics
     ///
-    /// If threads of the block have ended or are at different calls, or if in a kernel `f` calls it
-    /// again.
+    /// If some threads of the block have ended or are at a different call. In a kernel, also if `f`
+    /// calls this method again.
     ///
     /// ```
     /// # use device_atomic::Ordering::Relaxed;
@@ -51,19 +51,20 @@ impl Item {
     #[inline]
     #[track_caller]
     pub fn with_dynamic_shared<R>(self, f: impl FnOnce(&mut SharedMemory<'_>) -> R) -> R {
-        let lend =
+        let call =
             |(start, size)| f(&mut SharedMemory { start, size, used: 0, borrow: PhantomData });
         let Some(block) = self.real_block::<SelectedBlock>() else {
             if const { Selected::IS_DEVICE } {
                 unreachable!();
             }
-            return on_stack(lend);
+            return on_stack(call);
         };
         let guard = guard(block);
         // SAFETY: there is nothing to write.
         unsafe { guard.open(core::ptr::null_mut(), 0, ()) };
-        let result = lend(block.dynamic_shared());
-        // The next use may give the bytes other types, so no thread may still hold an array.
+        let result = call(block.dynamic_shared());
+        // The next call may use the bytes as other types, so wait until no thread still holds an
+        // array.
         guard.agree(type_tag::<SharedMemory>());
         guard.close();
         result
@@ -71,16 +72,16 @@ impl Item {
 }
 
 #[inline]
-fn on_stack<R>(lend: impl FnOnce((*mut u8, usize)) -> R) -> R {
+fn on_stack<R>(call: impl FnOnce((*mut u8, usize)) -> R) -> R {
     #[repr(align(16))]
     struct Bytes(MaybeUninit<[u8; LIMIT]>);
 
-    lend((Bytes(MaybeUninit::uninit()).0.as_mut_ptr().cast(), LIMIT))
+    call((Bytes(MaybeUninit::uninit()).0.as_mut_ptr().cast(), LIMIT))
 }
 
-/// One guard serves every call, as they all lend the same memory.
+/// Every call uses the same guard, because they all use the same memory.
 #[inline]
-fn guard(block: SelectedBlock) -> Guard<SelectedBlock> {
+fn guard(block: SelectedBlock) -> Guard<Selected> {
     // SAFETY: the memory is the block's, and only guards use it.
     unsafe { Guard::of(block, block.static_shared::<Guarded<()>, SharedMemory>()) }
 }
@@ -104,7 +105,7 @@ impl<'a> SharedMemory<'a> {
         len: usize,
         initial: T,
     ) -> &'a [DeviceAtomic<T, Block, Shared>] {
-        // SAFETY: a cell is its bits, and only this block gets the memory.
+        // SAFETY: a cell has the layout of its bits, and only this block gets the memory.
         unsafe { self.take(len, encode(initial)) }
     }
 
@@ -112,7 +113,7 @@ impl<'a> SharedMemory<'a> {
     ///
     /// # Panics
     ///
-    /// As [`atomics`](Self::atomics).
+    /// In the same cases as [`atomics`](Self::atomics).
     ///
     /// ```
     /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
@@ -132,7 +133,7 @@ impl<'a> SharedMemory<'a> {
         unsafe { self.take(len, initial) }
     }
 
-    /// The bytes that no array has taken.
+    /// The number of bytes that are still free.
     ///
     /// ```
     /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
@@ -149,26 +150,26 @@ impl<'a> SharedMemory<'a> {
 
     /// # Safety
     ///
-    /// A `Cell` must have the size of a `T`, and be valid with its bytes.
+    /// A `Cell` must have the size of a `T`, and the bytes of any `T` must be a valid `Cell`.
     #[inline]
     #[track_caller]
     unsafe fn take<T: Copy, Cell: 'static>(&mut self, len: usize, initial: T) -> &'a [Cell] {
         let padding = (self.start.addr() + self.used).wrapping_neg() % align_of::<Cell>();
         let offset = self.used + padding;
-        // A GPU updates a narrow cell through its whole word.
+        // Round up to 4 bytes, because a GPU updates an 8- or 16-bit cell through its whole word.
         let end = len.saturating_mul(size_of::<Cell>()).saturating_add(offset + 3) & !3;
         if end > self.size {
             too_little(end, self.size);
         }
         self.used = end;
-        // SAFETY: the cells are aligned, in bounds and in no other array. They are lent only once the
-        // whole block has asked for the same ones, and has written them.
+        // SAFETY: the cells are aligned, in bounds and in no other array. They are returned only
+        // after the whole block has asked for the same ones and has initialized them.
         unsafe {
             let cells = self.start.add(offset);
             match Selected::block() {
                 Some(block) => {
-                    let claim = type_tag::<Cell>() ^ (offset as u64) << 32 ^ len as u64;
-                    guard(block).set_up(claim, cells.cast(), len, initial);
+                    let tag = type_tag::<Cell>() ^ (offset as u64) << 32 ^ len as u64;
+                    guard(block).set_up(tag, cells.cast(), len, initial);
                 }
                 None => set_up::fill(cells.cast(), len, initial),
             }

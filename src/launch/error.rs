@@ -18,7 +18,7 @@ use core::fmt;
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum RangeError {
-    /// A total size is no multiple of the block's size.
+    /// A total size is not a multiple of the block's size.
     #[non_exhaustive]
     NotDivisible {
         /// The first such axis.
@@ -41,7 +41,7 @@ pub enum RangeError {
         axis: usize,
         /// The block's size along it.
         size: u32,
-        /// The most that the axis takes.
+        /// The limit for the axis.
         limit: u32,
     },
     /// A block has too many threads in all.
@@ -59,7 +59,7 @@ pub enum RangeError {
         axis: usize,
         /// The number of blocks along it.
         blocks: u64,
-        /// The most that the axis takes.
+        /// The limit for the axis.
         limit: u32,
     },
     /// The number of work items does not fit in a `u64`.
@@ -120,7 +120,7 @@ impl fmt::Display for RangeError {
 
 impl core::error::Error for RangeError {}
 
-/// Names an axis in both CUDA's way and by its index.
+/// Displays an axis by its index and by CUDA's letter for it.
 struct Axis(usize);
 
 impl fmt::Display for Axis {

@@ -33,7 +33,7 @@ impl Item {
         Self { range, block: ids.block, local: ids.local }
     }
 
-    /// The item with this `index`, which is less than `range.len()`.
+    /// The item with this `index`, which must be less than `range.len()`.
     #[inline]
     pub(super) fn at(range: NdRange, index: u64) -> Self {
         let threads = u64::from(range.block_len());
@@ -157,8 +157,8 @@ impl Item {
         Stride::new(self.index(), self.range.len(), len)
     }
 
-    /// This item's share of `0..len`, where every block covers all of it. It suits a block's own
-    /// shared memory.
+    /// This item's share of `0..len`, when each block covers the whole of `0..len` by itself. Use
+    /// it to loop over a block's shared memory.
     ///
     /// ```
     /// # use device_atomic::launch::NdRange;

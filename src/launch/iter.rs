@@ -4,7 +4,7 @@ use super::{Item, NdRange};
 use core::hint;
 use core::ops::Range;
 
-/// `(next..len).step_by(step)`, without the 64-bit division that costs a GPU thread so much.
+/// The same as `(next..len).step_by(step)`, but without a 64-bit division, which is slow on a GPU.
 #[derive(Clone)]
 pub(super) struct Stride {
     next: u64,
@@ -31,12 +31,12 @@ impl Iterator for Stride {
 
     #[inline]
     fn next(&mut self) -> Option<usize> {
-        // Stepping under a condition would leave a second test in a GPU's loop.
+        // Always step, because a conditional step would add a second test to a GPU's loop.
         let index = self.more.then_some(self.next as usize);
-        // Testing before the add spares it a check for overflow.
+        // Comparing before the add avoids a separate check for overflow.
         self.more &= self.next < (self.len as u64).saturating_sub(self.step);
         self.next = self.next.wrapping_add(self.step);
-        // SAFETY: an index is yielded only while `next < len`. This spares callers a bounds check.
+        // SAFETY: an index is yielded only while `next < len`. This removes callers' bounds checks.
         index.inspect(|&index| unsafe { hint::assert_unchecked(index < self.len) })
     }
 

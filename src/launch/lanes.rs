@@ -2,9 +2,8 @@
 
 use super::Item;
 use super::block::SelectedBlock;
-use crate::algorithm::Operation;
 use crate::bits::Bits;
-use crate::contract::{Block, Platform, Warp, WholeWarp};
+use crate::contract::{Block, Operation, Platform, Warp, WholeWarp};
 use crate::platform::Selected;
 use crate::value::repr::{BitsOf, NumberRepr, Repr, decode, encode};
 use crate::{Number, Value};
@@ -13,7 +12,7 @@ use core::marker::PhantomData;
 /// The lanes of the calling thread's warp. Get it from [`Item::warp`].
 ///
 /// A warp has 32 lanes on an NVIDIA GPU, and one on a host. A block's last warp has fewer if the
-/// block's size is no multiple of that. All the methods that are not `const` are
+/// block's size is not a multiple of that. All the methods that are not `const` are
 /// [collectives](super#collectives), and only [`sync`](Self::sync) orders memory.
 ///
 /// ```
@@ -30,11 +29,11 @@ pub struct Lanes {
     width: u32,
     index: u32,
     count: u32,
-    /// It describes one thread, and must stay with it.
+    /// The value describes one thread, so it must not be sent to another.
     not_send: PhantomData<*const ()>,
 }
 
-/// `None` for a host's warp of one lane.
+/// The calling thread's warp, or `None` on a host, where a warp has one lane.
 #[inline]
 #[track_caller]
 fn real_warp() -> Option<impl WholeWarp> {
@@ -111,7 +110,8 @@ impl Lanes {
         self.count
     }
 
-    /// Waits for every lane. What any did before it happens before what any does after it.
+    /// Waits for every lane. Whatever any lane did before the call happens before whatever any lane
+    /// does after it.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::Relaxed};
@@ -147,8 +147,8 @@ impl Lanes {
         }
     }
 
-    /// The `value` that `from_lane` passes. For a lane past the [`width`](Self::width), it is the
-    /// caller's own.
+    /// Returns the `value` that lane `from_lane` passes. If `from_lane` is not less than the
+    /// [`width`](Self::width), it returns the caller's own `value`.
     ///
     /// # Panics
     ///
@@ -173,7 +173,8 @@ impl Lanes {
             );
         }
         let from = if from_lane < self.width { from_lane } else { self.lane };
-        // SAFETY: any bits are a `T`, or every lane has been seen to pass one.
+        // SAFETY: either every bit pattern is a valid `T`, or the check above has shown that every
+        // lane passed a `T`.
         unsafe { decode(warp.shuffle(encode(value), from)) }
     }
 
@@ -191,7 +192,7 @@ impl Lanes {
         self.reduce(T::__Repr::ADD, value)
     }
 
-    /// The least of every lane's `value`. A NaN loses to any number.
+    /// The least of every lane's `value`. NaNs are ignored, unless every value is one.
     ///
     /// ```
     /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
@@ -203,7 +204,7 @@ impl Lanes {
         self.reduce(T::__Repr::MIN, value)
     }
 
-    /// The greatest of every lane's `value`. A NaN loses to any number.
+    /// The greatest of every lane's `value`. NaNs are ignored, unless every value is one.
     ///
     /// ```
     /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
@@ -226,7 +227,7 @@ impl Lanes {
     #[track_caller]
     pub fn inclusive_sum<T: Number>(self, value: T) -> T {
         let Some(warp) = real_warp() else { return value };
-        // SAFETY: any bits are a number.
+        // SAFETY: every bit pattern is a valid number.
         unsafe { decode(self.scan(warp, T::__Repr::ADD, encode(value))) }
     }
 
@@ -243,11 +244,12 @@ impl Lanes {
             Some(total) => Bits::narrow(total.into()),
             None => warp.shuffle(self.scan(warp, op, bits), self.width - 1),
         };
-        // SAFETY: any bits are a number.
+        // SAFETY: every bit pattern is a valid number.
         unsafe { decode(total) }
     }
 
-    /// Each lane reads only lanes below it, so a partial warp needs no care.
+    /// An inclusive scan. Each lane reads only from lanes below it, so this also works in a partial
+    /// warp.
     #[inline]
     #[track_caller]
     fn scan<B: Bits>(self, warp: impl WholeWarp, op: impl Operation<B>, mut value: B) -> B {

@@ -1,8 +1,8 @@
-//! The largest launch that a device takes.
+//! The largest launch that a device accepts.
 
 use super::{RangeError, volume};
 
-/// The largest launch that a device, or one kernel on it, takes.
+/// The largest launch that a device, or one kernel on it, accepts.
 ///
 /// ```
 /// use device_atomic::launch::{Limits, NdRange};
@@ -60,7 +60,7 @@ impl Limits {
         Ok(())
     }
 
-    /// Narrows block counts to a grid.
+    /// Checks the number of blocks along each axis, and returns the counts as `u32`s.
     pub(super) fn check_grid(self, counts: [u64; 3]) -> Result<[u32; 3], RangeError> {
         for (axis, (blocks, limit)) in counts.into_iter().zip(self.grid).enumerate() {
             if blocks > limit.into() {

@@ -2,7 +2,7 @@
 //!
 //! An [`NdRange`] is a launch size that has been checked. Give its [`grid`](NdRange::grid) and
 //! [`block`](NdRange::block) to any launcher. An [`Item`] is one thread of it, in a kernel or on
-//! the host. In every `[_; 3]`, index 0 is x, the fastest axis.
+//! the host. In every `[_; 3]`, index 0 is x, the axis that varies fastest.
 //!
 //! ```
 //! use device_atomic::launch::{Item, NdRange};
@@ -35,8 +35,8 @@
 //! It may reach them through different branches. Code that gets this wrong can hang, panic or get
 //! wrong numbers, but is never unsound.
 //!
-//! On an NVIDIA GPU they need sm_70, and take hardware barriers 0 to 3. In a kernel they act on the
-//! calling thread's real block, whichever `Item` they are called on.
+//! On an NVIDIA GPU, collectives need sm_70 and use hardware barriers 0 to 3. In a kernel they act
+//! on the calling thread's own block, whichever `Item` they are called on.
 //!
 //! On a host, run blocks of one thread. The barrier then does nothing, shared memory is on the stack,
 //! and the warp has one lane. With a larger block they panic, except in the simulator.
@@ -87,7 +87,7 @@ pub use lanes::Lanes;
 pub use limits::Limits;
 pub use range::NdRange;
 
-/// The number of points in a box. Three `u32`s cannot overflow it.
+/// The product of the three sizes, which cannot overflow a `u128`.
 #[inline]
 fn volume(size: [u32; 3]) -> u128 {
     u128::from(size[0]) * u128::from(size[1]) * u128::from(size[2])

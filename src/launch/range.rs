@@ -25,11 +25,12 @@ pub struct NdRange {
 }
 
 impl NdRange {
-    /// SYCL's way: `global` work items in all, in blocks of `local`.
+    /// Makes a range as SYCL does: `global` work items in all, in blocks of `local`.
     ///
     /// # Errors
     ///
-    /// If `local` does not divide `global`, and as [`from_grid`](Self::from_grid).
+    /// If `local` does not divide `global`, and in the same cases as
+    /// [`from_grid`](Self::from_grid).
     ///
     /// ```
     /// # use device_atomic::launch::NdRange;
@@ -47,7 +48,7 @@ impl NdRange {
         }
     }
 
-    /// CUDA's way: `grid` blocks, each of `block` threads.
+    /// Makes a range as CUDA does: `grid` blocks, each of `block` threads.
     ///
     /// # Errors
     ///
@@ -70,7 +71,7 @@ impl NdRange {
     ///
     /// # Errors
     ///
-    /// As [`from_grid`](Self::from_grid).
+    /// In the same cases as [`from_grid`](Self::from_grid).
     ///
     /// ```
     /// # use device_atomic::launch::NdRange;
@@ -174,7 +175,7 @@ impl NdRange {
     }
 
     /// The work item with this [`index`](Item::index), if the range has one. With it, a thread
-    /// pool can share out `0..len()`.
+    /// pool can divide `0..len()` among its threads.
     ///
     /// ```
     /// # use device_atomic::launch::NdRange;

@@ -15,20 +15,22 @@ use core::mem::MaybeUninit;
 pub(super) const LIMIT: usize = 48 << 10;
 
 impl Item {
-    /// Sets up `N` cells in the block's shared memory, each holding `initial`, and lends them to `f`.
+    /// Sets up `N` cells in the block's shared memory, each holding `initial`, and passes them to
+    /// `f`.
     ///
     /// It is a [collective](super#collectives), and acts as a barrier before `f` but not after it.
     /// Every thread passes the same `initial`. The launch need not ask for the memory.
     ///
-    /// Each closure in the source has memory of its own, so calls nest. A kernel's calls share 48 KiB,
-    /// less 8 bytes, and 8 more and any padding for each. One array that is too large is a compile
-    /// error. Several that are too large together are an error from ptxas, or from the driver as it
-    /// loads the PTX.
+    /// Each closure in the source code gets memory of its own, so calls can be nested. All the
+    /// calls in a kernel share 48 KiB. The kernel uses 8 bytes of that, and each call uses another
+    /// 8 bytes and any padding on top of its array. A single array that is too large is a compile
+    /// error. Several that are too large together cause an error from ptxas, or from the driver
+    /// when it loads the PTX.
     ///
     /// # Panics
     ///
-    /// If threads of the block have ended or are at different calls, or if in a kernel `f` reaches this
-    /// same call again, as by recursion.
+    /// If some threads of the block have ended or are at a different call. In a kernel, also if `f`
+    /// reaches this same call again, for example by recursion.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::Relaxed, scope::Block, space::Shared};
@@ -50,13 +52,14 @@ impl Item {
         initial: T,
         f: impl FnOnce(&[DeviceAtomic<T, Block, Shared>; N]) -> R,
     ) -> R {
-        // SAFETY: a cell is its bits, and only this block gets the memory.
-        unsafe { self.lend(encode(initial), f) }
+        // SAFETY: a cell has the layout of its bits, and only this block gets the memory.
+        unsafe { self.with_array(encode(initial), f) }
     }
 
     /// [`with_shared`](Self::with_shared) for plain data.
     ///
-    /// Where every cell is written before it is read, `MaybeUninit::uninit()` saves the stores.
+    /// If every cell is written before it is read, pass `MaybeUninit::uninit()` to skip the initial
+    /// stores.
     ///
     /// ```
     /// # use device_atomic::DeviceCell;
@@ -78,15 +81,15 @@ impl Item {
         f: impl FnOnce(&[DeviceCell<T>; N]) -> R,
     ) -> R {
         // SAFETY: the cell is transparent.
-        unsafe { self.lend(initial, f) }
+        unsafe { self.with_array(initial, f) }
     }
 
     /// # Safety
     ///
-    /// A `Cell` must have the size of a `T`, and be valid with its bytes.
+    /// A `Cell` must have the size of a `T`, and the bytes of any `T` must be a valid `Cell`.
     #[inline]
     #[track_caller]
-    unsafe fn lend<T: Copy, Cell, const N: usize, R, F>(self, initial: T, f: F) -> R
+    unsafe fn with_array<T: Copy, Cell, const N: usize, R, F>(self, initial: T, f: F) -> R
     where
         F: FnOnce(&[Cell; N]) -> R,
     {
@@ -101,9 +104,10 @@ impl Item {
             return unsafe { on_stack(initial, f) };
         };
         let memory = block.static_shared::<Guarded<[Cell; N]>, F>();
-        // SAFETY: the memory is this call's own, and is lent only once the block has set it up.
+        // SAFETY: the memory belongs to this call, and `f` gets it only after the whole block has
+        // initialized it.
         unsafe {
-            let (cells, guard) = (&raw mut (*memory).value, Guard::of(block, memory));
+            let (cells, guard) = (&raw mut (*memory).value, Guard::<Selected>::of(block, memory));
             guard.open(cells.cast(), N, initial);
             let result = f(&*cells);
             guard.close();
@@ -114,7 +118,7 @@ impl Item {
 
 /// # Safety
 ///
-/// As [`Item::lend`].
+/// The same as for [`Item::with_array`].
 #[inline]
 #[track_caller]
 unsafe fn on_stack<T: Copy, Cell, const N: usize, R>(
@@ -129,7 +133,8 @@ unsafe fn on_stack<T: Copy, Cell, const N: usize, R>(
     }
 }
 
-/// A constant's panic cannot format a number, so this writes it into the message.
+/// Fails the build if `bytes` do not fit. A panic in a constant cannot format a number, so this
+/// writes the digits into the message itself.
 const fn require_room(mut bytes: usize) {
     if bytes <= LIMIT {
         return;

@@ -1,8 +1,7 @@
 //! The private memory of one scatter: a block's, or one thread's.
 
-use crate::algorithm::Operation;
 use crate::bits::{Bits, Op};
-use crate::contract::{Block as _, Platform, Returned, WholeWarp, Word};
+use crate::contract::{Block as _, Operation, Platform, Returned, WholeWarp, Word};
 use crate::launch::Item;
 use crate::platform::Selected;
 use crate::value::wide::Monoid;

@@ -2,7 +2,7 @@
 
 use super::reduction::{Reduction, WideOf};
 use super::target::{Merge, Part, Target};
-use crate::algorithm::Operation;
+use crate::contract::Operation;
 use crate::value::wide::{Monoid, Widen};
 use crate::{DeviceAtomic, Scope, Space, Value};
 

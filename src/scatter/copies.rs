@@ -2,7 +2,7 @@
 
 use super::arena::{Arena, Slot};
 use super::target::{Merge, Part};
-use crate::algorithm::Operation;
+use crate::contract::Operation;
 use core::iter;
 use core::marker::PhantomData;
 

@@ -1,9 +1,8 @@
 //! The five operations, and what each means for a type of value.
 
-use crate::algorithm::Operation;
 use crate::algorithm::float::is_exact;
 use crate::bits::{Bits, Op, Subnormals};
-use crate::contract::Word;
+use crate::contract::{Operation, Word};
 use crate::value::repr::{BitsOf, FormatOf, NumberRepr, encode};
 use crate::value::wide::{ByKind, Monoid, Widen, WidenNumber};
 use crate::{Bitwise, ContendedSlice, DeviceAtomic, Float, Number, Ordering::Relaxed};

@@ -1,8 +1,7 @@
 //! Merging runs: adjacent lanes of a warp that are on the same part.
 
-use crate::algorithm::Operation;
 use crate::bits::Bits;
-use crate::contract::WholeWarp;
+use crate::contract::{Operation, WholeWarp};
 
 /// A key that is in no run.
 pub const UNIQUE: u32 = u32::MAX;

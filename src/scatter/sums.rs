@@ -2,8 +2,8 @@
 
 use super::reduction::Add;
 use super::target::{Merge, Part, Target};
-use crate::algorithm::Operation;
 use crate::bits::Op;
+use crate::contract::Operation;
 use crate::value::wide::Monoid;
 use crate::{ExactSum, FixedSum, Summand};
 

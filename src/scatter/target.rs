@@ -1,8 +1,8 @@
 //! What `scatter` needs to know of a kind of cell.
 
 use super::arena::Slot;
-use crate::algorithm::Operation;
 use crate::bits::Bits;
+use crate::contract::Operation;
 use crate::value::wide::Monoid;
 
 /// A cell that can be scattered to, with the operation `O`. Sealed.

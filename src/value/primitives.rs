@@ -2,9 +2,9 @@
 
 use super::repr::{BitwiseRepr, FloatRepr, NumberRepr, PointerRepr, Repr, UnsignedRepr};
 use super::{Bitwise, Float, Integer, Number, Pointer, Unsigned, Value};
-use crate::algorithm::float::{FloatOp, FloatStep};
+use crate::algorithm::float::FloatStep;
 use crate::bits::{Format, Op, UsizeBits};
-use crate::number::Arithmetic;
+use crate::platform::FloatOp;
 
 macro_rules! value {
     ($value:ty as $bits:ty $(, for any $pointee:ident)?) => {
@@ -26,7 +26,6 @@ macro_rules! integer {
 
         impl Bitwise for $integer {}
         impl Number for $integer {}
-        impl Arithmetic for $integer {}
         impl Integer for $integer {}
 
         impl BitwiseRepr for $integer {
@@ -80,7 +79,6 @@ macro_rules! floats {
         value!($float as $bits);
 
         impl Number for $float {}
-        impl Arithmetic for $float {}
         impl Float for $float {}
 
         impl NumberRepr for $float {

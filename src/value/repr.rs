@@ -1,8 +1,8 @@
 //! How a value becomes bits, and which operation on bits stands for each public one.
 
 use super::Value;
-use crate::algorithm::Operation;
 use crate::bits::{Bits, Format, Op};
+use crate::contract::Operation;
 use core::any::TypeId;
 use core::hash::{Hash, Hasher};
 

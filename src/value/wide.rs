@@ -5,9 +5,10 @@
 
 use super::Float;
 use super::repr::Repr;
-use crate::algorithm::Operation;
-use crate::algorithm::float::{FloatOp, FloatStep};
+use crate::algorithm::float::FloatStep;
 use crate::bits::{Bits, Op, UsizeBits};
+use crate::contract::Operation;
+use crate::platform::FloatOp;
 
 /// An associative operation, and the operand with which it changes nothing.
 #[derive(Clone, Copy)]

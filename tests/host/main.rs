@@ -19,3 +19,4 @@ mod pointers;
 mod races;
 mod views;
 mod waiting;
+mod yielding;

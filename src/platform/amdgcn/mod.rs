@@ -8,12 +8,7 @@ mod access;
 mod block;
 mod shared;
 mod warp;
-#[allow(dead_code, reason = "only 128-bit values use the compiler's own atomics")]
-#[path = "../host/width.rs"]
-mod width;
 mod word;
-
-pub use width::Width;
 
 use crate::bits::Bits;
 use crate::contract::{Backoff, Platform, ScopeMarker, SpaceMarker};

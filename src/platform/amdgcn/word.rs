@@ -4,9 +4,8 @@
 
 use super::Amdgcn;
 use super::access::{self, Action};
-use crate::algorithm::cas;
 use crate::bits::{Bits, Format, Op, Subnormals};
-use crate::contract::{Returned, ScopeMarker, SpaceKind, SpaceMarker, Widths, Word};
+use crate::contract::{Returned, ScopeMarker, SpaceKind, SpaceMarker, Widths, Word, cas};
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering;
 

@@ -1,9 +1,7 @@
 //! CPU threads, on the compiler's own atomics. A host has one scope and one space, and no blocks.
 
-mod width;
 mod word;
 
-pub use width::Width;
 pub use word::HostWord;
 
 use crate::bits::Bits;
@@ -33,7 +31,7 @@ impl Platform for Host {
     #[inline]
     fn pause(round: u32, _: bool) {
         // By now the thread waited for may well be one that needs this core.
-        #[cfg(feature = "std")]
+        #[cfg(device_atomic_std)]
         if round >= 4 {
             return std::thread::yield_now();
         }

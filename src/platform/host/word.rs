@@ -1,9 +1,8 @@
 //! A location, through core's atomics.
 
 use super::Host;
-use crate::algorithm::cas;
 use crate::bits::{Bits, Op};
-use crate::contract::{Returned, Word};
+use crate::contract::{Returned, Word, cas};
 use core::sync::atomic::{self, Ordering};
 
 /// A location that is open to atomic access.

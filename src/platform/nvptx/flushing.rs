@@ -37,7 +37,7 @@ pub fn add<F: Format, W: Word<Bits = F::Bits>, R: Returned<F::Bits>>(
         }
     };
     fence();
-    let old = merge::in_turn(word, FloatOp::<F>::new(FloatStep::Add), operand);
+    let old = merge::in_turn(word, FloatOp::<F, W::Platform>::new(FloatStep::Add), operand);
     fence();
     R::from_old(old)
 }

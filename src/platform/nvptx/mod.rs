@@ -24,11 +24,6 @@ use crate::contract::{Platform, ScopeMarker, SpaceMarker};
 use core::mem::MaybeUninit;
 use core::sync::atomic::Ordering;
 
-/// One function serves every width here, so a width has nothing to supply.
-pub trait Width {}
-
-impl<B> Width for B {}
-
 pub struct Nvptx;
 
 impl Nvptx {

@@ -6,10 +6,9 @@ use super::plan::{self, Access};
 use super::qualifiers::PtxScope;
 use super::{Nvptx, address, arithmetic, backoff, flushing, lanes, target, vector};
 use crate::algorithm::subword::Subword;
-use crate::algorithm::{Operation, cas};
 use crate::bits::{Bits, FloatKind, Format, Op, Subnormals};
 use crate::contract::{
-    Groups, Platform, Returned, ScopeMarker, SpaceKind, SpaceMarker, Widths, Word,
+    Groups, Operation, Platform, Returned, ScopeMarker, SpaceKind, SpaceMarker, Widths, Word, cas,
 };
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering;

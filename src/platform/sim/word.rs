@@ -3,10 +3,9 @@
 use super::Sim;
 use super::block::SimLanes;
 use super::narrow::Surround;
-use crate::algorithm::cas;
 use crate::algorithm::subword::Subword;
 use crate::bits::{Bits, Format, Op, Subnormals};
-use crate::contract::{Groups, Returned, ScopeKind, SpaceKind, Word};
+use crate::contract::{Groups, Returned, ScopeKind, SpaceKind, Word, cas};
 use crate::platform::host::HostWord;
 use crate::sim::{Atomic, Backing, Kernel, Outcome, Request, Site, Target};
 use core::sync::atomic::Ordering::{self, Relaxed, SeqCst};

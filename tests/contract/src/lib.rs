@@ -3,4 +3,5 @@
 
 mod against_core;
 mod api;
+mod layers;
 mod package;

@@ -8,7 +8,7 @@ fn this_machine_has_every_builtin() -> Result<()> {
     let build = Project::new()?.check()?;
     assert_eq!(build.field("backend"), "Backend::Intrinsic");
     assert_eq!(build.field("reason"), "the target is a host");
-    assert_eq!(build.answers("rustc"), ["Yes"; 4]);
+    assert_eq!(build.answers("rustc"), ["Yes"; 5]);
     assert!(build.include()?.join("device_atomic.hpp").is_file());
     Ok(())
 }
@@ -42,7 +42,7 @@ fn strict_lints_do_not_fail_a_probe() -> Result<()> {
     for flags in [["-Dwarnings", "-Dmissing-docs"], ["--cap-lints", "warn"]] {
         let build = project.rustflags(&flags).check()?;
         assert_eq!(build.field("reason"), "the target is a host");
-        assert_eq!(build.answers("rustc"), ["Yes"; 4]);
+        assert_eq!(build.answers("rustc"), ["Yes"; 5]);
     }
     Ok(())
 }

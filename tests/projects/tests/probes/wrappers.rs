@@ -13,7 +13,7 @@ fn the_probes_go_through_the_real_builds_wrapper() -> Result<()> {
     // To the probes, and to nothing else, this compiler has no pointer arithmetic.
     let text = r#"case "$*" in *probes/rust/pointer_arithmetic.rs) exit 1;; esac; exec "$@""#;
     let build = project.set("RUSTC_WRAPPER", script("older-rustc", text)?).check()?;
-    assert_eq!(build.answers("rustc"), ["Yes", "Yes", "Yes", "No"]);
+    assert_eq!(build.answers("rustc"), ["Yes", "Yes", "Yes", "No", "Yes"]);
     Ok(())
 }
 

@@ -1,15 +1,14 @@
 //! Loom's check of [`claim`]: `cargo xtask test loom`.
 
 use super::{Model, outcomes};
-use crate::algorithm::cas::Cas;
-use crate::append::state::{AppendState, CEILING, MAX_CAPACITY, claim};
+use crate::append_state::{AppendState, CEILING, MAX_CAPACITY, claim};
 use crate::bits::Op;
+use crate::contract::cas::Cas;
 use crate::contract::{Returned, Word};
 use core::sync::atomic::Ordering::{self, Relaxed};
 use loom::sync::atomic::AtomicU64;
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::vec::Vec;
 
 /// How a word behaves. The last two are the controls' flaws.
 #[derive(Clone, Copy, PartialEq)]

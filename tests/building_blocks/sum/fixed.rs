@@ -1,6 +1,6 @@
 //! `FixedSum` on one thread.
 
-use crate::oracle::Real;
+use super::oracle::Real;
 use device_atomic::{FixedSum, SumError};
 use fastrand::Rng;
 

@@ -1,11 +1,11 @@
 //! Compare-exchange loops, and narrow values beside a busy neighbour.
 
 use super::{Flaw, Machine, Memory, Step, is_serial, outcomes};
-use crate::algorithm::cas::Cas;
 use crate::algorithm::merge;
 use crate::algorithm::subword::Subword;
 use crate::bits::{Bits, Op};
 use crate::contract::Word;
+use crate::contract::cas::Cas;
 use core::sync::atomic::Ordering::Relaxed;
 
 const OPS: [Op; 13] = {

@@ -1,9 +1,9 @@
-//! Every operation, built from load and compare-exchange.
+//! The compare-exchange loop, from which every operation that has no instruction is built.
 
-use crate::contract::{Backoff, BackoffOf, Returned, Word};
+use super::{Backoff, BackoffOf, Returned, Word};
 use core::sync::atomic::Ordering;
 
-/// The compare-exchange loop, with the meaning of core's `try_update`.
+/// Loops as core's `try_update` does, and backs off if the word asks for that.
 #[inline]
 pub fn try_update<W: Word>(
     word: W,
@@ -25,9 +25,9 @@ pub fn try_update<W: Word>(
     Err(old)
 }
 
-/// The value to try next, after an exchange has failed on `found`.
+/// Returns the value to expect next, after a compare-exchange has failed and returned `found`.
 #[inline]
-pub(super) fn retry_from<W: Word>(
+pub fn retry_from<W: Word>(
     word: W,
     found: W::Bits,
     order: Ordering,
@@ -37,11 +37,12 @@ pub(super) fn retry_from<W: Word>(
         return found;
     }
     backoff.pause();
-    // By now `found` is stale, and an exchange that expected it would be sure to fail.
+    // After the pause `found` is stale, so a compare-exchange that expected it would fail.
     word.load(order)
 }
 
-/// Replaces the value with `f` of it. Always writes: a skipped write would release nothing.
+/// Replaces the value with `f(value)`. It writes even if the value stays the same, because a
+/// skipped write would not release anything.
 #[inline]
 pub fn rmw<W: Word, R: Returned<W::Bits>>(
     word: W,
@@ -51,8 +52,7 @@ pub fn rmw<W: Word, R: Returned<W::Bits>>(
     R::from_old(word.update(order, f))
 }
 
-/// The `cas` backend: hides everything of `W` but its load and its compare-exchange.
-#[allow(dead_code, reason = "only that backend and the loom model use it")]
+/// The `cas` backend. It wraps a word, and uses only that word's load and compare-exchange.
 #[derive(Clone, Copy)]
 pub struct Cas<W>(pub W);
 

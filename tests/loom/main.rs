@@ -1,24 +1,37 @@
-//! A model GPU on loom's atomics, and the checks that run on it: `cargo xtask test loom`.
+//! Checks the library's algorithms with loom, on a model GPU: `cargo xtask test loom`.
 //!
-//! [`Memory`] is one of its words. Each test lists every outcome that loom can reach, and then shows
-//! that a machine with a [`Flaw`] reaches a forbidden one.
+//! The algorithms are private, so this crate compiles their source files as its own modules.
+//! [`Memory`] is one word of the model's memory. Each test lists every outcome that loom can reach,
+//! and then shows that a machine with a [`Flaw`] reaches a forbidden one.
+#![cfg(loom)]
 
 mod append;
 mod floats;
 mod integers;
 mod memory;
+mod model;
 mod orderings;
-mod platform;
 mod warp;
 
-// The parts of the NVIDIA platform that have no asm.
-#[path = "../nvptx/flushing.rs"]
-mod flushing;
-#[path = "../nvptx/plan.rs"]
-mod plan;
+#[allow(dead_code, unused_imports, reason = "the checks use only part of the library")]
+#[path = "../../src"]
+mod library {
+    pub mod algorithm;
+    #[path = "append/state.rs"]
+    pub mod append_state;
+    pub mod bits;
+    pub mod contract;
 
+    // These two parts of the NVIDIA platform have no inline assembly.
+    #[path = "platform/nvptx/flushing.rs"]
+    pub mod flushing;
+    #[path = "platform/nvptx/plan.rs"]
+    pub mod plan;
+}
+
+use library::{algorithm, append_state, bits, contract, flushing, plan};
 use memory::{Flaw, Machine, Memory};
-pub use platform::{Model, Width};
+use model::Model;
 
 use crate::contract::Word;
 use core::sync::atomic::Ordering::Relaxed;

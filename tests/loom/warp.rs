@@ -3,13 +3,12 @@
 
 use super::Model;
 use crate::algorithm::float::{FloatOp, FloatStep};
-use crate::algorithm::{Operation, merge};
+use crate::algorithm::merge;
 use crate::bits::{Bits, Op};
-use crate::contract::{Groups, Warp, Word};
+use crate::contract::{Groups, Operation, Warp, Word};
 use core::array;
 use core::sync::atomic::Ordering;
 use std::sync::{Condvar, Mutex};
-use std::vec::Vec;
 
 const LANES: usize = 32;
 const START: u64 = 0x0123_4567_89ab_cdef;
@@ -212,7 +211,7 @@ fn updates_pass_through_each_lanes_own_function() {
 
 #[test]
 fn lanes_that_take_turns_round_as_a_serial_sum_does() {
-    let add = FloatOp::<f64>::new(FloatStep::Add);
+    let add = FloatOp::<f64, Model>::new(FloatStep::Add);
     let operand = |lane| (scattered(lane) as f64).to_bits();
     let in_turn = |lane: Lane, operand| Some(merge::in_turn(lane, add, operand));
     check(in_turn, |old, operand| Operation::apply(add, old, operand), operand);

@@ -1,26 +1,28 @@
 //! What integer and float operations have in common.
 
+use super::{Returned, Word};
 use crate::bits::{Bits, Op};
-use crate::contract::{Returned, Word};
 use core::sync::atomic::Ordering;
 
 /// A read-modify-write on `B`.
 pub trait Operation<B: Bits>: Copy {
-    /// What the operation leaves in a cell that held `old`.
+    /// Returns the value that the operation leaves in a cell that held `old`.
     fn apply(self, old: B, operand: B) -> B;
 
+    /// Applies the operation to `word`, atomically.
     fn run<W: Word<Bits = B>, R: Returned<B>>(self, word: W, operand: B, order: Ordering) -> R;
 
-    /// The same step with subtraction written as addition, so that operands can be combined.
+    /// Rewrites a subtraction as the addition of the negated operand, so that operands can be
+    /// combined. Any other operation is returned unchanged.
     fn associative(self, operand: B) -> (Self, B);
 
     /// The operation itself, if it is on integers.
     fn integer(self) -> Option<Op>;
 
-    /// Whether repeating the operation changes nothing, so that a hot cell soon stops changing.
+    /// Whether repeating the operation with the same operand changes nothing, as with min and max.
     fn is_idempotent(self) -> bool;
 
-    /// Differs between any two operations on bits of one width.
+    /// A number that distinguishes this operation from all others on the same width.
     fn code(self) -> u8;
 }
 

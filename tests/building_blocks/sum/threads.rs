@@ -1,6 +1,6 @@
 //! Both sums under many threads, beside a float add that depends on its order.
 
-use crate::oracle::{self, Real};
+use super::oracle::{self, Real};
 use device_atomic::{DeviceAtomic, ExactSum, FixedSum, Ordering::Relaxed};
 use fastrand::Rng;
 use std::collections::HashSet;

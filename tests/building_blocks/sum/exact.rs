@@ -1,6 +1,6 @@
 //! `ExactSum` on one thread.
 
-use crate::oracle::{self, Real};
+use super::oracle::{self, Real};
 use device_atomic::{ExactSum, SumError};
 use fastrand::Rng;
 

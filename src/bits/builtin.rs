@@ -1,14 +1,14 @@
 //! The builtin atomics of each width, as far as the probes found them.
 #![allow(unused_imports, reason = "which atomics exist depends on the target")]
 
-use crate::bits::Op;
+use super::Op;
 use core::sync::atomic::{self, Ordering};
 
 /// The builtins for one width. The defaults stand for those that the target lacks: callers check
 /// the constants at compile time, so none of the panics can be reached.
 ///
 /// Every method's `ptr` must be aligned to its size and open to atomic access.
-pub trait Width: Sized {
+pub trait Builtin: Sized {
     const LOADS: bool = false;
     const EXCHANGES: bool = false;
     const ALWAYS_LOCK_FREE: bool = Self::LOADS;
@@ -112,32 +112,32 @@ macro_rules! arithmetic {
     };
 }
 
-impl Width for u8 {
+impl Builtin for u8 {
     accesses!("8", atomic::AtomicU8);
     arithmetic!("8", atomic::AtomicU8, atomic::AtomicI8);
 }
 
-impl Width for u16 {
+impl Builtin for u16 {
     accesses!("16", atomic::AtomicU16);
     arithmetic!("16", atomic::AtomicU16, atomic::AtomicI16);
 }
 
-impl Width for u32 {
+impl Builtin for u32 {
     accesses!("32", atomic::AtomicU32);
     arithmetic!("32", atomic::AtomicU32, atomic::AtomicI32);
 }
 
-impl Width for u64 {
+impl Builtin for u64 {
     accesses!("64", atomic::AtomicU64);
     arithmetic!("64", atomic::AtomicU64, atomic::AtomicI64);
 }
 
 #[cfg(not(all(feature = "portable-atomic", not(device_atomic_no_exchange = "ptr"))))]
-impl Width for u128 {}
+impl Builtin for u128 {}
 
 // Where the CPU has no 128-bit atomics, portable-atomic takes a lock made of pointer-sized ones.
 #[cfg(all(feature = "portable-atomic", not(device_atomic_no_exchange = "ptr")))]
-impl Width for u128 {
+impl Builtin for u128 {
     const ALWAYS_LOCK_FREE: bool = portable_atomic::AtomicU128::is_always_lock_free();
 
     #[inline]
@@ -149,7 +149,7 @@ impl Width for u128 {
     arithmetic!("ptr", portable_atomic::AtomicU128, portable_atomic::AtomicI128);
 }
 
-impl Width for *mut () {
+impl Builtin for *mut () {
     accesses!("ptr", atomic::AtomicPtr<()>);
 
     #[cfg(not(device_atomic_no_arithmetic = "ptr"))]

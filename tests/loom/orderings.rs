@@ -1,12 +1,11 @@
 //! Orderings that are made of fences, or that pass through loops and idle writes.
 
-use super::{Flaw, Machine, Memory, outcomes, race};
-use crate::algorithm::Operation;
-use crate::algorithm::cas::Cas;
+use super::{Flaw, Machine, Memory, Model, outcomes, race};
 use crate::algorithm::float::{FloatOp, FloatStep};
 use crate::algorithm::subword::Subword;
 use crate::bits::Op;
-use crate::contract::Word;
+use crate::contract::cas::Cas;
+use crate::contract::{Operation, Word};
 use core::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 use std::collections::BTreeSet;
 
@@ -18,7 +17,7 @@ fn byte(word: &Memory) -> Subword<&Memory, u8> {
 }
 
 fn float(word: impl Word<Bits = u32>, step: FloatStep, operand: f32, order: Ordering) -> u32 {
-    FloatOp::<f32>::new(step).run(word, operand.to_bits(), order)
+    FloatOp::<f32, Model>::new(step).run(word, operand.to_bits(), order)
 }
 
 fn stored(word: &Memory, order: Ordering) -> u32 {

@@ -1,10 +1,11 @@
 //! The float paths, with their NaN, zero and subnormal repairs.
 
-use super::{Flaw, Machine, Memory, Step, is_serial};
-use crate::algorithm::cas::Cas;
+use super::{Flaw, Machine, Memory, Model, Step, is_serial};
 use crate::algorithm::float::FloatOp;
 use crate::algorithm::float::FloatStep::{self, Add, AddFlushing, Max, Maximum, Min, Minimum, Sub};
-use crate::algorithm::{Operation, merge};
+use crate::algorithm::merge;
+use crate::contract::Operation;
+use crate::contract::cas::Cas;
 use core::sync::atomic::Ordering::Relaxed;
 
 const TINY: f32 = f32::from_bits(1);
@@ -26,7 +27,7 @@ struct Float(FloatStep, f32, Way);
 
 impl Step for Float {
     fn run(self, memory: &Memory) -> u32 {
-        let (op, operand) = (FloatOp::<f32>::new(self.0), self.1.to_bits());
+        let (op, operand) = (FloatOp::<f32, Model>::new(self.0), self.1.to_bits());
         match self.2 {
             Way::Instructions => op.run(memory, operand, Relaxed),
             Way::Loop => op.run(Cas(memory), operand, Relaxed),
