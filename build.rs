@@ -49,6 +49,11 @@ fn run() -> Result<(), Box<dyn Error>> {
     let is_cpu = !on_gpu && !amdgcn::is_target();
     if cfg!(feature = "std") && is_cpu && host::has_std(&rustc, &mut facts) {
         println!("cargo::rustc-cfg=device_atomic_std");
+        // Cargo.toml gives the executor its dependencies on these hosts.
+        let families = rustc::cargo_cfg("target_family");
+        if cfg!(feature = "kernel") && families.iter().any(|it| it == "unix" || it == "windows") {
+            println!("cargo::rustc-cfg=device_atomic_cpu");
+        }
     }
     #[cfg(feature = "cxx")]
     let facts = facts.with(cxx::probe(&out_dir));

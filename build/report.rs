@@ -75,7 +75,7 @@ const KNOWN_CFGS: [&str; 5] = [
     r#"device_atomic_selected, values("intrinsic", "cas", "ptx", "amdgcn")"#,
     r#"device_atomic_no_load, device_atomic_no_exchange, device_atomic_no_arithmetic, values("8", "16", "32", "64", "ptr")"#,
     "device_atomic_no_pointer_arithmetic, device_atomic_no_space_intrinsics, device_atomic_no_core_ordering",
-    "device_atomic_no_divergent_barrier, device_atomic_std",
+    "device_atomic_no_divergent_barrier, device_atomic_std, device_atomic_cpu",
 ];
 
 impl Report {

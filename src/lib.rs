@@ -150,6 +150,8 @@ mod cell;
 mod contended;
 #[allow(dead_code, unused_imports, reason = "no single platform uses all of it")]
 mod contract;
+#[cfg(device_atomic_cpu)]
+mod executor;
 mod fill;
 mod handle;
 pub mod launch;

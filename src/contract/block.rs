@@ -22,6 +22,19 @@ pub trait Block: Copy {
 
     fn ids(self) -> Ids;
 
+    /// Whether the block is one host thread. Collectives then do nothing, and shared arrays go on
+    /// the stack, just as they do outside a kernel.
+    #[inline]
+    fn is_alone(self) -> bool {
+        false
+    }
+
+    /// How many adjacent indices a grid-stride loop gives a thread at a time.
+    #[inline]
+    fn run_len(self) -> u64 {
+        1
+    }
+
     /// A number that identifies this block. No earlier block of any launch had the same number.
     fn serial(self) -> u64;
 

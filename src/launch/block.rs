@@ -84,7 +84,7 @@ impl Item {
         if const { !Selected::IS_DEVICE } && block.is_none() && self.range.block_len() != 1 {
             too_many_threads(self.range.block_len());
         }
-        block
+        block.filter(|block| !block.is_alone())
     }
 }
 

@@ -32,7 +32,8 @@ impl Item {
     #[inline]
     #[track_caller]
     pub fn current() -> Self {
-        Self::from_ids(block().ids())
+        let block = block();
+        Self::from_ids(block.ids()).with_run_len(block.run_len())
     }
 }
 

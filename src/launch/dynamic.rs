@@ -53,7 +53,8 @@ impl Item {
     pub fn with_dynamic_shared<R>(self, f: impl FnOnce(&mut SharedMemory<'_>) -> R) -> R {
         let call =
             |(start, size)| f(&mut SharedMemory { start, size, used: 0, borrow: PhantomData });
-        let Some(block) = self.real_block::<SelectedBlock>() else {
+        // Even a block of one thread gets as many bytes as its launch asked for.
+        let Some(block) = self.real_block::<SelectedBlock>().or(Selected::block()) else {
             if const { Selected::IS_DEVICE } {
                 unreachable!();
             }

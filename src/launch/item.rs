@@ -24,21 +24,50 @@ pub struct Item {
     pub(super) range: NdRange,
     pub(super) block: [u32; 3],
     pub(super) local: [u32; 3],
+    /// How many adjacent indices [`grid_stride`](Self::grid_stride) yields at a time.
+    #[cfg(device_atomic_cpu)]
+    run_len: u64,
 }
+
+/// The iterator of [`Item::grid_stride`].
+#[cfg(device_atomic_cpu)]
+pub(crate) type GridStride = super::runs::Runs;
+#[cfg(not(device_atomic_cpu))]
+pub(crate) type GridStride = Stride;
 
 impl Item {
     #[inline]
     pub(crate) fn from_ids(ids: Ids) -> Self {
         let range = NdRange { grid: ids.grid_size, block: ids.block_size };
-        Self { range, block: ids.block, local: ids.local }
+        Self {
+            range,
+            block: ids.block,
+            local: ids.local,
+            #[cfg(device_atomic_cpu)]
+            run_len: 1,
+        }
+    }
+
+    /// Only the CPU executor has runs of more than one index.
+    #[cfg(any(not(device_atomic_platform = "host"), device_atomic_cpu, doc))]
+    #[inline]
+    pub(crate) fn with_run_len(self, _run_len: u64) -> Self {
+        #[cfg(device_atomic_cpu)]
+        return Self { run_len: _run_len, ..self };
+        #[cfg(not(device_atomic_cpu))]
+        self
     }
 
     /// The item with this `index`, which must be less than `range.len()`.
     #[inline]
     pub(super) fn at(range: NdRange, index: u64) -> Self {
         let threads = u64::from(range.block_len());
-        let block = unflatten(index / threads, range.grid);
-        Self { range, block, local: unflatten(index % threads, range.block) }
+        Self::from_ids(Ids {
+            grid_size: range.grid,
+            block_size: range.block,
+            block: unflatten(index / threads, range.grid),
+            local: unflatten(index % threads, range.block),
+        })
     }
 
     /// The launch that this item is part of.
@@ -154,7 +183,15 @@ impl Item {
     /// ```
     #[inline]
     pub fn grid_stride(self, len: usize) -> impl Iterator<Item = usize> + Clone {
-        Stride::new(self.index(), self.range.len(), len)
+        self.stride(len)
+    }
+
+    #[inline]
+    pub(crate) fn stride(self, len: usize) -> GridStride {
+        #[cfg(device_atomic_cpu)]
+        return GridStride::new(self.index(), self.range.len(), self.run_len, len);
+        #[cfg(not(device_atomic_cpu))]
+        GridStride::new(self.index(), self.range.len(), len)
     }
 
     /// This item's share of `0..len`, when each block covers the whole of `0..len` by itself. Use

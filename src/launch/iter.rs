@@ -5,8 +5,8 @@ use core::hint;
 use core::ops::Range;
 
 /// The same as `(next..len).step_by(step)`, but without a 64-bit division, which is slow on a GPU.
-#[derive(Clone)]
-pub(super) struct Stride {
+#[derive(Clone, Debug)]
+pub(crate) struct Stride {
     next: u64,
     step: u64,
     len: usize,

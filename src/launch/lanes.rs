@@ -37,7 +37,7 @@ pub struct Lanes {
 #[inline]
 #[track_caller]
 fn real_warp() -> Option<impl WholeWarp> {
-    Selected::block().map(Block::warp)
+    Selected::block().filter(|block| !block.is_alone()).map(Block::warp)
 }
 
 impl Item {

@@ -67,7 +67,7 @@
 //! ```
 
 mod block;
-#[cfg(any(not(device_atomic_platform = "host"), doc))]
+#[cfg(any(not(device_atomic_platform = "host"), device_atomic_cpu, doc))]
 mod device;
 mod dynamic;
 mod error;
@@ -76,9 +76,11 @@ mod iter;
 mod lanes;
 mod limits;
 mod range;
+#[cfg(device_atomic_cpu)]
+mod runs;
 mod shared;
 
-#[cfg(any(not(device_atomic_platform = "host"), doc))]
+#[cfg(any(not(device_atomic_platform = "host"), device_atomic_cpu, doc))]
 pub use device::{barrier, shared};
 pub use dynamic::SharedMemory;
 pub use error::RangeError;

@@ -1,13 +1,21 @@
-//! CPU threads, on the compiler's own atomics. A host has one scope and one space, and no blocks.
+//! CPU threads, on the compiler's own atomics. A host has one scope and one space. It has
+//! blocks only in a launch of the CPU executor.
 
+#[cfg(device_atomic_cpu)]
+mod block;
 mod word;
 
 pub use word::HostWord;
 
 use crate::bits::Bits;
-use crate::contract::{Backoff, NoBlock, Platform, ScopeMarker, SpaceMarker, Widths};
+use crate::contract::{Backoff, Platform, ScopeMarker, SpaceMarker, Widths};
 use core::hint::spin_loop;
 use core::sync::atomic::{self, Ordering};
+
+#[cfg(device_atomic_cpu)]
+pub type HostBlock = block::CpuBlock;
+#[cfg(not(device_atomic_cpu))]
+pub type HostBlock = crate::contract::NoBlock;
 
 pub struct Host;
 
@@ -15,7 +23,7 @@ impl Platform for Host {
     type Word<B: Bits, S: ScopeMarker, A: SpaceMarker> = HostWord<B>;
     type Widths<B: Bits> = HostWord<B>;
     type Backoff = Spins;
-    type Block = NoBlock;
+    type Block = HostBlock;
 
     #[inline]
     unsafe fn word<B: Bits, S: ScopeMarker, A: SpaceMarker>(ptr: *mut B) -> HostWord<B> {
@@ -30,6 +38,8 @@ impl Platform for Host {
 
     #[inline]
     fn pause(round: u32, _: bool) {
+        #[cfg(device_atomic_cpu)]
+        block::pause(round);
         // By now the thread waited for may well be one that needs this core.
         #[cfg(device_atomic_std)]
         if round >= 4 {
@@ -39,7 +49,11 @@ impl Platform for Host {
     }
 
     #[inline]
-    fn block() -> Option<NoBlock> {
+    #[track_caller]
+    fn block() -> Option<HostBlock> {
+        #[cfg(device_atomic_cpu)]
+        return HostBlock::current();
+        #[cfg(not(device_atomic_cpu))]
         None
     }
 }

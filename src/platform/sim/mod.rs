@@ -1,16 +1,18 @@
 //! The [simulator](crate::sim)'s threads. Outside a simulated kernel, every call goes to the host.
 
 mod block;
+mod either;
 mod narrow;
 mod word;
 
-use super::host::{Host, HostWord, Spins};
+use super::host::{Host, HostBlock, HostWord, Spins};
 use crate::bits::Bits;
 use crate::contract::{Backoff, Platform, ScopeMarker, SpaceMarker};
 use crate::sim::Kernel;
 use block::SimBlock;
 use core::panic::Location;
 use core::sync::atomic::Ordering;
+use either::Either;
 use word::SimWord;
 
 pub struct Sim;
@@ -19,7 +21,7 @@ impl Platform for Sim {
     type Word<B: Bits, S: ScopeMarker, A: SpaceMarker> = SimWord<B>;
     type Widths<B: Bits> = HostWord<B>;
     type Backoff = SimBackoff;
-    type Block = SimBlock;
+    type Block = Either<SimBlock, HostBlock>;
 
     #[inline]
     #[track_caller]
@@ -47,8 +49,11 @@ impl Platform for Sim {
 
     #[inline]
     #[track_caller]
-    fn block() -> Option<SimBlock> {
-        Some(SimBlock::new(Kernel::current()?, Location::caller()))
+    fn block() -> Option<Self::Block> {
+        match Kernel::current() {
+            Some(kernel) => Some(Either::Sim(SimBlock::new(kernel, Location::caller()))),
+            None => Host::block().map(Either::Host),
+        }
     }
 
     #[inline]

@@ -20,9 +20,10 @@ const LAYERS: &[&[&str]] = &[
     &["prelude"],
 ];
 
-/// The folders that may import one later module. The simulator launches kernels, and is also the
-/// platform that they run on, so its platform folder calls back into it.
-const EXCEPTIONS: &[(&str, &str)] = &[("platform/sim/", "sim")];
+/// The folders that may import one later module. The simulator and the CPU executor launch kernels,
+/// and are also the platforms that those run on, so their platform folders call back into them.
+const EXCEPTIONS: &[(&str, &str)] =
+    &[("platform/sim/", "sim"), ("platform/host/block.rs", "executor")];
 
 fn layer(module: &str) -> Option<usize> {
     LAYERS.iter().position(|row| row.contains(&module))
