@@ -52,7 +52,7 @@ public:
     /// Deleted, as a `ref<const T>` would outlive the temporary.
     explicit ref(T&&) = delete;
     ref(const ref&) = default;
-    /// Deleted, as in `std::atomic_ref`: it would read as a store, and only rebind.
+    /// Deleted, as in `std::atomic_ref`: `a = b` would look like a store, but only rebind `a`.
     ref& operator=(const ref&) = delete;
 
     DEVICE_ATOMIC_FN bool is_lock_free() const noexcept { return is_always_lock_free; }
@@ -71,7 +71,7 @@ public:
         return fetch<op::exchange>(bits_of(value), order);
     }
 
-    // An exchange compares bits. On failure, `expected` receives the value found.
+    // A compare-exchange compares bits. On failure, `expected` receives the value found.
 
     DEVICE_ATOMIC_FN bool compare_exchange_strong(V& expected, V desired,
                                                   memory_order order = Default) const noexcept {
@@ -135,7 +135,8 @@ public:
         return fetch<op::bit_xor>(math::mask(value), order);
     }
 
-    // Each `store_*` is its `fetch_*` as a write alone: it returns nothing, and never acquires.
+    // Each `store_*` changes the cell as its `fetch_*` does, but returns nothing and never
+    // acquires.
 
     DEVICE_ATOMIC_FN void store_add(difference_type value,
                                     memory_order order = default_write_order) const noexcept {

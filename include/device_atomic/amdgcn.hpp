@@ -25,7 +25,7 @@ template <class Bits> struct views { using integer = int; using real = float; };
 template <> struct views<u64> { using integer = long long; using real = double; };
 // clang-format on
 
-/// `Op` on memory that other threads can reach.
+/// Performs `Op` on memory that other threads can reach, which is all but the stack.
 template <op Op, scope Scope, class Bits>
 DEVICE_ATOMIC_FN Bits reachable(Bits* cell, Bits operand, Bits expected, memory_order order) {
     using integer = typename views<Bits>::integer;
@@ -86,8 +86,9 @@ DEVICE_ATOMIC_FN void run_fence(memory_order order) {
 // clang-format on
 #undef DEVICE_ATOMIC_FENCE
 
-/// Short of seq_cst, Clang 19's builtins order only the cell's own address space, so a release in
-/// global memory would not publish shared memory. Its fences order every space.
+/// For orders weaker than seq_cst, Clang 19's builtins order only the cell's own address space, so
+/// a release in global memory would not publish writes to shared memory. Clang's fences order every
+/// space, so those orders are built from fences and a relaxed access.
 template <op Op, scope Scope, class Bits>
 DEVICE_ATOMIC_FN Bits ordered(Bits* cell, Bits operand, Bits expected, memory_order order) {
     if (order == memory_order::seq_cst) return reachable<Op, Scope>(cell, operand, expected, order);

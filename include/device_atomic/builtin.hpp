@@ -13,7 +13,7 @@ constexpr bool lock_free = __atomic_always_lock_free(sizeof(Bits), nullptr);
 
 template <op Op, scope Scope, class Bits>
 DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order order) {
-    // A lock inside libatomic would not keep Rust's threads out.
+    // Rust's threads do not take libatomic's locks, so its fallback is not atomic against them.
     static_assert(lock_free<Bits>,
                   "device_atomic: this target has no lock-free atomics of this size");
 #ifdef __FLT_EVAL_METHOD__
@@ -22,7 +22,7 @@ DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order 
 #endif
     // Clang calls libatomic unless the type itself promises the alignment.
     typedef Bits aligned __attribute__((aligned(sizeof(Bits))));
-    // Volatile, as the referent may be.
+    // The access is volatile, because the referenced object may be.
     volatile aligned* const target = cell;
     const int model = builtin_order(order);
     switch (Op) {

@@ -7,9 +7,9 @@
 namespace device_atomic {
 namespace detail {
 
-/// For a loop that retries at once.
+/// The backoff policy of a loop that retries at once.
 struct no_backoff {
-    /// Called after a failed exchange. Returns whether it waited.
+    /// Called after a failed compare-exchange. Returns whether it waited.
     DEVICE_ATOMIC_FN bool pause(const void*) { return false; }
 };
 
@@ -18,8 +18,8 @@ DEVICE_ATOMIC_FN Bits peek(Bits* cell) {
     return run<op::load, Scope>(cell, Bits(0), Bits(0), memory_order::relaxed);
 }
 
-/// `Op` as a compare-exchange loop that first expects `old`. Always writes: a skipped write would
-/// release nothing.
+/// Performs `Op` with a compare-exchange loop that first expects `old`. It writes even if the value
+/// does not change, because skipping the write would lose the release.
 template <op Op, scope Scope, class Backoff, class Bits>
 DEVICE_ATOMIC_FN Bits loop_from(Bits old, Bits* cell, Bits operand, memory_order order) {
     Backoff waiter;
@@ -37,7 +37,8 @@ DEVICE_ATOMIC_FN Bits by_loop(Bits* cell, Bits operand, memory_order order) {
     return loop_from<Op, Scope, no_backoff>(peek<Scope>(cell), cell, operand, order);
 }
 
-/// Float min or max by one integer atomic, and a repair if a NaN in the cell beat the operand.
+/// Performs a float min or max with one integer atomic. If the cell held a NaN and the integer
+/// comparison kept it, a compare-exchange loop then replaces the NaN.
 ///
 /// Positive floats sort as signed integers. Negative ones sort backwards as unsigned integers.
 template <op Op, scope Scope, class Backoff, class Bits>
@@ -49,8 +50,8 @@ DEVICE_ATOMIC_FN Bits by_integers(Bits* cell, Bits operand, memory_order order) 
     const Bits old = operand == magnitude(operand)
                          ? run<positive, Scope>(cell, operand, Bits(0), order)
                          : run<negative, Scope>(cell, operand, Bits(0), order);
-    const bool stayed = Op == op::min_float ? float_less(old, operand) : float_less(operand, old);
-    return is_nan(old) && stayed ? loop_from<Op, Scope, Backoff>(old, cell, operand, order) : old;
+    const bool kept_old = Op == op::min_float ? float_less(old, operand) : float_less(operand, old);
+    return is_nan(old) && kept_old ? loop_from<Op, Scope, Backoff>(old, cell, operand, order) : old;
 }
 
 }  // namespace detail

@@ -1,4 +1,4 @@
-// The backend for MSVC. Every _Interlocked* function is a full barrier, so it meets any order.
+// The backend for MSVC. Every _Interlocked* function is a full barrier, which satisfies any order.
 #ifndef DEVICE_ATOMIC_INTERLOCKED_HPP
 #define DEVICE_ATOMIC_INTERLOCKED_HPP
 
@@ -49,11 +49,12 @@ DEVICE_ATOMIC_FN u64 interlocked(u64* cell, u64 operand, u64 expected) {
     }
 }
 
-/// Not a compare-exchange, which would fault on a constant in read-only memory.
+/// Loads with fences. A compare-exchange cannot serve as the load, because it would fault on a
+/// constant in read-only memory.
 template <scope Scope, class Bits>
 DEVICE_ATOMIC_FN Bits fenced_load(Bits* cell, memory_order order) {
 #if !defined(_M_IX86) && !defined(_M_X64) || defined(_M_ARM64EC)
-    // Only on x86 does every compiler's seq_cst store end with a barrier.
+    // Except on x86, another compiler's seq_cst store may not end with a barrier, so add one here.
     if (order == memory_order::seq_cst) run_fence<Scope>(order);
 #endif
     const Bits value = relaxed_load(cell);

@@ -18,8 +18,8 @@ enum class op {
 using u32 = unsigned;
 using u64 = unsigned long long;
 
-// A backend defines these four, and the constant `lock_free<Bits>`. It never sees consume, or an
-// order that the operation cannot have.
+// Each backend defines the four functions below, and the constant `lock_free<Bits>`. Callers never
+// pass it consume, or an order that the operation cannot have.
 
 /// Does `Op` atomically and returns the old bits. Only a compare-exchange reads `expected`.
 template <op Op, scope Scope, class Bits>
@@ -35,7 +35,8 @@ DEVICE_ATOMIC_FN Bits opaque(Bits value);
 
 DEVICE_ATOMIC_FN void trap();
 
-/// Does `Op` atomically as a write, which need not acquire. Only PTX has an instruction for that.
+/// Does `Op` atomically and returns nothing, so it need not acquire. Only PTX has an instruction
+/// for that (`red`), and ptx.hpp defines its own `reduce`.
 #ifndef __CUDA_ARCH__
 template <op Op, scope Scope, class Bits>
 DEVICE_ATOMIC_FN void reduce(Bits* cell, Bits operand, memory_order order) {
@@ -43,7 +44,8 @@ DEVICE_ATOMIC_FN void reduce(Bits* cell, Bits operand, memory_order order) {
 }
 #endif
 
-/// GCC, Clang, MSVC and nvcc all let a union do this, and C++14 has no other way without a header.
+/// GCC, Clang, MSVC and nvcc all allow type punning through a union, and C++14 has no other way to
+/// cast bits without a standard header.
 template <class To, class From>
 DEVICE_ATOMIC_FN To bit_cast(From from) {
     union {
@@ -55,7 +57,8 @@ DEVICE_ATOMIC_FN To bit_cast(From from) {
 
 template <class T>
 DEVICE_ATOMIC_FN bool is_misaligned(T* value) {
-    // A compiler assumes that every `T*` is aligned, even one into a packed struct.
+    // Without `opaque` the compiler would remove this test: it assumes that every `T*` is aligned,
+    // even one into a packed struct.
     return opaque(u32(reinterpret_cast<decltype(sizeof 0)>(value))) % sizeof(T) != 0;
 }
 
@@ -73,12 +76,15 @@ DEVICE_ATOMIC_FN Bits magnitude(Bits value) {
 DEVICE_ATOMIC_FN bool is_nan(u32 value) { return magnitude(value) > 0x7f800000u; }
 DEVICE_ATOMIC_FN bool is_nan(u64 value) { return magnitude(value) > 0x7ff0000000000000ull; }
 
-// A sum is rounded by itself. A bare `+` could be fused with a product that the caller passes in.
+// `float_sum` rounds the add separately. The compiler could fuse a bare `+` with a multiplication
+// in the caller's operand.
 #ifdef __CUDA_ARCH__
-// The bits from a float instruction in asm. If a narrower store took them straight from it, ptxas
-// would convert the number and not truncate the bits. A move, which costs nothing, prevents that.
+// Copies the result of a float instruction in asm into an integer register. If a narrower store
+// took its value straight from that instruction, ptxas would convert the number instead of
+// truncating the bits. The move prevents that, and costs nothing.
 //
-// No operand here is "+r": nvcc 12.9 and 13.0 can drop the copy into one, and leave it undefined.
+// No asm here uses a "+r" operand: nvcc 12.9 and 13.0 can drop the copy of the input into such an
+// operand, which leaves it undefined.
 DEVICE_ATOMIC_FN u32 as_bits(u32 value) {
     u32 moved;
     asm("mov.b32 %0, %1;" : "=r"(moved) : "r"(value));
@@ -91,7 +97,8 @@ DEVICE_ATOMIC_FN u64 as_bits(u64 value) {
     return moved;
 }
 
-// ptxas never fuses an add that names its rounding. In asm, --use_fast_math cannot make it flush.
+// ptxas never fuses an add that has an explicit rounding mode. The add is in asm so that
+// --use_fast_math cannot make it flush subnormals.
 DEVICE_ATOMIC_FN u32 float_sum(u32 a, u32 b) {
     u32 sum;
     asm("add.rn.f32 %0, %1, %2;" : "=r"(sum) : "r"(a), "r"(b));

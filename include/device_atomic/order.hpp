@@ -2,8 +2,9 @@
 #ifndef DEVICE_ATOMIC_ORDER_HPP
 #define DEVICE_ATOMIC_ORDER_HPP
 
-// Orders are arguments, and fold to one instruction only once inlined. Under `nvcc -G` nothing
-// folds, and inlining would copy every table to every call.
+// An order is a function argument, so an operation folds to one instruction only when it is
+// inlined. `nvcc -G` folds nothing, so there inlining would copy the instructions for every order,
+// scope and space into every call.
 #if defined(__CUDACC_DEBUG__)
 #define DEVICE_ATOMIC_FN __host__ __device__ inline
 #elif defined(__CUDACC__)
@@ -17,10 +18,11 @@
 
 namespace device_atomic {
 
-/// The threads among which an operation is atomic. One that the hardware lacks widens to the next.
+/// The threads among which an operation is atomic. A scope that the hardware lacks is widened to
+/// the next one that it has.
 enum class scope { thread, warp, block, cluster, device, system };
 
-/// C++'s orders, with consume as acquire.
+/// C++'s memory orders. consume is treated as acquire.
 enum class memory_order { relaxed, consume, acquire, release, acq_rel, seq_cst };
 
 namespace detail {
@@ -43,7 +45,8 @@ DEVICE_ATOMIC_FN memory_order for_store(memory_order order) {
     return acquires(order) ? memory_order::seq_cst : order;
 }
 
-/// One order that meets both of a compare-exchange's, as PTX has room for only one.
+/// Combines a compare-exchange's two orders into one that satisfies both, because the PTX
+/// instruction takes only one.
 DEVICE_ATOMIC_FN memory_order strongest(memory_order success, memory_order failure) {
     if (releases(failure)) return memory_order::seq_cst;
     if (acquires(success) || !acquires(failure)) return success;

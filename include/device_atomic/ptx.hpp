@@ -1,10 +1,10 @@
-// The backend for CUDA's device pass. It picks the way for each operation: a plain access on the
-// thread's own stack, one instruction, or a compare-exchange loop.
+// The backend for CUDA's device pass. Each operation becomes a plain access if the cell is on the
+// thread's own stack, and otherwise one instruction or a compare-exchange loop.
 #ifndef DEVICE_ATOMIC_PTX_HPP
 #define DEVICE_ATOMIC_PTX_HPP
 
 #include "emulate.hpp"
-#include "ptx_crowd.hpp"
+#include "ptx_contention.hpp"
 #include "ptx_instruction.hpp"
 
 // Never defined, so that ptxas stops and prints the name. A static_assert would also reject host
@@ -20,7 +20,7 @@ constexpr bool lock_free = true;
 template <scope Scope>
 DEVICE_ATOMIC_FN void require_scope() {}
 
-// Not an `if`: `nvcc -G` keeps a call that is never reached.
+// This is a specialization and not an `if`, because `nvcc -G` keeps calls that are never reached.
 #if __CUDA_ARCH__ < 600
 template <>
 DEVICE_ATOMIC_FN void require_scope<scope::system>() {
@@ -34,11 +34,12 @@ DEVICE_ATOMIC_FN void run_fence(memory_order order) {
     fence_instruction<Scope>(order);
 }
 
-/// The instruction that `form` picks, between the seq_cst fences that make up the rest of `order`.
+/// Emits the instruction that `form` selects, with the seq_cst fences that `order` needs around it.
 template <scope Scope, class Form, class Bits>
 DEVICE_ATOMIC_FN Bits ordered(Form form, Bits* cell, Bits operand, Bits expected,
                               memory_order order, bool reads = true) {
-    // Before sm_70 fences supply all of the order. After, the fence leads, as in NVIDIA's ABI.
+    // Before sm_70, instructions carry no order, so fences supply all of it. From sm_70 on only
+    // seq_cst needs a fence, which goes before the access, as in NVIDIA's ABI.
     const bool fenced = __CUDA_ARCH__ < 700;
     if (fenced ? releases(order) : order == memory_order::seq_cst) {
         run_fence<Scope>(memory_order::seq_cst);
@@ -56,16 +57,18 @@ DEVICE_ATOMIC_FN bool instruction_is_right(Bits* cell, Bits operand) {
     switch (Op) {
         case op::add_flushing: return true;
         case op::add_float:
-            // In global memory `add.f32` flushes subnormals, but is exact for operands from 2^-101.
+            // In global memory `add.f32` flushes subnormals. It is still exact if the operand's
+            // magnitude is at least 2^-101.
             return wide ? __CUDA_ARCH__ >= 600
                         : !__isGlobal(cell) || magnitude(operand) >= Bits(127 - 101) << 23;
         default:
-            // In another block's shared memory, ptxas makes 64-bit arithmetic a load and a store.
+            // In another block's shared memory, ptxas compiles 64-bit arithmetic to a load and a
+            // store, which is not atomic.
             return __CUDA_ARCH__ < 900 || !wide || __isGlobal(cell) || __isShared(cell);
     }
 }
 
-/// `Op` on memory that other threads can reach. This overload is for integer arithmetic.
+/// Performs `Op` on memory that other threads can reach. This overload is for integer arithmetic.
 template <scope Scope, op Op, class Bits>
 DEVICE_ATOMIC_FN Bits reachable(tag<Op, true> form, Bits* cell, Bits operand, Bits,
                                 memory_order order) {
@@ -75,7 +78,7 @@ DEVICE_ATOMIC_FN Bits reachable(tag<Op, true> form, Bits* cell, Bits operand, Bi
     return by_loop<Op, Scope>(cell, operand, order);
 }
 
-/// The operations that compute nothing, of which a loop is made.
+/// This overload is for load, store, exchange and compare-exchange, which never need a loop.
 template <scope Scope, op Op, class Bits>
 DEVICE_ATOMIC_FN Bits reachable(tag<Op, false> form, Bits* cell, Bits operand, Bits expected,
                                 memory_order order) {
@@ -83,7 +86,8 @@ DEVICE_ATOMIC_FN Bits reachable(tag<Op, false> form, Bits* cell, Bits operand, B
 }
 
 #if __CUDA_ARCH__ < 700
-/// Here atomics in shared memory are not atomic against a plain store.
+/// Before sm_70, atomics in shared memory are not atomic against a plain store, so a store there
+/// becomes an exchange.
 template <scope Scope, class Bits>
 DEVICE_ATOMIC_FN Bits reachable(tag<op::store> form, Bits* cell, Bits operand, Bits,
                                 memory_order order) {
@@ -105,7 +109,8 @@ DEVICE_ATOMIC_FN Bits reachable(tag<op::add_float> form, Bits* cell, Bits operan
     if (instruction_is_right<op::add_float>(cell, operand)) {
         return as_bits(ordered<Scope>(form, cell, operand, Bits(0), order));
     }
-    // Zero, or a tiny operand, seldom changes the cell. Then writing it back is the whole add.
+    // Adding zero or a tiny operand seldom changes the cell. So first read it with an atomic `or`
+    // of zero, which also writes it back. If the sum equals the old value, the add is done.
     const Bits old = reachable<Scope>(tag<op::bit_or>(), cell, Bits(0), Bits(0), order);
     if (is_nan(old) || float_sum(old, operand) == old) return old;
     return add_by_loop<Scope>(cell, operand, old, order);
@@ -140,7 +145,8 @@ DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order 
 template <op Op, scope Scope, class Bits>
 DEVICE_ATOMIC_FN void reduce(Bits* cell, Bits operand, memory_order order) {
     require_scope<Scope>();
-    // Float min and max must read, to see a NaN. Their `form` is never used.
+    // Float min and max need the old value to detect a NaN, so they never use `form`, for which
+    // `add_float` is only a placeholder.
     constexpr bool reads = Op == op::min_float || Op == op::max_float;
     const reduction<reads || Op == op::add_flushing ? op::add_float : Op> form = {};
     if (!reads && !__isLocal(cell) && instruction_is_right<Op>(cell, operand)) {

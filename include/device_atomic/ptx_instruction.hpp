@@ -1,10 +1,11 @@
 // One PTX instruction for each operation, qualified by order, scope, space and width.
 //
-// asm takes only literal text, so each table is a macro that branches, appends its qualifier and
-// passes the rest on. The branches fold away, and one instruction is left. Under `nvcc -G` they
-// stay, so only `#if` may hide an instruction that the GPU lacks.
+// asm accepts only string literals, so macros build the text. Each macro branches on one property,
+// appends the matching qualifier, and calls the next macro. The branches fold away, and one
+// instruction is left. Under `nvcc -G` they stay, so an instruction that the GPU lacks must be
+// excluded with `#if`.
 //
-// No asm in this header declares a label or a register, so none can hide a user's symbol.
+// No asm in this header declares a label or a register, so none can shadow a user's symbol.
 #ifndef DEVICE_ATOMIC_PTX_INSTRUCTION_HPP
 #define DEVICE_ATOMIC_PTX_INSTRUCTION_HPP
 
@@ -73,7 +74,7 @@
 namespace device_atomic {
 namespace detail {
 
-/// Picks an overload, so that a use of one operation compiles no other's table.
+/// Selects an overload of `instruction`, so that using one operation instantiates only its asm.
 template <op Op, bool Computes = (Op >= op::add)> struct tag {};
 
 /// Picks the `red` form of an operation, which returns nothing.
@@ -116,8 +117,8 @@ DEVICE_ATOMIC_ARITHMETIC(add_float, ".add.f")
     else if (Scope == scope::device) asm volatile(head device_name ";" ::: "memory"); \
     else asm volatile(head ".sys;" ::: "memory");
 
-/// Acquire and release take `fence.acq_rel`: ptxas accepts the one-sided fences for every GPU, but
-/// below sm_90 turns them into illegal instructions.
+/// Acquire and release both use `fence.acq_rel`. ptxas accepts `fence.acquire` and `fence.release`
+/// for every GPU, but below sm_90 turns them into illegal instructions.
 template <scope Scope>
 DEVICE_ATOMIC_FN void fence_instruction(memory_order order) {
 #if __CUDA_ARCH__ >= 700

@@ -2,15 +2,16 @@
 #ifndef DEVICE_ATOMIC_SELECT_HPP
 #define DEVICE_ATOMIC_SELECT_HPP
 
-// The build script's answers. They define nothing unless this is the compiler that gave them.
+// The results of the build script's probes. The file defines nothing unless the current compiler is
+// the one that was probed.
 #ifdef __has_include
 #if __has_include("device_atomic_config.hpp")
 #include "device_atomic_config.hpp"
 #endif
 #endif
 
-// A compiler that was not probed speaks for itself. That nvcc is running says nothing about
-// builtins, and neither does __ATOMIC_SEQ_CST alone, which libcu++ defines under MSVC.
+// For a compiler that was not probed, go by its predefined macros. Running under nvcc does not
+// prove that there are builtins. Nor does __ATOMIC_SEQ_CST alone, which libcu++ defines under MSVC.
 #ifndef DEVICE_ATOMIC_PROBED
 #if (defined(__GNUC__) || defined(__clang__)) && defined(__ATOMIC_SEQ_CST)
 #define DEVICE_ATOMIC_HAS_BUILTINS
@@ -31,7 +32,7 @@
 #define DEVICE_ATOMIC_BACKEND "ptx"
 #include "ptx.hpp"
 #elif defined(__CUDA_ARCH__)
-// Builtins would not do here: they have no scopes.
+// The `__atomic_*` builtins are no substitute here, because they have no scopes.
 #error "device_atomic: this device pass refused inline PTX. Compile with nvcc 12 or later."
 #elif defined(DEVICE_ATOMIC_HAS_SCOPED)
 #define DEVICE_ATOMIC_BACKEND "amdgcn"

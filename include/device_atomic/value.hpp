@@ -1,4 +1,4 @@
-// What each type that a `ref` takes makes of its arithmetic, as operations on bits.
+// Maps the arithmetic of each type that `ref` accepts to operations on bits.
 #ifndef DEVICE_ATOMIC_VALUE_HPP
 #define DEVICE_ATOMIC_VALUE_HPP
 
@@ -39,7 +39,7 @@ template <class T> char (&points_to_object(T (*)[1]))[2];
 template <class T> char points_to_object(...);
 // clang-format on
 
-/// How an amount to add becomes an operand. A number is its own.
+/// Converts the argument of an add to the operand's bits. A number needs only a bit cast.
 template <class T>
 struct amounts {
     using type = T;

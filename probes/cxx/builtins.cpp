@@ -1,4 +1,4 @@
-// Are there __atomic_* builtins? The order is a parameter, as its names are another question.
+// Are there __atomic_* builtins? The order is a parameter, because orders.cpp probes its names.
 #include "pass.hpp"
 
 #ifdef THIS_PASS_IS_ASKED

@@ -1,5 +1,6 @@
-// Which compiler is this, and for what? Only preprocessed: each line becomes a name and its value,
-// or the name twice. The config header holds only where all of them are the same.
+// Which compiler is this, and for which target? This file is only preprocessed. Each line becomes a
+// macro's name and its value, or the name twice if the macro is undefined. The generated config
+// header applies only to a compiler for which all of these values are the same.
 // clang-format off
 #define SHOW(name) #name = name;
 device_atomic_identity

@@ -1,5 +1,5 @@
-// nvcc and HIP compile every file twice. A probe shows its code only to the pass that is being
-// asked.
+// nvcc and HIP compile every file twice, for the host and for the device. These macros make a
+// probe's code visible only to the pass that is being probed.
 #if (defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)) == defined(ASK_DEVICE)
 #define THIS_PASS_IS_ASKED
 #endif

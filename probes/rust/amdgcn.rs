@@ -1,5 +1,5 @@
-//! Does a kernel for an AMD GPU link with the crate's bitcode, and may it use the features that the
-//! platform does?
+//! Does a kernel for an AMD GPU link with the crate's bitcode, and may it use the unstable features
+//! that the `amdgcn` platform needs?
 #![no_std]
 #![feature(link_llvm_intrinsics)]
 #![cfg_attr(not(no_core), feature(const_type_name))]

@@ -1,5 +1,6 @@
-//! Which widths have builtin atomics? `--cfg exchange="64"` asks for one builtin of one width.
-//! The ordering is a parameter, so every ordering is asked for.
+//! Which widths have builtin atomics? A cfg selects one kind of builtin at one width:
+//! `--cfg exchange="64"` probes the 64-bit compare-exchange. The ordering is a parameter, so the
+//! probe covers every ordering.
 #![no_std]
 
 use core::sync::atomic::{self, Ordering};

@@ -1,4 +1,4 @@
-//! As much of `core` as the GPU probes need, for builds that have none to offer.
+//! A stand-in for the parts of `core` that the GPU probes need, for builds with no prebuilt `core`.
 
 #[lang = "pointee_sized"]
 pub trait PointeeSized {}

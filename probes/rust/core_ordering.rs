@@ -1,4 +1,4 @@
-//! Does core's own Acquire swap acquire on a GPU? Its PTX must say so, or have a fence.
+//! Does core's Acquire swap keep its ordering on a GPU? If so, the PTX has `.acquire` or a fence.
 #![no_std]
 
 use core::sync::atomic::{AtomicU32, Ordering};

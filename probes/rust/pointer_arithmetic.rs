@@ -1,4 +1,4 @@
-//! Can `AtomicPtr` offset and tag a pointer by itself?
+//! Does `AtomicPtr` have its own methods to offset and tag a pointer?
 #![no_std]
 
 use core::sync::atomic::{AtomicPtr, Ordering};

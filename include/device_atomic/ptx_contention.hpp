@@ -1,18 +1,21 @@
-// Compare-exchange loops for a crowd of threads on one cell, where only one exchange can succeed
-// in each round trip to memory. Threads back off, and the lanes of a warp share an exchange.
-#ifndef DEVICE_ATOMIC_PTX_CROWD_HPP
-#define DEVICE_ATOMIC_PTX_CROWD_HPP
+// Compare-exchange loops for many threads that contend for one cell. Only one compare-exchange can
+// succeed in each round trip to memory, so threads back off, and the lanes of a warp combine their
+// adds into one compare-exchange.
+#ifndef DEVICE_ATOMIC_PTX_CONTENTION_HPP
+#define DEVICE_ATOMIC_PTX_CONTENTION_HPP
 
 #include "emulate.hpp"
 
 namespace device_atomic {
 namespace detail {
 
-/// A crowd queues at the memory, so the time that a failed attempt took is a measure of its size.
-/// The wait is a random part of a multiple of that time, which keeps it short when few contend.
+/// Contending threads queue at the memory, so the time that a failed attempt took measures how many
+/// there are. A thread waits for a random fraction of a multiple of that time, which keeps the wait
+/// short when few contend.
 class backoff {
 public:
-    /// Waits after a failed exchange, unless `cell` is in shared memory, where a retry is cheap.
+    /// Waits after a failed compare-exchange, unless `cell` is in shared memory, where a retry is
+    /// cheap. Returns whether it waited.
     DEVICE_ATOMIC_FN bool pause(const void* cell) {
         if (!__isGlobal(cell)) return false;
         const u32 start = cycles();
@@ -21,7 +24,7 @@ public:
         const u32 wait = __umulhi(window, start * 0x9e3779b9u);
         while (cycles() - start < wait) {
 #if __CUDA_ARCH__ >= 700
-            // One long sleep would wake the whole crowd on the same tick.
+            // Sleep in short steps: after one long sleep, all waiters would wake on the same tick.
             __nanosleep(128);
 #endif
         }
@@ -30,14 +33,14 @@ public:
     }
 
 private:
-    /// The multiprocessor's cycle count. Lanes that are in step read the same.
+    /// The multiprocessor's cycle count. Converged lanes read the same value.
     static DEVICE_ATOMIC_FN u32 cycles() {
         u32 count;
         asm volatile("mov.u32 %0, %%clock;" : "=r"(count));
         return count;
     }
 
-    /// No wait is longer than about half a millisecond.
+    /// Caps a time, so that no wait is longer than about half a millisecond.
     static DEVICE_ATOMIC_FN u32 limited(u32 time) { return time < 1u << 20 ? time : 1u << 20; }
 
     u32 attempt_start_ = cycles();
@@ -53,7 +56,7 @@ DEVICE_ATOMIC_FN Bits add_by_loop(Bits* cell, Bits operand, Bits old, memory_ord
 #if __CUDA_ARCH__ >= 700
 /// The lanes of a warp that add to one cell. Each field is a mask of lanes.
 struct group {
-    /// Every lane that makes the shuffles, in this group or another.
+    /// Every lane that takes part in the shuffles, in this group or another.
     u32 active;
     u32 members;
     u32 own;
@@ -61,7 +64,7 @@ struct group {
     /// Adds each member's operand to `total`, one by one in lane order, so the results are those
     /// of a serial run. `before_own` receives the total just before this lane's turn.
     __device__ __forceinline__ u32 add_in_order(u32 total, u32 operand, u32& before_own) const {
-        // Any other exchange that lands during these adds fails ours, so they must be quick.
+        // Our compare-exchange fails if another succeeds during these adds, so they must be quick.
         if (members == ~0u) {
 #pragma unroll
             for (int lane = 0; lane < 32; ++lane) {
@@ -85,13 +88,14 @@ struct group {
     }
 };
 
-/// Each group's lowest lane makes one relaxed exchange for all of its members.
+/// The lowest lane of each group, its leader, does one relaxed compare-exchange for all members.
 template <scope Scope>
 __device__ __forceinline__ u32 add_together(group lanes, u32* cell, u32 operand, u32 old) {
     const int leader = __ffs(int(lanes.members)) - 1;
     backoff waiter;
     u32 result = 0;
-    // A group that is done still joins the shuffles, which name every active lane.
+    // A group that has finished stays in the loop, because the shuffles' mask has every active
+    // lane.
     for (bool pending = true;;) {
         old = __shfl_sync(lanes.active, old, leader);
         u32 before_own = old;
@@ -102,7 +106,8 @@ __device__ __forceinline__ u32 add_together(group lanes, u32* cell, u32 operand,
             const auto relaxed = memory_order::relaxed;
             failed = run<op::compare_exchange, Scope>(cell, total, old, relaxed) != old;
         }
-        // Each lane waits here for its leader's exchange, so its later accesses come after it.
+        // Each lane waits here for its leader's compare-exchange, so the lane's later accesses come
+        // after it.
         pending = __shfl_sync(lanes.active, int(failed), leader) != 0;
         if (!__any_sync(lanes.active, pending)) return result;
         waiter.pause(cell);
@@ -110,15 +115,16 @@ __device__ __forceinline__ u32 add_together(group lanes, u32* cell, u32 operand,
     }
 }
 
-/// A relaxed add in global memory. It is not inlined, so lanes that meet in it have one `Scope`
-/// and make the same shuffles, whatever the compiler does to its callers.
+/// A relaxed add in global memory. It is never inlined, so that lanes which converge inside it have
+/// the same `Scope` and execute the same shuffles, whatever the compiler does to its callers.
 template <scope Scope>
 __device__ __noinline__ u32 merged_add(u32* cell, u32 operand, u32 old) {
     __builtin_assume(__isGlobal(cell));
     u32 own;
     asm("mov.u32 %0, %%lanemask_eq;" : "=r"(own));
-    // `own` changes no bit, but stops ptxas from taking the mask to be the same in all lanes. Two
-    // sets of lanes can merge in a loop, and a shuffle would then wait for only one of them.
+    // Or-ing in `own` changes no bit, but stops ptxas from assuming that the mask is the same in
+    // all lanes. Two sets of lanes can reconverge in a loop, and a shuffle would then wait for only
+    // one of the sets.
     const u32 active = __activemask() | own;
     const u32 members = __match_any_sync(active, reinterpret_cast<u64>(cell));
     // ptxas checks a mask at run time, before each shuffle, unless it is a constant.
@@ -126,7 +132,7 @@ __device__ __noinline__ u32 merged_add(u32* cell, u32 operand, u32 old) {
     return add_together<Scope>({active, members, own}, cell, operand, old);
 }
 
-/// The leader's exchange is relaxed, so each lane makes its own fences.
+/// The leader's compare-exchange is relaxed, so each lane executes its own fences.
 template <scope Scope>
 DEVICE_ATOMIC_FN u32 add_by_loop(u32* cell, u32 operand, u32 old, memory_order order) {
     if (releases(order)) run_fence<Scope>(order);
