@@ -25,7 +25,7 @@ struct Method<T: device_atomic::Value, C> {
     core: fn(&C, Arguments<T>) -> String,
 }
 
-/// Each `$ours` must do on a cell what `$core` does on a `Core`. Left out, `$core` is the same call.
+/// Each `$ours` must do on a cell what `$core` does on a `Core`. `$core` defaults to the same call.
 macro_rules! methods {
     (|$cell:ident, $a:ident| $($ours:expr $(=> $core:expr)?;)*) => {
         [$(Method::<Value, Core> {
@@ -45,7 +45,8 @@ macro_rules! common {
             cell.swap(a.x, a.order);
             cell.compare_exchange(a.x, a.y, a.order, a.failure);
             cell.compare_exchange(cell.load(Relaxed), a.y, a.order, a.failure);
-            // A match could fail spuriously, on one side only.
+            // With a matching value the weak form could fail spuriously on one side only, so it is
+            // called only with a value that differs.
             (cell.load(Relaxed) != a.x).then(|| cell.compare_exchange_weak(a.x, a.y, a.order, a.failure));
             cell.update(a.order, a.failure, |old| old.max(a.x));
             cell.try_update(a.order, a.failure, |old| (old < a.x).then_some(a.y));
@@ -79,7 +80,8 @@ fn compare<T, C>(
     T: device_atomic::Value + std::fmt::Debug + PartialEq,
     C: From<T>,
 {
-    // Most draws are valid for every method, as a call that panics checks little else.
+    // Mostly pick orderings that every method accepts, because a call that panics checks little
+    // else.
     let order =
         || prop_oneof![6 => select(&[Relaxed, SeqCst]), 1 => select(&[Acquire, Release, AcqRel])];
     let arguments = (values.clone(), values.clone(), order(), order())

@@ -1,4 +1,4 @@
-//! What a registry would get.
+//! Checks which files the published package contains.
 
 use anyhow::{Result, ensure};
 use xshell::cmd;

@@ -22,14 +22,14 @@ struct Exact { template <class T> static __device__ void add(T& to, T x) { cell<
 constexpr unsigned BLOCK = 256;
 
 /// Thread `i` adds `operand` to cell `i % cells`, where `cells` is a power of two.
-template <class Way>
+template <class Adder>
 __global__ void sum(float* sums, unsigned cells, float operand) {
-    Way::add(sums[(blockIdx.x * BLOCK + threadIdx.x) & (cells - 1)], operand);
+    Adder::add(sums[(blockIdx.x * BLOCK + threadIdx.x) & (cells - 1)], operand);
 }
 
 /// Each thread counts `ROUNDS` pseudo-random bytes in its block's shared memory.
 constexpr unsigned ROUNDS = 256;
-template <class Way>
+template <class Adder>
 __global__ void histogram(unsigned* totals) {
     __shared__ unsigned bins[BLOCK];
     bins[threadIdx.x] = 0;
@@ -37,7 +37,7 @@ __global__ void histogram(unsigned* totals) {
     unsigned state = blockIdx.x * BLOCK + threadIdx.x;
     for (unsigned round = 0; round < ROUNDS; ++round) {
         state = state * 747796405u + 2891336453u;
-        Way::add(bins[state >> 24], 1u);
+        Adder::add(bins[state >> 24], 1u);
     }
     __syncthreads();
     atomicAdd(&totals[threadIdx.x], bins[threadIdx.x]);
@@ -49,7 +49,8 @@ void require(bool holds, const char* what) {
     std::exit(1);
 }
 
-/// Prints the median of nine runs of `launch` on zeroed cells, and returns what the last one left.
+/// Prints the median time of nine runs of `launch` on zeroed cells. Returns the cells as the last
+/// run left them.
 template <class T, class Launch>
 std::vector<T> measure(const char* name, unsigned count, Launch launch) {
     T* cells;
@@ -74,20 +75,20 @@ std::vector<T> measure(const char* name, unsigned count, Launch launch) {
     return results;
 }
 
-template <class Way>
+template <class Adder>
 void time_sum(const char* name, unsigned threads, unsigned cells, float operand) {
     float serial = 0;
     for (unsigned i = 0; i < threads / cells; ++i) serial += operand;
     const auto launch = [=](float* sums) {
-        sum<Way><<<threads / BLOCK, BLOCK>>>(sums, cells, operand);
+        sum<Adder><<<threads / BLOCK, BLOCK>>>(sums, cells, operand);
     };
     require(measure<float>(name, cells, launch) == std::vector<float>(cells, serial), name);
 }
 
-template <class Way>
+template <class Adder>
 std::vector<unsigned> time_histogram(const char* name) {
     return measure<unsigned>(name, BLOCK,
-                             [](unsigned* totals) { histogram<Way><<<4096, BLOCK>>>(totals); });
+                             [](unsigned* totals) { histogram<Adder><<<4096, BLOCK>>>(totals); });
 }
 
 int main() {

@@ -1,4 +1,4 @@
-// The C++ twin of src/case.rs.
+// The C++ counterpart of src/case.rs.
 #pragma once
 
 #include <device_atomic.hpp>
@@ -39,7 +39,8 @@ struct Outcome {
     u64 returned, slot, exchanged;
 };
 
-// A 32-bit value fills the first four bytes of its slot. Bytes may alias any type.
+// Copies as many leading bytes as both types have, since a 32-bit value fills only the first four
+// bytes of its slot. It copies through `char`, which may alias any type.
 template <class To, class From>
 DEVICE_ATOMIC_FN void copy_start(To& to, const From& from) {
     for (unsigned i = 0; i < sizeof to && i < sizeof from; ++i) {
@@ -50,7 +51,7 @@ DEVICE_ATOMIC_FN void copy_start(To& to, const From& from) {
 template <class T>
 using Cell = ref<T, scope::device>;
 
-/// The operations that only some types have. An integer's are and, or and xor.
+/// Runs the operations that only some types have. For integers these are and, or and xor.
 template <class T>
 DEVICE_ATOMIC_FN T special(Cell<T> cell, T operand, const Case& test) {
     const bool is_and = test.op == Op::And, is_or = test.op == Op::Or;
@@ -81,7 +82,8 @@ DEVICE_ATOMIC_FN T add_flushing(Cell<T> cell, T operand, const Case& test) {
     return 0;
 }
 
-// A float's own operation is the flushing add. No case asks a type for what it lacks.
+// The only such operation for floats is the flushing add. The overloads that return zero or null
+// exist only to compile: no case uses an operation that its type lacks.
 DEVICE_ATOMIC_FN float special(Cell<float> cell, float x, const Case& test) {
     return add_flushing(cell, x, test);
 }

@@ -1,5 +1,6 @@
-// Kernels that use the header, or with REFERENCE Clang's own builtins, for the same operations.
-// The probes' tests compare their instructions. WRONG_SCOPE and NO_ACQUIRE plant faults in the latter.
+// Kernels that perform the same operations through the header or, with REFERENCE defined, through
+// Clang's own builtins. tests/projects/tests/probes/hip.rs compares the two builds' instructions.
+// WRONG_SCOPE and NO_ACQUIRE plant faults in the reference build.
 #include <device_atomic.hpp>
 
 using device_atomic::memory_order;
@@ -19,8 +20,8 @@ constexpr int SCOPES[] = {
     __MEMORY_SCOPE_SINGLE, __MEMORY_SCOPE_WVFRNT, __MEMORY_SCOPE_WRKGRP, AGENT, AGENT,
     __MEMORY_SCOPE_SYSTEM};
 
-/// Clang's weaker orders cover one address space, so they are fences round a relaxed access. The
-/// `fences_*` kernels compare those with Clang's.
+/// Clang's orders below seq_cst cover only one address space, so the reference puts the header's
+/// fences around a relaxed access. The `fences_*` kernels compare those fences with Clang's.
 template <scope Scope, memory_order Order, class Access>
 DEVICE void ordered(Access access) {
     constexpr bool both = Order == memory_order::acq_rel;
@@ -53,7 +54,7 @@ DEVICE void ordered(Access access) {
 template <class T, scope Scope>
 struct Subject {
     T* cell;
-    // The reference makes one too, so that both sides have the alignment check.
+    // The reference build constructs this too, so that both builds have the alignment check.
     device_atomic::ref<T, Scope> atom;
 
     /// Each operation's result is the next one's operand.
@@ -65,7 +66,8 @@ struct Subject {
         EXCHANGE(x);
         T next = x + 1;
         COMPARE(x, next);
-        // As the header does with a float operand. It moves a wait for data, though no fence.
+        // Hide a float operand from the optimizer, as the header does. That moves a wait for data,
+        // but no fence.
         if constexpr (!__is_integral(T)) __asm__("" : "+v"(x));
         FETCH(fetch_add, x);
         if constexpr (__is_integral(T)) {

@@ -1,4 +1,4 @@
-// What tests/host.rs calls. Rust supplies the threads, so that this needs no C++ library.
+// The functions that tests/host.rs calls. Rust supplies the threads, so this needs no C++ library.
 #include "case.hpp"
 
 #ifndef DEVICE_ATOMIC_PROBED
@@ -18,7 +18,7 @@ extern "C" void cxx_run(const Case* test, Outcome* outcome) {
     *outcome = run(*test, &slot);
 }
 
-// System scope, which host code keeps even when the file's device pass is for sm_52.
+// This uses system scope, which host code may do even when the file's device pass is for sm_52.
 extern "C" void cxx_count(Totals* totals, unsigned rounds) {
     for (unsigned i = 0; i < rounds; ++i) {
         ref<unsigned>(totals->narrow).fetch_add(1, memory_order::relaxed);
@@ -32,13 +32,13 @@ extern "C" void cxx_count_in_two_steps(Totals* totals, unsigned rounds, void (*y
     const ref<unsigned> narrow(totals->narrow);
     for (unsigned i = 0; i < rounds; ++i) {
         const unsigned old = narrow.load();
-        // Lets the others in even on one core.
+        // Yield between the load and the store, so that adds are lost even on one core.
         if (i % 1000 == 0) yield_now();
         narrow.store(old + 1);
     }
 }
 
 #ifdef __CUDACC__
-// Gives the device pass some work.
+// Makes nvcc's device pass compile the header too.
 __global__ void kernel(double* sum) { ref<double, scope::device>(*sum).fetch_add(1.0); }
 #endif

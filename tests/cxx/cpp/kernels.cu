@@ -1,9 +1,9 @@
-// The C++ twins of the kernels in src/kernels.rs.
+// The C++ counterparts of the kernels in src/kernels.rs.
 #include "table.hpp"
 
 enum class Memory : int { Global, Shared, Stack };
 
-struct Meeting {
+struct Counters {
     u64 count;
     float sum;
     unsigned arrived, overlaps, lock, guarded, padding;
@@ -40,27 +40,28 @@ __device__ ref<T, scope::device> cell(T& value) {
     return ref<T, scope::device>(value);
 }
 
-// With `two_steps` it is the control, whose add is a load and a store.
-extern "C" __global__ void meet(Meeting* meeting, unsigned threads, unsigned rounds,
-                                unsigned two_steps) {
+// Runs at the same time as the Rust kernel of this name, on the same counters. With `two_steps` it
+// is the control, whose add is a load and a store.
+extern "C" __global__ void contend(Counters* counters, unsigned threads, unsigned rounds,
+                                   unsigned two_steps) {
     constexpr auto relaxed = memory_order::relaxed;
-    cell(meeting->arrived).fetch_add(1, relaxed);
-    for (unsigned i = 0; i < POLLS && cell(meeting->arrived).load(relaxed) < threads; ++i) {
+    cell(counters->arrived).fetch_add(1, relaxed);
+    for (unsigned i = 0; i < POLLS && cell(counters->arrived).load(relaxed) < threads; ++i) {
     }
 
-    const auto count = cell(meeting->count);
+    const auto count = cell(counters->count);
     for (unsigned round = 0; round < rounds; ++round) {
         if (two_steps) {
             count.store(count.load(relaxed) + (1ull << 32), relaxed);
         } else {
             count.fetch_add(1ull << 32, relaxed);
         }
-        cell(meeting->sum).fetch_add(1.0f, relaxed);
+        cell(counters->sum).fetch_add(1.0f, relaxed);
         if (threadIdx.x != 0) continue;
         for (unsigned i = 0; i < POLLS; ++i) {
-            if (cell(meeting->lock).exchange(1, memory_order::acquire) != 0) continue;
-            meeting->guarded += 1;
-            cell(meeting->lock).store(0, memory_order::release);
+            if (cell(counters->lock).exchange(1, memory_order::acquire) != 0) continue;
+            counters->guarded += 1;
+            cell(counters->lock).store(0, memory_order::release);
             break;
         }
     }
@@ -73,7 +74,7 @@ extern "C" __global__ void add_tiny(float* sums, const unsigned* targets, const 
     constexpr auto relaxed = memory_order::relaxed;
     const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
     const float operand = operands[index];
-    // By its bits, as --use_fast_math takes a subnormal for zero.
+    // Compare the bits, because --use_fast_math treats a subnormal as zero.
     if (__float_as_int(operand) <= 0) return;
     const auto sum = cell(sums[targets[index]]);
     float old;
@@ -87,13 +88,14 @@ extern "C" __global__ void add_tiny(float* sums, const unsigned* targets, const 
     seen[index] = {old, sum.load(relaxed)};
 }
 
-// Each thread sets its mark, and takes a ticket by adding the least subnormal. The last one counts
-// the marks that it does not see. With a relaxed `order` it is the control.
+// Each thread sets its own mark, and then takes a ticket by adding the smallest subnormal. The
+// thread with the last ticket counts the marks that it sees as unset. With a relaxed `order` this
+// is the control.
 extern "C" __global__ void hand_over(float* tickets, unsigned* marks, unsigned* missing,
                                      memory_order order) {
     using Cached = ref<unsigned, scope::block, memory_order::relaxed>;
     const unsigned threads = gridDim.x * blockDim.x;
-    // Leaves stale copies in this multiprocessor's cache.
+    // Read every mark first, to leave stale copies in this multiprocessor's cache.
     unsigned early = 0;
     for (unsigned i = threadIdx.x; i < threads; i += blockDim.x) early |= Cached(marks[i]);
     Cached{marks[blockIdx.x * blockDim.x + threadIdx.x]} = early | 1;
@@ -115,8 +117,8 @@ extern "C" __global__ void add_product(double* sums, double a, double b) {
 }
 
 #if __CUDA_ARCH__ >= 900
-// Two blocks each flip their own 32 bits of a word in the first one's shared memory, and count the
-// flips that they find undone. With `two_steps` it is the control.
+// Two blocks each flip their own 32 bits of a word in the first block's shared memory. Each thread
+// counts the times that it finds its previous flip undone. With `two_steps` this is the control.
 extern "C" __global__ void __cluster_dims__(2, 1, 1) flip(unsigned* undone, unsigned two_steps) {
     __shared__ u64 word;
     if (threadIdx.x == 0) word = 0;

@@ -1,5 +1,5 @@
-// The parts of `ref` that compute nothing: its types and constants, qualified referents, and the
-// alias that docs/migrating.md gives for vecmem, which build.rs copies from that page.
+// Checks the interface of `ref`: its types and constants, its use on const and volatile objects,
+// and the vecmem alias, which build.rs copies from docs/migrating.md.
 namespace vecmem {
 enum class device_address_space { global, local };
 }
@@ -28,7 +28,7 @@ using Local = vecmem::device_atomic_ref<unsigned, vecmem::device_address_space::
 static_assert(same<Local, ref<unsigned, scope::block, memory_order::relaxed>>, "");
 static_assert(vecmem::device_atomic_ref<int>::default_scope == scope::device, "");
 
-/// Leaves 11 in `size` if it held 3.
+/// Uses the alias as vecmem does. If `size` held 3, this leaves 11 in it and returns true.
 DEVICE_ATOMIC_FN bool as_vecmem_does(unsigned& size) {
     const vecmem::device_atomic_ref<unsigned> cell(size);
     unsigned old = cell.fetch_add(2);

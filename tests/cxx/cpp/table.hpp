@@ -1,4 +1,4 @@
-// The C++ twin of src/table.rs: each integer operation at each order that it can have.
+// The C++ counterpart of src/table.rs: each integer operation at each order that it can have.
 #pragma once
 
 #include "case.hpp"

@@ -54,33 +54,34 @@ pub enum Form {
     Postfix,
 }
 
-/// Each value is an 8-byte slot, of which a 32-bit type takes the first four.
+/// One test input. Each value is an 8-byte slot, of which a 32-bit type uses the first four bytes.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Case {
-    /// What the cell starts as.
+    /// The slot's initial value.
     pub slot: u64,
     /// The operation's argument.
     pub operand: u64,
-    /// What a compare-exchange looks for.
+    /// The value that a compare-exchange expects.
     pub expected: u64,
     /// The cell's type.
     pub kind: Kind,
-    /// What is done to it.
+    /// The operation.
     pub op: Op,
-    /// How that is spelled.
+    /// How C++ spells the operation.
     pub form: Form,
-    /// Two of C++'s six orders. Each selects other code there, and none may change the outcome.
+    /// The order and the failure order, as values of the header's `memory_order`. They select
+    /// different code in C++, but must not change the outcome.
     pub orders: [i32; 2],
 }
 
-/// All that an operation shows.
+/// Everything that a caller can observe of one operation.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[repr(C)]
 pub struct Outcome {
-    /// What the call gives, or zero if it gives nothing.
+    /// The call's result, or zero if it has none.
     pub returned: u64,
-    /// The slot afterwards, with the bytes beside a 32-bit cell.
+    /// The slot afterwards, including the four bytes that a 32-bit cell does not use.
     pub slot: u64,
     /// 1 if a compare-exchange succeeded.
     pub exchanged: u64,
@@ -92,10 +93,10 @@ impl Case {
     /// Runs the case with the crate.
     ///
     /// # Safety
-    /// `slot` is aligned to 8 bytes, and this thread's alone.
+    /// `slot` is aligned to 8 bytes, and no other thread uses it.
     #[inline(never)]
     pub unsafe fn run(&self, slot: *mut u64) -> Outcome {
-        // SAFETY: the caller vouches for the slot.
+        // SAFETY: the caller guarantees that the slot is aligned and unshared.
         unsafe {
             slot.write(self.slot);
             match self.kind {
@@ -110,13 +111,13 @@ impl Case {
         }
     }
 
-    /// `special` runs the operations that only some types have, and declines the others.
+    /// `special` runs the operations that only some types have, and returns `None` for the others.
     unsafe fn run_as<T: Number + Default>(
         &self,
         slot: *mut u64,
         special: impl Fn(&Self, Cell<T>, T) -> Option<T>,
     ) -> Outcome {
-        // SAFETY: the slot is ours, and any bytes make a number.
+        // SAFETY: no other thread uses the slot, and every bit pattern is a valid `T`.
         let (cell, operand, expected) = unsafe {
             let start = |value: &u64| core::ptr::from_ref(value).cast::<T>().read();
             (Cell::<T>::from_ptr(slot.cast()), start(&self.operand), start(&self.expected))
@@ -146,7 +147,7 @@ impl Case {
             Form::Store => T::default(),
             _ => old,
         };
-        // SAFETY: a `T` fits in a slot, and ours is still ours.
+        // SAFETY: a `T` fits in a slot, and no other thread uses `slot`.
         unsafe {
             (&raw mut outcome.returned).cast::<T>().write(returned);
             outcome.slot = slot.read();
@@ -173,9 +174,9 @@ impl Case {
         })
     }
 
-    /// A pointer moves by whole objects. Its other operations are those of its address.
+    /// Adding to a pointer moves it by whole objects. Its other operations act on its address.
     fn offset(&self, address: Cell<usize>, count: usize) -> Option<usize> {
-        // SAFETY: the same slot, whose pointer is never followed.
+        // SAFETY: this views the same slot as a pointer, which is never dereferenced.
         let cell = unsafe { Cell::<*mut [u32; 3]>::from_ptr(address.as_ptr().cast()) };
         match self.op {
             Op::Add => Some(cell.fetch_ptr_add(count, SeqCst).addr()),

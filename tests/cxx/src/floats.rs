@@ -18,7 +18,7 @@ pub fn rounding(gpu: &Gpu, cxx: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Tiny adds fit one serial order, and each thread then sees its own.
+/// Adds of tiny operands fit one serial order, and each thread's next load sees its own add.
 pub fn tiny_adds(gpu: &Gpu, cxx: &Path) -> Result<()> {
     const BLOCKS: u32 = 48;
     let kernel = gpu.load_file(cxx)?.load_function("add_tiny")?;
@@ -49,7 +49,8 @@ pub fn tiny_adds(gpu: &Gpu, cxx: &Path) -> Result<()> {
     Ok(())
 }
 
-/// Every add raises its cell, so sorting by the old values gives the only order that could fit.
+/// Whether the adds fit a serial order. Every add increases its cell, so sorting them by the values
+/// that they returned gives the only order that could fit.
 fn is_serial(sums: &[f32], targets: &[u32], operands: &[f32], seen: &[f32]) -> bool {
     let mut threads: Vec<_> = (0..targets.len()).filter(|&i| operands[i] > 0.0).collect();
     threads.sort_by(|&a, &b| seen[2 * a].total_cmp(&seen[2 * b]));
@@ -62,7 +63,7 @@ fn is_serial(sums: &[f32], targets: &[u32], operands: &[f32], seen: &[f32]) -> b
     threads.into_iter().all(fits) && replayed == sums
 }
 
-/// A tiny add releases and acquires, though another lane makes its exchange.
+/// An add of a tiny operand releases and acquires, even if another lane does its compare-exchange.
 pub fn tiny_adds_order(gpu: &Gpu, cxx: &Path) -> Result<()> {
     const RELAXED: i32 = 0;
     const ACQ_REL: i32 = 4;
@@ -77,7 +78,8 @@ pub fn tiny_adds_order(gpu: &Gpu, cxx: &Path) -> Result<()> {
     let total = |order| (0..20).map(|_| missing(order)).sum::<Result<u64>>();
     let (real, control) = (total(ACQ_REL)?, total(RELAXED)?);
     ensure!(real == 0, "{real} marks were stale");
-    // Before sm_70 a relaxed load is volatile, and passes the cache by.
+    // Before sm_70 a relaxed load is volatile and bypasses the cache, so the control sees no stale
+    // mark.
     let cached = !["sm_52.ptx", "sm_60.ptx"].iter().any(|old| cxx.to_string_lossy().ends_with(old));
     ensure!(control > 0 || !cached, "the relaxed control saw every mark");
     print!("the control missed {control} ... ");

@@ -53,7 +53,7 @@ fn is_narrow(kind: Kind) -> bool {
     matches!(kind, Kind::I32 | Kind::U32 | Kind::F32) || kind == Kind::Pointer && usize::BITS == 32
 }
 
-/// A slot with `bits` in both halves, so that they come first in either byte order.
+/// A slot with `bits` in both halves, so that its first four bytes hold them in either byte order.
 fn twice(bits: u32) -> u64 {
     u64::from(bits) * 0x1_0000_0001
 }
@@ -99,8 +99,8 @@ fn edges(kind: Kind) -> Vec<u64> {
     }
 }
 
-/// Checks that the outcomes agree bit for bit, except that the payload of a sum that is NaN may
-/// differ. Returns how many did so, or the first real difference.
+/// Checks that the outcomes agree bit for bit, except that a sum that is NaN may have a different
+/// payload. Returns how many differed only in that way, or else the first real difference.
 pub fn compare(cases: &[Case], rust: &[Outcome], cxx: &[Outcome]) -> Result<usize, String> {
     assert!(rust.len() == cases.len() && cxx.len() == cases.len());
     let mut payloads = 0;

@@ -1,12 +1,12 @@
 //! The kernels that run beside those of `cpp/kernels.cu`.
 
 use crate::case::{Case, Outcome};
-use crate::{Meeting, Memory};
+use crate::{Counters, Memory};
 use device_atomic::Ordering::{Acquire, Relaxed, Release};
 use device_atomic::launch::{self, Item};
 use device_atomic::{DeviceAtomicRef, Value, scope::Device};
 
-/// Bounds every wait, so that kernels which do not run at once fail and do not hang.
+/// Limits every spin, so that the test fails instead of hanging if the kernels do not run at once.
 const POLLS: u32 = 1 << 20;
 
 #[unsafe(no_mangle)]
@@ -33,20 +33,24 @@ unsafe extern "ptx-kernel" fn agree(
     }
 }
 
-/// `threads` counts those of both kernels.
+/// Runs at the same time as the C++ kernel of this name, on the same counters. `threads` is the
+/// number of threads in both kernels together.
 #[unsafe(no_mangle)]
-unsafe extern "ptx-kernel" fn meet(meeting: *mut Meeting, threads: u32, rounds: u32) {
+unsafe extern "ptx-kernel" fn contend(counters: *mut Counters, threads: u32, rounds: u32) {
     unsafe fn cell<'a, T: Value>(value: *mut T) -> DeviceAtomicRef<'a, T, Device> {
         // SAFETY: both kernels run on one GPU, and use these fields only atomically.
         unsafe { DeviceAtomicRef::from_ptr(value) }
     }
-    // SAFETY: the launcher passes one meeting.
+    // SAFETY: the launcher passes a valid `Counters`.
     let (count, sum, [arrived, overlaps, lock]) = unsafe {
-        let words =
-            [&raw mut (*meeting).arrived, &raw mut (*meeting).overlaps, &raw mut (*meeting).lock];
+        let words = [
+            &raw mut (*counters).arrived,
+            &raw mut (*counters).overlaps,
+            &raw mut (*counters).lock,
+        ];
         (
-            cell(&raw mut (*meeting).count),
-            cell(&raw mut (*meeting).sum),
+            cell(&raw mut (*counters).count),
+            cell(&raw mut (*counters).sum),
             words.map(|word| cell(word)),
         )
     };
@@ -59,7 +63,7 @@ unsafe extern "ptx-kernel" fn meet(meeting: *mut Meeting, threads: u32, rounds: 
         sum.fetch_add(1.0, Relaxed);
         if Item::current().local_index() == 0 && (0..POLLS).any(|_| lock.swap(1, Acquire) == 0) {
             // SAFETY: this thread holds the lock.
-            unsafe { (*meeting).guarded += 1 };
+            unsafe { (*counters).guarded += 1 };
             lock.store(0, Release);
         }
     }

@@ -13,25 +13,25 @@ mod table;
 #[derive(Clone, Copy, Debug)]
 #[repr(i32)]
 pub enum Memory {
-    /// In its outcome.
+    /// In the case's `Outcome`, which is in global memory.
     Global,
-    /// In its block's dynamic shared memory.
+    /// In the block's dynamic shared memory.
     Shared,
-    /// In a variable.
+    /// In a local variable.
     Stack,
 }
 
 /// The memory that a Rust kernel and a C++ kernel work on at once.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
-pub struct Meeting {
+pub struct Counters {
     /// Rust adds to the low half, and C++ to the high half.
     pub count: u64,
     /// Both add 1.0.
     pub sum: f32,
-    /// The threads that have started. Each waits for all.
+    /// How many threads have started. Each thread waits until all have.
     pub arrived: u32,
-    /// Rust's adds that found C++ part of the way through its own.
+    /// How many of Rust's adds ran after C++'s first add and before its last.
     pub overlaps: u32,
     /// Taken by the first thread of each block.
     pub lock: u32,

@@ -4,7 +4,7 @@ mod floats;
 
 use anyhow::{Context, Result, anyhow, ensure};
 use cxx_agreement::case::{Case, Outcome};
-use cxx_agreement::{Meeting, Memory, inputs};
+use cxx_agreement::{Counters, Memory, inputs};
 use harness::cudarc::driver::{CudaFunction, DeviceRepr};
 use harness::{Gpu, config, launch};
 use libtest_mimic::{Arguments, Trial};
@@ -73,7 +73,7 @@ fn instructions<'a>(ptx: &'a str, scope: &str) -> Result<Vec<&'a str>> {
     Ok(words.filter(wanted).collect())
 }
 
-/// Lets `cudarc` copy a type of the library, which does not know of it.
+/// Lets `cudarc` copy a type from this package's library, which does not depend on `cudarc`.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
 struct Plain<T>(T);
@@ -118,12 +118,13 @@ fn outcomes(
     Ok(outcomes)
 }
 
-/// A 64-bit cell in another block's shared memory, where the instruction itself is not atomic.
+/// Flips bits of a 64-bit cell in another block's shared memory, where the PTX instruction itself
+/// is not atomic.
 fn cluster(gpu: &Gpu, cxx: &Path) -> Result<()> {
     let kernel = gpu.load_file(cxx)?.load_function("flip")?;
     let undone = |two_steps: u32| {
         let (mut count, shape) = (gpu.upload(&[0_u32])?, config([2, 1, 1], [32, 1, 1], 0));
-        // SAFETY: these are the parameters of `flip`, and its one cluster.
+        // SAFETY: these are the parameters of `flip`, and the grid is exactly one cluster.
         unsafe { launch!(gpu, &kernel, shape, &mut count, &two_steps)? };
         anyhow::Ok(gpu.download(&count)?[0])
     };
@@ -138,42 +139,48 @@ const ROUNDS: u32 = 500;
 
 /// A Rust kernel and a C++ kernel, on two streams, add to the same cells and take the same lock.
 fn one_cell(gpu: &Gpu, cxx: &Path) -> Result<()> {
-    let kernels =
-        [gpu.load(PROGRAM)?.load_function("meet")?, gpu.load_file(cxx)?.load_function("meet")?];
-    // A first launch may wait for the GPU to go idle, which would keep the two apart.
-    meet(gpu, &kernels, 0, 0, false)?;
+    let kernels = [
+        gpu.load(PROGRAM)?.load_function("contend")?,
+        gpu.load_file(cxx)?.load_function("contend")?,
+    ];
+    // Warm up: a kernel's first launch may wait for the GPU to go idle, which would stop the two
+    // from running at once.
+    contend(gpu, &kernels, 0, 0, false)?;
     let (threads, adds) = (2 * BLOCKS * BLOCK, BLOCKS * BLOCK * ROUNDS);
     let exact = u64::from(adds) << 32 | u64::from(adds);
 
-    let met = meet(gpu, &kernels, threads, ROUNDS, false)?;
-    ensure!(met.overlaps > 0, "the kernels did not run at once: {met:?}");
+    let counters = contend(gpu, &kernels, threads, ROUNDS, false)?;
+    ensure!(counters.overlaps > 0, "the kernels did not run at once: {counters:?}");
     let totals = (exact, 2.0 * adds as f32, 2 * BLOCKS * ROUNDS);
-    ensure!((met.count, met.sum, met.guarded) == totals, "{met:?}, and not {totals:?}");
+    ensure!(
+        (counters.count, counters.sum, counters.guarded) == totals,
+        "{counters:?}, and not {totals:?}"
+    );
 
-    let kept = meet(gpu, &kernels, threads, ROUNDS, true)?.count as u32;
+    let kept = contend(gpu, &kernels, threads, ROUNDS, true)?.count as u32;
     ensure!(kept < adds, "the control's plain stores lost none of Rust's adds");
-    print!("{adds} adds each, {} overlapped; the control kept {kept} ... ", met.overlaps);
+    print!("{adds} adds each, {} overlapped; the control kept {kept} ... ", counters.overlaps);
     Ok(())
 }
 
-fn meet(
+fn contend(
     gpu: &Gpu,
     [rust, cxx]: &[CudaFunction; 2],
     threads: u32,
     rounds: u32,
     two_steps: bool,
-) -> Result<Meeting> {
-    let meeting = gpu.upload(&[Plain(Meeting::default())])?;
+) -> Result<Counters> {
+    let counters = gpu.upload(&[Plain(Counters::default())])?;
     let context = gpu.stream.context();
     let side =
         || anyhow::Ok(Gpu { stream: context.new_stream()?, name: gpu.name.clone(), sm: gpu.sm });
     let (left, right, shape) = (side()?, side()?, config([BLOCKS, 1, 1], [BLOCK, 1, 1], 0));
     context.synchronize()?;
-    // SAFETY: these are the parameters of each `meet`, and nothing else runs until both have ended.
+    // SAFETY: these are the parameters of each `contend`, and nothing else runs until both end.
     unsafe {
-        launch!(left, rust, shape, &meeting, &threads, &rounds)?;
-        launch!(right, cxx, shape, &meeting, &threads, &rounds, &u32::from(two_steps))?;
+        launch!(left, rust, shape, &counters, &threads, &rounds)?;
+        launch!(right, cxx, shape, &counters, &threads, &rounds, &u32::from(two_steps))?;
     }
     context.synchronize()?;
-    Ok(gpu.download(&meeting)?[0].0)
+    Ok(gpu.download(&counters)?[0].0)
 }

@@ -1,6 +1,7 @@
-//! Kernels that are read and never run: their instructions must be those of `cpp/table.hpp`.
+//! Kernels that are compiled but never run. Their instructions must match those of `cpp/table.hpp`.
 //!
-//! The header's consume is Acquire here, and an order that it strengthens is SeqCst.
+//! Where the C++ table has consume, this one has Acquire. Where it has an order that the operation
+//! cannot have, this one has SeqCst.
 
 use device_atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 use device_atomic::{DeviceAtomic, DeviceAtomicRef, fence, scope, scope::Scope};
@@ -36,7 +37,7 @@ fn write<S: Scope>(cell: &DeviceAtomic<u32, S>, wide: &DeviceAtomic<i64, S>, ord
     wide.store_xor(1, order);
 }
 
-/// The orders that a default in the header's type stands for.
+/// Uses the read, write and read-modify-write orders that the header derives from `ref`'s default.
 #[inline(always)]
 fn by_default<S: Scope>(cell: &DeviceAtomic<u32, S>, [read, write, both]: [Ordering; 3]) {
     let expected = cell.load(read);

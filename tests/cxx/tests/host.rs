@@ -67,7 +67,7 @@ fn every_operation_agrees_with_the_crate() {
     let both = |case: &Case| {
         let (slot, mut cxx) = (DeviceAtomic::new(0_u64), Outcome::default());
         cxx_run(case, &mut cxx);
-        // SAFETY: a cell is aligned to its size, and this one is ours.
+        // SAFETY: a cell is aligned to its size, and no other thread uses this one.
         (unsafe { case.run(slot.as_ptr()) }, cxx)
     };
     let (rust, cxx): (Vec<_>, Vec<_>) = cases.iter().map(both).unzip();

@@ -1,4 +1,4 @@
-//! The C++ compilers' answers: builtins, their orders, `_Interlocked*` and, on the device, PTX.
+//! Tests the probes of C++ compilers: builtins, their orders, `_Interlocked*` and inline PTX.
 
 use crate::project::{Project, assert_quiet, script};
 use anyhow::Result;
@@ -15,7 +15,7 @@ pub const LIKE_GCC: [&str; 3] = ["Yes", "Yes", "No"];
 const LIKE_MSVC: [&str; 3] = ["No", "No", "Yes"];
 const UNASKED: [&str; 3] = ["Unknown"; 3];
 
-/// The Rust side is whole, and dependants have a header but no nvcc.
+/// Asserts that the Rust build is unaffected, and that dependants get the header but no nvcc.
 #[track_caller]
 fn assert_without_nvcc(build: &Probed) {
     assert_quiet(build);
@@ -39,7 +39,7 @@ fn nvccs_host_pass_is_not_taken_for_gcc() -> Result<()> {
 }
 
 #[test]
-fn nvccs_host_pass_is_asked_apart_from_the_host_compiler() -> Result<()> {
+fn nvccs_host_pass_is_probed_separately_from_the_host_compiler() -> Result<()> {
     let (nvcc, host) = (Cuda::v13()?.tool("nvcc"), windows::file("nvcc-host"));
     let text = format!(r#"shift; exec "{}" -ccbin "{host}" "$@""#, nvcc.display());
     let build =
@@ -84,7 +84,7 @@ fn a_broken_host_compiler_fails_no_build() -> Result<()> {
 }
 
 #[test]
-fn a_compiler_that_accepts_or_refuses_everything_has_not_answered() -> Result<()> {
+fn a_compiler_that_accepts_or_refuses_everything_gives_unknown_answers() -> Result<()> {
     let mut project = Project::new()?;
     for status in [0, 1] {
         let text = format!(r#"case "$*" in *-E*) exec g++ "$@";; esac; exit {status}"#);

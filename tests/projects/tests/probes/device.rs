@@ -1,4 +1,4 @@
-//! rustc's answers for a GPU.
+//! Tests the probes of rustc for an NVIDIA GPU.
 
 use crate::project::{Project, assert_quiet, assert_refused, ending_probes_with, script};
 use anyhow::Result;
@@ -33,7 +33,7 @@ fn build_std_and_a_prebuilt_core_give_the_same_answers() -> Result<()> {
     assert_eq!(emitted(&prebuilt), ["Some(90)", "Some(78)"]);
     assert_eq!(prebuilt.answers("rustc"), ["Yes", "Yes", "No"]);
 
-    // An empty sysroot, lest the toolchain has a `core` of its own for the probes to find.
+    // Use an empty sysroot, in case the toolchain has a prebuilt `core` that the probes would find.
     project.rustflags(&[SM_90, "--sysroot=no-such-folder"]);
     let from_source = project
         .cargo(&format!("build --lib --features=add,wide --target={TARGET} -Zbuild-std=core"))?;
@@ -53,7 +53,7 @@ fn too_old_a_gpu_is_an_error_that_names_the_flag() -> Result<()> {
 }
 
 #[test]
-fn an_allow_list_needs_asm_and_nothing_else() -> Result<()> {
+fn asm_is_the_only_unstable_feature_that_must_be_allowed() -> Result<()> {
     let mut project = nightly()?;
     let none = build(&mut project, &[SM_70, "-Zallow-features="]);
     assert_refused(none, &["`asm!`", "asm_experimental_arch", "-Zallow-features"]);
@@ -100,7 +100,7 @@ fn the_override_is_followed_or_refused() -> Result<()> {
 }
 
 #[test]
-fn cargos_cfgs_answer_for_a_compiler_that_cannot_be_asked() -> Result<()> {
+fn cargos_cfgs_are_used_when_rustc_cannot_be_probed() -> Result<()> {
     let mut project = nightly()?;
     project.set("RUSTC_WRAPPER", ending_probes_with(1)?);
     let unasked = build(&mut project, &[SM_90])?;
@@ -112,7 +112,8 @@ fn cargos_cfgs_answer_for_a_compiler_that_cannot_be_asked() -> Result<()> {
     Ok(())
 }
 
-/// Rust-CUDA itself is untried. This has the two ways in which its sources say that it differs.
+/// Rust-CUDA itself is untried. This wrapper imitates the two differences that its sources show: it
+/// writes no assembly, and it names the GPU `compute_*` instead of `sm_*`.
 #[test]
 fn an_imitation_of_rust_cuda_is_not_refused() -> Result<()> {
     let text = r#"case "$*" in

@@ -1,4 +1,4 @@
-//! What the header makes of a compiler, with a config and without one.
+//! Tests which backend the header selects and what it rejects, with and without a generated config.
 
 use crate::project::{Project, script};
 use anyhow::Result;
@@ -13,7 +13,7 @@ const CALLERS: &str = "
     void host(unsigned& cell) { add(cell); }
     __global__ void kernel(unsigned* cell) { add(*cell); }";
 
-/// vecmem's fault: it takes nvcc for proof that the host pass has GCC's builtins.
+/// Reproduces vecmem's bug: it assumes that nvcc's host pass always has GCC's builtins.
 const NAIVE_ADD: &str = "
     __host__ __device__ void add(unsigned& cell) {
     #if defined(__CUDA_ARCH__)
@@ -88,7 +88,7 @@ fn system_scope_in_a_kernel_needs_sm_60() -> Result<()> {
 }
 
 #[test]
-fn a_debug_build_for_sm_52_holds_no_newer_instruction() -> Result<()> {
+fn a_debug_build_for_sm_52_contains_no_newer_instruction() -> Result<()> {
     let code = format!(r#"#include "{}""#, root().join("tests/cxx/cpp/kernels.cu").display());
     let flags = ["-cubin", "-x=cu", "-std=c++14", "-arch=sm_52", "-G"];
     compile(Cuda::v12()?.tool("nvcc"), &flags, &unconfigured(), &code).map(drop)
@@ -106,7 +106,7 @@ fn selection(compiler: &str, include: &Path) -> Result<(String, bool)> {
 }
 
 #[test]
-fn a_config_holds_only_for_the_compiler_that_was_asked() -> Result<()> {
+fn a_config_applies_only_to_the_compiler_that_was_probed() -> Result<()> {
     let (mut project, cl) = (Project::new()?, windows::file("cl"));
     let build = project.set("CXX", "g++").check_cxx()?;
     assert_eq!(selection("g++", build.include()?)?, ("builtin".into(), true));
@@ -133,7 +133,7 @@ fn a_compiler_with_no_atomics_is_an_error() -> Result<()> {
 }
 
 #[test]
-fn misuse_is_an_error_in_our_words() {
+fn misuse_is_a_compile_error_that_names_the_cause() {
     for (statements, words) in [
         ("short cell = 0; ref<short>{cell}.load();", "takes a 32- or 64-bit integer"),
         ("const int cell = 0; ref<const int>{cell}.store(1);", "can only load"),

@@ -1,4 +1,4 @@
-//! The code that compilers make of the header: rounding, the alignment check and tiny float adds.
+//! Tests the code generated from the header: rounding, the alignment check and tiny float adds.
 
 use crate::header::{compile, unconfigured};
 use crate::hip;
@@ -28,7 +28,8 @@ fn nvcc(code: &str) -> Result<(String, String)> {
     Ok((sh.read_file(&ptx)?, cuda::disassemble(&cuda::assemble(&ptx, 90, &[])?, 90)?))
 }
 
-/// Functions with the attribute `kind` that add a product to each of `cells`, by `add`.
+/// Generates functions with the attribute `kind`. Each declares one of `cells`, and adds a product
+/// to it with the statement `add`.
 fn adding_products(kind: &str, cells: &[&str], add: &str) -> String {
     let mut code = PREAMBLE.to_owned();
     for (index, cell) in cells.iter().enumerate() {
@@ -115,7 +116,7 @@ fn a_kernel_checks_alignment_too() -> Result<()> {
     Ok(())
 }
 
-/// The exchange in `merged_add` is relaxed, so the caller's own fences must surround the call.
+/// The compare-exchange in `merged_add` is relaxed, so the caller's fences must surround the call.
 #[test]
 fn a_tiny_add_merges_and_backs_off_between_its_own_fences() -> Result<()> {
     let (light, full) = ("fence.acq_rel.gpu", "fence.sc.gpu");

@@ -71,7 +71,7 @@ fn a_release_in_global_memory_waits_for_shared_memory() -> Result<()> {
 }
 
 #[test]
-fn a_cell_on_the_stack_takes_no_atomic() -> Result<()> {
+fn a_cell_on_the_stack_gets_no_atomic_instruction() -> Result<()> {
     let add = |body: &str| {
         let code = format!(
             "#include <device_atomic.hpp>
@@ -112,7 +112,7 @@ fn selection(clang: &Path, pass: &[&str], include: &Path) -> Result<String> {
 #[test]
 fn each_pass_is_probed() -> Result<()> {
     let (mut project, clang) = (Project::new()?, Path::new(CLANG));
-    // What the same Clang said as a host compiler does not hold under HIP.
+    // The config that Clang gave as a host compiler does not apply when it compiles HIP.
     let build = project.set("CXX", CLANG).check_cxx()?;
     assert_eq!(build.answers("HIP, device pass"), ["Unknown"]);
     assert_eq!(selection(clang, &DEVICE, build.include()?)?, r#""amdgcn" [DEVICE_ATOMIC_PROBED]"#);

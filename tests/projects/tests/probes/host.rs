@@ -1,4 +1,4 @@
-//! rustc's answers for hosts, and the choice of a backend.
+//! Tests the probes of rustc for a host, and the choice of a backend.
 
 use crate::project::{Project, assert_refused, ending_probes_with};
 use anyhow::Result;
@@ -25,7 +25,7 @@ fn the_override_is_followed_or_refused() -> Result<()> {
 }
 
 #[test]
-fn a_compiler_that_cannot_be_asked_is_neither_a_yes_nor_a_no() -> Result<()> {
+fn the_answers_are_the_same_when_rustc_cannot_be_probed() -> Result<()> {
     let mut project = Project::new()?;
     let asked = project.check()?;
     for status in [0, 1] {

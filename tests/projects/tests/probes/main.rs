@@ -9,6 +9,6 @@ mod header;
 mod header_code;
 mod hip;
 mod host;
-mod manners;
 mod project;
+mod side_effects;
 mod wrappers;

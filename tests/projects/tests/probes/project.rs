@@ -19,7 +19,7 @@ static SOURCES: LazyLock<Mutex<PathBuf>> = LazyLock::new(|| {
     Mutex::new(sources)
 });
 
-/// What the caller's own environment must not decide.
+/// Variables that must not be inherited from the environment that runs the tests.
 const CLEARED: [&str; 10] = [
     "CUDA_PATH",
     "CXX",
@@ -33,7 +33,7 @@ const CLEARED: [&str; 10] = [
     "CARGO_ENCODED_RUSTFLAGS",
 ];
 
-/// Holds everything that the tests write.
+/// The folder under which the tests write everything.
 pub fn folder() -> PathBuf {
     xtask::target_dir().join("probe-tests")
 }
@@ -55,7 +55,8 @@ impl Project {
         sh.set_var("CARGO_INCREMENTAL", "0");
         let mut project = Self { sources, sh, variables: BTreeMap::new() };
         project.set("NVCC", "no-such-nvcc").set("HIPCXX", "no-such-hipcc");
-        // Cargo does not count a wrapper among the probes' inputs, so no test trusts another's run.
+        // Cargo does not rerun the build script when a rustc wrapper changes. Force a rerun, so
+        // that no test sees the results of another's probes.
         project.touch("probes/rust/empty.rs")?;
         Ok(project)
     }
@@ -89,7 +90,7 @@ impl Project {
         Probed::by(self.command(Rust::device()?.tool("cargo")).args(arguments.split(' ')))
     }
 
-    /// Checks the project for this machine. With `--target`, rustflags leave build scripts alone.
+    /// Runs `cargo check` for this machine. `--target` keeps the rustflags from build scripts.
     pub fn check(&self) -> Result<Probed> {
         self.cargo("check --lib --target=host-tuple")
     }
@@ -120,13 +121,13 @@ pub fn script(name: &str, text: &str) -> Result<PathBuf> {
     Ok(path)
 }
 
-/// A wrapper for rustc that gives every probe this exit status, and lets the real build by.
+/// A wrapper for rustc that ends every probe with this exit status, and runs rustc for all else.
 pub fn ending_probes_with(status: u8) -> Result<PathBuf> {
     let text = format!(r#"case "$*" in *probes/rust/*) exit {status};; esac; exec "$@""#);
     script(&format!("probes-end-with-{status}"), &text)
 }
 
-/// The build must have failed in the build script, with one line that holds all of `words`.
+/// Asserts that the build script failed the build, with one error line that has all of `words`.
 #[track_caller]
 pub fn assert_refused(build: Result<Probed>, words: &[&str]) {
     let log = build.err().expect("the build should fail").to_string();

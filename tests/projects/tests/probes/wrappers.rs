@@ -1,4 +1,4 @@
-//! Programs that stand between the build and its compilers.
+//! Tests the probes under compiler wrappers, such as sccache.
 
 use crate::compilers::{HOST, LIKE_GCC, NVCC_DEVICE, NVCC_HOST};
 use crate::project::{Project, assert_quiet, script};
@@ -10,14 +10,15 @@ use xtask::{capture, shell};
 #[test]
 fn the_probes_go_through_the_real_builds_wrapper() -> Result<()> {
     let mut project = Project::new()?;
-    // To the probes, and to nothing else, this compiler has no pointer arithmetic.
+    // This wrapper fails the pointer-arithmetic probe, and passes every other call on to rustc.
     let text = r#"case "$*" in *probes/rust/pointer_arithmetic.rs) exit 1;; esac; exec "$@""#;
     let build = project.set("RUSTC_WRAPPER", script("older-rustc", text)?).check()?;
     assert_eq!(build.answers("rustc"), ["Yes", "Yes", "Yes", "No", "Yes"]);
     Ok(())
 }
 
-/// `cc` would put it in front of the C++ compilers too, and sccache 0.4 cannot run nvcc 13.
+/// The `cc` crate would also run the C++ compilers through `RUSTC_WRAPPER`, and sccache 0.4 cannot
+/// run nvcc 13. The build script must avoid that.
 #[test]
 fn sccache_changes_no_answer_cold_or_warm() -> Result<()> {
     let mut project = Project::new()?;

@@ -10,7 +10,7 @@ use walkdir::WalkDir;
 use xtask::cuda::Cuda;
 use xtask::shell;
 
-/// When each file and folder last changed. A file that came and went shows in its folder's time.
+/// When each file and folder last changed. A temporary file shows in its folder's time.
 fn snapshot(folders: &[&Path]) -> Result<BTreeMap<PathBuf, SystemTime>> {
     let entries = folders.iter().flat_map(WalkDir::new);
     let dated = |entry: walkdir::DirEntry| Ok((entry.path().into(), entry.metadata()?.modified()?));
@@ -20,7 +20,7 @@ fn snapshot(folders: &[&Path]) -> Result<BTreeMap<PathBuf, SystemTime>> {
 #[test]
 fn a_healthy_build_is_quiet_and_writes_only_to_out_dir() -> Result<()> {
     let mut project = Project::new()?;
-    // Cargo has its lock file to write, and the script itself to link.
+    // Build once first, because Cargo writes its lock file and links the build script.
     project.check_cxx()?;
     let elsewhere = shell()?.create_temp_dir()?;
     project.nvcc(&Cuda::v13()?).set("TMPDIR", elsewhere.path());
@@ -71,8 +71,8 @@ fn it_reruns_when_its_inputs_change_and_only_then() -> Result<()> {
     Ok(())
 }
 
-/// As on docs.rs: offline, with every feature and no CUDA. Permissions do not bind root, so the
-/// source is watched and not made read-only.
+/// Builds as docs.rs does: offline, with every feature and no CUDA. Root ignores permissions, so
+/// the test checks that the sources do not change, instead of making them read-only.
 #[test]
 fn a_docs_build_shows_the_device_api() -> Result<()> {
     let mut project = Project::new()?;
