@@ -23,7 +23,7 @@ impl Type {
         numbers.split(' ').map(Self).chain([Self::BOOL, Self::POINTER]).chain(Self::CUSTOM)
     }
 
-    /// On a GPU.
+    /// The type's format on a GPU.
     pub fn format(self) -> Format {
         match self {
             Self::BOOL => Format::unsigned(8),
@@ -35,12 +35,12 @@ impl Type {
         }
     }
 
-    /// The format with the spare bytes, which must stay zero.
+    /// The format of the type's cell, including any spare bytes, which must stay zero.
     pub fn cell(self) -> Format {
         Format { bits: self.format().bits.next_power_of_two(), ..self.format() }
     }
 
-    /// The type as the shared list and reference know it.
+    /// The type's format as the `operations` crate describes it.
     pub fn listed(self) -> operations::Format {
         let format = self.format();
         let kind = match (self, format.kind) {
@@ -77,22 +77,22 @@ impl Method {
                 contended,
             })
         };
-        // A fence has no type, so one stands for all.
+        // A fence has no type, so it is tested only once, under `u32`.
         Type::all()
             .flat_map(methods)
             .filter(|method| method.op != Op::Fence || method.ty == Type("u32"))
             .collect()
     }
 
-    /// Every ordering that it takes, each with the ordering of a failed exchange.
+    /// Every ordering that the method accepts, paired with each failure ordering that is tested.
     pub fn orderings(self) -> Vec<(Ordering, Ordering)> {
         const ALL: &[Ordering] = &[Relaxed, Acquire, Release, AcqRel, SeqCst];
         const LOADS: &[Ordering] = &[Relaxed, Acquire, SeqCst];
         let (orders, failures): (&[_], &[_]) = match self.op {
             _ if self.contended => (&[Relaxed], &[Relaxed]),
             Op::Load | Op::Wait => (LOADS, &[Relaxed]),
-            Op::Exchange | Op::ExchangeWeak | Op::Update => (ALL, LOADS),
-            // `update` is built on it, and takes all the pairs.
+            Op::CompareExchange | Op::CompareExchangeWeak | Op::Update => (ALL, LOADS),
+            // `update` is built on `try_update`, and already tests every pair.
             Op::TryUpdate => (&[Release], &[Relaxed, Acquire]),
             Op::Fence => (&ALL[1..], &[Relaxed]),
             _ if self.fetches => (ALL, &[Relaxed]),
@@ -102,7 +102,7 @@ impl Method {
     }
 }
 
-/// One cell of the matrix. It displays as a name for its kernel.
+/// One entry of the matrix. Its `Display` form is the name of its kernel.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Case {
     pub method: Method,
@@ -122,9 +122,9 @@ impl Case {
             words
         });
         let prefix = match op {
-            Op::Exchange | Op::ExchangeWeak => "compare_",
             Op::Wait => "try_",
             Op::Load | Op::Store | Op::Swap | Op::Fence | Op::TryUpdate => "",
+            Op::CompareExchange | Op::CompareExchangeWeak => "",
             _ if !fetches => "store_",
             _ if op == Op::Update || op.is_on_one_bit() => "",
             _ => "fetch_",
@@ -155,7 +155,9 @@ impl Case {
             _ if method.contended => "x".into(),
             Op::Fence => return format!("fence::<{scope}>({order:?})"),
             Op::Load | Op::Not | Op::Neg | Op::Abs => format!("{order:?}"),
-            Op::Exchange | Op::ExchangeWeak => format!("x, y, {order:?}, {failure:?}"),
+            Op::CompareExchange | Op::CompareExchangeWeak => {
+                format!("x, y, {order:?}, {failure:?}")
+            }
             Op::Update | Op::TryUpdate => format!("{order:?}, {failure:?}, {closure}"),
             Op::Wait => format!("x, {order:?}, 2"),
             Op::Store | Op::Swap => format!("x, {order:?}"),
@@ -167,10 +169,11 @@ impl Case {
     }
 
     /// Statements that take the operands from `io[0]` and `io[1]`, and put the result of `call` in
-    /// `io[2]`, or in `io[3]` if it is an `Err`. A set bit becomes `x`, and a clear one `y`.
+    /// `io[2]`, or in `io[3]` if it is an `Err`. An operation that returns one bit stores `x` if
+    /// the bit was set, and `y` if it was clear.
     pub fn statements(self, call: &str) -> String {
         let keep = match self.method.op {
-            Op::Exchange | Op::ExchangeWeak | Op::TryUpdate | Op::Wait => {
+            Op::CompareExchange | Op::CompareExchangeWeak | Op::TryUpdate | Op::Wait => {
                 "match result { Ok(old) => io[2] = old, Err(old) => io[3] = old }"
             }
             op if op.is_on_one_bit() => "io[2] = if result { x } else { y };",

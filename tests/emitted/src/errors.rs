@@ -1,4 +1,5 @@
-//! What a GPU lacks is a compile error that names the fix, and an impossible ordering is a panic.
+//! Using a feature that the GPU lacks is a compile error that names the fix, and an invalid
+//! ordering is a panic.
 
 use crate::machine::{Fault, Launch, Machine, Memory, Module};
 use crate::number::Format;
@@ -6,7 +7,8 @@ use crate::scratch;
 use anyhow::{Context, Result, ensure};
 use xtask::ptx::Build;
 
-/// Using a cell of `ty` by `call` must fail for `build`, name `flags`, and then work for `fixed`.
+/// Checks that `call` on a cell of `ty` fails to compile for `build`, with an error that suggests
+/// `flags`, and that it compiles for `fixed`.
 fn refuse(
     name: &str,
     [ty, call]: [&str; 2],
@@ -82,8 +84,9 @@ fn shared_memory_past_the_limit_is_refused_with_both_sizes() -> Result<()> {
         );
         scratch::machine_code(&scratch::compile("room", Build::sm(70), &source)?, 70)
     };
-    // Each array has a guard of 8 bytes, and the kernel a counter. ptxas rounds up to 16 bytes.
-    // The compiler refuses one array, and ptxas several.
+    // Each array has a guard word of 8 bytes, and the kernel has one counter. ptxas rounds the
+    // total up to 16 bytes. rustc rejects a single array that is too large, and ptxas rejects
+    // several that are too large together.
     for (words, sizes) in
         [(&[12285][..], ["49160", "49152"]), (&[8192, 4096], ["0xc020", "0xc000"])]
     {

@@ -1,10 +1,10 @@
-//! The machine code of the uses that must cost nothing extra.
+//! Checks the machine code of common uses, which must have no overhead.
 
 use crate::scratch;
 use anyhow::{Result, ensure};
 use xtask::ptx::Build;
 
-/// A kernel, and how often opcodes that start with each prefix may be in its machine code.
+/// A kernel, and for each opcode prefix, how many such instructions its machine code must have.
 struct Path {
     name: &'static str,
     parameters: &'static str,
@@ -12,13 +12,13 @@ struct Path {
     counts: &'static [(&'static str, usize)],
 }
 
-/// `QSPC` is the test of an address's space.
+/// `QSPC` is the instruction that tests which space an address is in.
 const ONE_REDG: &[(&str, usize)] =
     &[("REDG", 1), ("ATOM", 0), ("QSPC", 0), ("BRA", 0), ("MEMBAR", 0)];
 const ONE_ATOMG: &[(&str, usize)] =
     &[("ATOMG", 1), ("ATOM", 1), ("QSPC", 0), ("BRA", 0), ("MEMBAR", 0)];
 const NO_ATOMIC: &[(&str, usize)] = &[("REDG", 0), ("ATOM", 0), ("QSPC", 0)];
-/// Setting up a shared array counts the threads that agree on it, in one atomic increment.
+/// Setting up a shared array uses one atomic increment, to count the threads that asked for it.
 const SET_UP_COUNT: &str = "ATOMS.POPC.INC";
 
 const PATHS: &[Path] = &[
@@ -71,7 +71,8 @@ const PATHS: &[Path] = &[
         body: "bins[lane()].store_add(7, Relaxed)",
         counts: &[("ATOMS", 1), ("ATOM", 1), ("QSPC", 0), ("BRA", 0)],
     },
-    // ptxas would store these floats as numbers, and not as bits, but for a move in the asm.
+    // Without a move in the asm, ptxas would convert these floats to integers instead of storing
+    // their low bits.
     Path {
         name: "low_bits_of_float_sums",
         parameters: "a: &DeviceAtomic<f32>, b: &DeviceAtomic<f64>, c: f16, out: &mut (u8, u32), low: &mut u8",
@@ -134,7 +135,7 @@ const PATHS: &[Path] = &[
         body: "launch::Item::current().with_dynamic_shared(|memory| {
                    io[lane()] = memory.cells(32, Quad([1; 4]))[31 - lane()].read()
                })",
-        // The threads agree on entering, on the array, and on leaving.
+        // The threads are counted three times: on entry, for the array, and on exit.
         counts: &[("LDS.128", 1), ("STS.128", 1), (SET_UP_COUNT, 3), ("ATOM", 3), ("QSPC", 0)],
     },
 ];
@@ -160,8 +161,9 @@ fn plain_uses_have_no_overhead() -> Result<()> {
     Ok(())
 }
 
-/// Groups that part in a loop can merge again, and so meet at one shuffle with different masks.
-/// ptxas allows for that, by a `REDUX.OR` of the masks, only if it cannot prove them equal.
+/// Groups of lanes that diverge in a loop can reconverge, and so reach one shuffle with different
+/// masks. ptxas handles that with a `REDUX.OR` of the masks, but only if it cannot prove that they
+/// are equal.
 #[test]
 fn shuffles_allow_for_different_masks() -> Result<()> {
     let parameters = "cells: &[DeviceAtomic<u32>; 32], io: &mut [u32; 32]";
@@ -173,7 +175,8 @@ fn shuffles_allow_for_different_masks() -> Result<()> {
     Ok(())
 }
 
-/// ptxas drops a vote whose result has no effect, and the PTX would not show that.
+/// A merged operation ends with a vote, which makes each lane wait for its leader's atomic. ptxas
+/// drops a vote whose result has no effect, and only the machine code would show that.
 #[test]
 fn the_closing_vote_survives_ptxas() -> Result<()> {
     let parameters = "cells: &[DeviceAtomic<u32>; 32], picks: &[u8; 32]";
@@ -215,9 +218,10 @@ fn a_warp_reduces_words_in_one_instruction_from_sm_80() -> Result<()> {
     Ok(())
 }
 
-/// Lanes that meet from two copies of a counting barrier get their results in the wrong register.
+/// If a warp's lanes reach two copies of a counting barrier, they get their results in the wrong
+/// register. So both arms of a branch must call one copy.
 #[test]
-fn ptxas_keeps_the_call_that_a_split_warp_makes_to_a_counting_barrier() -> Result<()> {
+fn ptxas_keeps_the_call_that_a_diverged_warp_makes_to_a_counting_barrier() -> Result<()> {
     let body = "let item = launch::Item::current();
                 if lane() % 2 == 0 { io[0] = item.barrier_count(true) }
                 else { io[lane()] += 3 * item.barrier_count(io[1] > 0) }";

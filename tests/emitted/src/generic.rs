@@ -1,5 +1,5 @@
-//! What generic libraries lean on, beyond the matrix: promises reach the instructions, and a missing
-//! width falls back.
+//! Checks what generic libraries rely on and the matrix does not cover: a scope and space given to
+//! `assume` reach the instructions, and `if_always_lock_free` skips a width that the GPU lacks.
 
 use crate::machine::Module;
 use crate::scratch::{self, kernel};
@@ -16,7 +16,7 @@ const NARROW: [(&str, &str); 2] = [
 ];
 
 #[test]
-fn promises_reach_the_instructions_and_missing_widths_fall_back() -> Result<()> {
+fn assumed_scopes_reach_the_instructions_and_missing_widths_are_skipped() -> Result<()> {
     let parameters = "cells: &&[DeviceAtomic<u32>], slots: &*mut u32, state: &*mut AppendState";
     let mut source = NARROW.map(|(name, body)| kernel(name, parameters, body)).concat();
     source += &kernel("fenced", "word: *mut u32", "*word = 1; compiler_fence(SeqCst); *word = 2;");

@@ -8,14 +8,14 @@ use xtask::{builder, capture, target_dir};
 
 fn cases() -> Vec<Case> {
     let is_in_core = |&Method { op, ty, contended, .. }: &Method| {
-        let is_ours = matches!(
+        let core_lacks_op = matches!(
             op,
             Op::Inc | Op::Dec | Op::Wait | Op::Mul | Op::Neg | Op::Minimum | Op::Maximum
         ) || op.is_on_one_bit()
             || op == Op::Not && ty != Type::BOOL;
-        let lacks_type =
+        let core_lacks_type =
             ty.format().is_float() || ty.format().bits == 128 || Type::CUSTOM.contains(&ty);
-        !(is_ours || contended || lacks_type)
+        !(core_lacks_op || contended || core_lacks_type)
     };
     let cases = |method: Method| {
         let case = move |(order, failure)| Case {
@@ -30,7 +30,7 @@ fn cases() -> Vec<Case> {
     Method::all().into_iter().filter(is_in_core).flat_map(cases).collect()
 }
 
-/// The case twice: as `ours_CASE` and as `core_CASE`.
+/// The source of two functions for the case: `ours_CASE` uses the crate, and `core_CASE` uses core.
 fn functions(case: Case) -> String {
     let Type(ty) = case.method.ty;
     let atomic = match case.method.ty {
@@ -53,8 +53,8 @@ fn functions(case: Case) -> String {
     .concat()
 }
 
-/// Splits `text` at each line that `name` finds a function's name in, and keeps what `keep` makes
-/// of the other lines.
+/// Splits a listing into functions. `name` recognizes the line that starts a function, and `keep`
+/// filters and normalizes the other lines.
 fn bodies(
     text: &str,
     name: fn(&str) -> Option<&str>,
@@ -87,8 +87,8 @@ fn instruction(line: &str) -> Option<String> {
     })
 }
 
-/// An atomic of LLVM's, without its operands. x86 has one instruction for most orderings, so only
-/// this would show a weakened one there.
+/// An atomic instruction in LLVM IR, without its operands. x86 uses the same instruction for most
+/// orderings, so there only the IR would show a weakened ordering.
 fn atomic(line: &str) -> Option<String> {
     let is_atomic =
         ["atomic ", "atomicrmw ", "cmpxchg ", "fence "].iter().any(|word| line.contains(word));
@@ -98,7 +98,7 @@ fn atomic(line: &str) -> Option<String> {
 }
 
 #[test]
-fn integer_operations_are_cores() -> Result<()> {
+fn integer_operations_compile_to_the_same_code_as_cores() -> Result<()> {
     let prelude = "#![allow(unused)] use core::sync::atomic; use device_atomic::{*, Ordering::*, scope::*};\n";
     let source: String =
         [prelude.into()].into_iter().chain(cases().into_iter().map(functions)).collect();
@@ -121,7 +121,8 @@ fn integer_operations_are_cores() -> Result<()> {
     let (asm, ir) = (bodies(&asm, label, instruction), bodies(&ir, definition, atomic));
     let mut differences = Vec::new();
     for case in cases() {
-        // core turns a byte into a `bool` by `!= 0` and we by `& 1`, so only their atomics agree.
+        // core turns a byte into a `bool` with `!= 0`, and the crate with `& 1`. So for `bool`,
+        // compare only the atomics in the IR.
         let listings = if case.method.ty == Type::BOOL { vec![&ir] } else { vec![&ir, &asm] };
         for listing in listings {
             let body = |side| {

@@ -11,7 +11,7 @@ pub enum Kind {
     Bfloat,
 }
 
-/// A type, as far as an instruction knows it.
+/// A type as an instruction sees it: a kind and a width.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Format {
     pub kind: Kind,
@@ -19,7 +19,7 @@ pub struct Format {
 }
 
 impl Format {
-    /// Reads PTX's names, which are also Rust's but for `i` in place of `s`.
+    /// Parses a type's name in PTX or in Rust, such as `s32` or `i32`.
     pub fn named(name: &str) -> Option<Self> {
         let (letters, digits) = name.split_at(name.find(|c: char| c.is_ascii_digit())?);
         let kind = match letters {
@@ -71,7 +71,7 @@ impl Format {
         self.compare(value, value).is_none()
     }
 
-    /// Of a float.
+    /// The precision of a float format.
     pub fn precision(self) -> Precision {
         match (self.kind, self.bits) {
             (Kind::Bfloat, _) => Precision::Bf16,
@@ -89,7 +89,8 @@ impl Format {
         self.precision().round(value)
     }
 
-    /// Rounding twice is harmless for `+ - * /`, as each format has over twice the next one's digits.
+    /// Computes in `f64` and rounds the result. Rounding twice is harmless for `+ - * /`, as each
+    /// format has over twice the digits of the next narrower one.
     pub fn compute(self, a: u128, b: u128, operator: fn(f64, f64) -> f64) -> u128 {
         self.encode(operator(self.decode(a), self.decode(b)))
     }

@@ -7,7 +7,7 @@ use crate::scratch;
 use anyhow::{Context, Result, ensure};
 use xtask::ptx::Build;
 
-/// A kernel that adds `count` values, and the instruction that it must use from `since` on.
+/// A kernel that adds `count` values, and the instruction that it must use from sm `since` on.
 struct Add {
     ty: &'static str,
     count: u64,
@@ -26,7 +26,7 @@ const ADDS: [Add; 7] = [
     Add { ty: "f32", count: 4, flushes: true, instruction: "v4.f32", since: 90 },
 ];
 
-/// The cells, of which the slice is a part.
+/// The number of cells in the buffer, of which the slice is a part.
 const CELLS: u64 = 8;
 
 impl Add {
@@ -54,7 +54,8 @@ impl Add {
         [start, index, end]: [u64; 3],
     ) -> Result<String> {
         let format = Format::named(self.ty).context("no such type")?;
-        // Adding +0.0 changes -0.0, a flush changes a subnormal, and any add a signalling NaN.
+        // These initial values reveal a stray add: adding +0.0 changes -0.0, flushing changes a
+        // subnormal, and any add changes a signalling NaN.
         let before = |cell| match (start..end).contains(&cell) {
             true => [format.sign_bit(), 3, format.encode(0.25)][(cell + end) as usize % 3],
             false => format.encode(f64::INFINITY) + 1,
@@ -86,7 +87,8 @@ impl Add {
     }
 
     fn check(&self, module: &Module, sm: u32) -> Result<()> {
-        // An odd end brings a subnormal operand, which only a flushing add takes in one step.
+        // With an odd `end` the last operand is subnormal, and only a flushing add can then use a
+        // single instruction.
         let ran = self.run(module, Memory::Global, [0, 0, CELLS - u64::from(self.flushes)])?;
         let is_one_step = ran == format!("red.relaxed.gpu.global.add.{}", self.instruction);
         ensure!(is_one_step == (sm >= self.since), "it ran `{ran}`");

@@ -62,7 +62,7 @@ fn on_host(test: &Test) -> Result<()> {
         (Err(_), _) => bail!("it panicked"),
         (Ok(()), _) => {
             let counts = [report.finished, report.failed_line, report.panicked];
-            judge(test.ending, range, counts.map(|count| count.into_inner()))?;
+            check_report(test.ending, range, counts.map(|count| count.into_inner()))?;
         }
     }
     Ok(())
@@ -88,13 +88,17 @@ fn on_gpu(gpu: &Gpu, module: &Arc<CudaModule>, test: &Test) -> Result<()> {
         // SAFETY: the arguments are the kernel's.
         unsafe { launch!(gpu, &kernel, config, &mut report, &mut scratch) }?;
         gpu.download(&report)
-            .and_then(|report| judge(test.ending, range, report[0]))
+            .and_then(|report| check_report(test.ending, range, report[0]))
             .with_context(|| format!("in blocks of {block:?}"))?;
     }
     Ok(())
 }
 
-fn judge(ending: Ending, range: NdRange, [finished, line, panicked]: [u32; 3]) -> Result<()> {
+fn check_report(
+    ending: Ending,
+    range: NdRange,
+    [finished, line, panicked]: [u32; 3],
+) -> Result<()> {
     ensure!(u64::from(finished + panicked) == range.len(), "only {finished} threads finished");
     match ending {
         Ending::Fails => ensure!(line != 0, "the control passed, so the test shows nothing"),

@@ -1,4 +1,4 @@
-//! Types, as far as their bits go.
+//! Describes how each type is represented as bits.
 
 use half::{bf16, f16};
 
@@ -47,8 +47,9 @@ pub enum Precision {
     F64,
 }
 
-/// All formats are computed by way of `f64`. Each narrower one has under half the digits of the
-/// next, so rounding a sum, product or quotient twice gives what rounding it once would.
+/// Arithmetic in every format is done in `f64`, and then rounded. Each narrower format has under
+/// half the digits of the next wider one, so rounding a sum, product or quotient twice gives the
+/// same result as rounding it once.
 impl Precision {
     /// The number that `bits` stand for.
     pub fn widen(self, bits: u128) -> f64 {
@@ -70,7 +71,7 @@ impl Precision {
         }
     }
 
-    /// The bits of the significand, with the hidden one.
+    /// The number of bits in the significand, including the implicit one.
     pub fn digits(self) -> u32 {
         match self {
             Self::F16 => f16::MANTISSA_DIGITS,

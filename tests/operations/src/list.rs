@@ -3,7 +3,7 @@
 use crate::Kind;
 use Op::*;
 
-/// What an operation does to a value. Most are the method `fetch_` and that name.
+/// What an operation does to a value. Most are named after a method: `Add` is `fetch_add`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u8)]
 #[allow(missing_docs)]
@@ -11,8 +11,8 @@ pub enum Op {
     Load,
     Store,
     Swap,
-    Exchange,
-    ExchangeWeak,
+    CompareExchange,
+    CompareExchangeWeak,
     Update,
     TryUpdate,
     Wait,
@@ -50,13 +50,13 @@ impl Op {
         matches!(self, Add | AddFlushing | Sub | Mul | Div | Min | Max | Minimum | Maximum)
     }
 
-    /// Whether its operand is a bit's number, and its result that bit.
+    /// Whether its operand is a bit index, and its result is that bit's old value.
     pub fn is_on_one_bit(self) -> bool {
         matches!(self, BitSet | BitClear | BitToggle)
     }
 }
 
-/// One spelling of an operation.
+/// One method that performs an operation, such as `fetch_add` or `contended().store_add`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Method {
     /// What it does.
@@ -82,7 +82,7 @@ impl Method {
         let integer = matches!(kind, Kind::Signed | Kind::Unsigned);
         let (number, bitwise) = (integer || float, integer || kind == Kind::Bool);
         let table: [(bool, &[Op], &[Form]); 13] = [
-            (true, &[Load, Swap, Exchange, ExchangeWeak, Wait], &[FETCH]),
+            (true, &[Load, Swap, CompareExchange, CompareExchangeWeak, Wait], &[FETCH]),
             (true, &[Store, Fence], &[STORE]),
             (true, &[Update], &[FETCH, CONTENDED_FETCH, CONTENDED_STORE]),
             (true, &[TryUpdate], &[FETCH, CONTENDED_FETCH]),

@@ -7,8 +7,8 @@ use core::cmp;
 /// What `op` with the operand `x` leaves in a cell that held `old`, or `None` if it returns `Err`.
 /// Where arithmetic gives a NaN, any payload is right.
 ///
-/// An exchange wants to find `other`; a wait, or a `try_update`, refuses it. For an update, `x` is
-/// what the closure returns.
+/// For a compare-exchange, `other` is the expected value. A wait or a `try_update` succeeds only if
+/// the cell differs from `other`. For an update, `x` is what the closure returns.
 pub fn apply(format: Format, op: Op, old: u128, [x, other]: [u128; 2]) -> Option<u128> {
     let [old, x, other] = [old, x, other].map(|bits| bits & format.mask());
     let top = 1 << (format.bits - 1);
@@ -31,7 +31,7 @@ pub fn apply(format: Format, op: Op, old: u128, [x, other]: [u128; 2]) -> Option
     let new = match op {
         Load | Fence => old,
         Store | Swap | Update => x,
-        Exchange | ExchangeWeak => (old == other).then_some(x)?,
+        CompareExchange | CompareExchangeWeak => (old == other).then_some(x)?,
         TryUpdate => (old != other).then_some(x)?,
         Wait => (old != other).then_some(old)?,
         Add | ByteAdd => old.wrapping_add(x),
@@ -73,7 +73,8 @@ fn on_floats(op: Op, old: f64, x: f64) -> f64 {
     }
 }
 
-/// The mask of the bit that `bit_set` and its kin change and return, for the operand `x`.
+/// The mask of the bit that `bit_set`, `bit_clear` and `bit_toggle` change and return, for the
+/// operand `x`.
 pub fn tested_bit(format: Format, x: u128) -> u128 {
     1 << (x % u128::from(format.bits))
 }

@@ -69,7 +69,7 @@ fn lanes_get_the_results_of_some_serial_order_on_the_host() {
             gpu.launch(grid(1, 3), |item| {
                 let (step, reply) =
                     (&steps[item.index() as usize], &replies[item.index() as usize]);
-                let is_weak = step.action == Action::Fetch(Op::ExchangeWeak);
+                let is_weak = step.action == Action::Fetch(Op::CompareExchangeWeak);
                 reply.set(perform(subject, &arena, step));
                 while is_weak && reply.get() == Reply::Refused(step.operands[1]) {
                     reply.set(perform(subject, &arena, step));

@@ -1,8 +1,9 @@
-//! One function of the matrix, in Rust and in HIP. It makes one operation in every ordering.
+//! Generates each function of the AMD matrix, in Rust and in HIP. A function performs one operation
+//! at every ordering.
 
 use operations::{Kind, Method, Op, Precision};
 
-/// Each in Rust, in C++, and as the bits that C++ loads and exchanges.
+/// Each type's name in Rust, its name in C++, and the C++ integer type that loads and exchanges it.
 const TYPES: [(Kind, [&str; 3]); 8] = [
     (Kind::Unsigned, ["u8", "unsigned char", "unsigned char"]),
     (Kind::Signed, ["i16", "short", "short"]),
@@ -14,7 +15,7 @@ const TYPES: [(Kind, [&str; 3]); 8] = [
     (Kind::Float(Precision::F64), ["f64", "double", "unsigned long"]),
 ];
 
-/// Ours, the end of Clang's macro, and its name in a fence.
+/// Each scope's name in the crate, its suffix in `__MEMORY_SCOPE_*`, and its name in Clang's fence.
 const SCOPES: [[&str; 3]; 6] = [
     ["Thread", "SINGLE", "singlethread"],
     ["Warp", "WVFRNT", "wavefront"],
@@ -24,7 +25,7 @@ const SCOPES: [[&str; 3]; 6] = [
     ["System", "SYSTEM", ""],
 ];
 
-/// Each with LLVM's number.
+/// Each address space's name in the crate, and its number in LLVM.
 const SPACES: [(&str, u32); 3] = [("Generic", 0), ("Global", 1), ("Shared", 3)];
 
 const ORDERS: [[&str; 2]; 5] = [
@@ -44,13 +45,13 @@ pub struct Case {
 }
 
 impl Case {
-    /// Every method that Clang has a builtin for, on every type, at every scope. The spaces take
-    /// turns, so that each method of each type meets all three.
+    /// Every method that Clang has a builtin for, on every type, at every scope. The address space
+    /// rotates with the scope, so that each method of each type is tested in all three.
     pub fn all() -> Vec<Self> {
         let methods = TYPES.into_iter().flat_map(|(kind, types)| {
-            let has_twin =
+            let is_in_clang =
                 move |method: &Method| !method.contended && has_builtin(method.op, kind, types[0]);
-            Method::all(kind).filter(has_twin).map(move |method| (method, types))
+            Method::all(kind).filter(is_in_clang).map(move |method| (method, types))
         });
         let cases = methods.enumerate().flat_map(|(turn, (method, types))| {
             SCOPES.into_iter().enumerate().map(move |(index, scope)| Self {
@@ -63,12 +64,13 @@ impl Case {
         cases.collect()
     }
 
-    /// Indices in [`ORDERS`], each with that of a compare-exchange's failure.
+    /// The orderings to test, as pairs of indices in [`ORDERS`]. The second of a pair is the
+    /// failure ordering, which only a compare-exchange uses.
     fn orders(self) -> &'static [(usize, usize)] {
         match self.method.op {
             Op::Load => &[(0, 0), (1, 0), (4, 0)],
             Op::Fence => &[(1, 0), (2, 0), (3, 0), (4, 0)],
-            Op::Exchange | Op::ExchangeWeak => {
+            Op::CompareExchange | Op::CompareExchangeWeak => {
                 &[(0, 0), (0, 1), (1, 0), (2, 0), (3, 1), (0, 4), (4, 0)]
             }
             _ if !self.method.fetches => &[(0, 0), (2, 0), (4, 0)],
@@ -76,7 +78,7 @@ impl Case {
         }
     }
 
-    /// The end of both the method's name and the builtin's.
+    /// The suffix that the method's name and the builtin's share, such as `add`.
     fn name(self) -> String {
         format!("{:?}", self.method.op).to_lowercase()
     }
@@ -86,15 +88,15 @@ impl Case {
         let name = self.name();
         let step = |&(order, failure): &(usize, usize)| {
             let (order, failure) = (ORDERS[order][0], ORDERS[failure][0]);
-            let exchange = |name| {
+            let compare_exchange = |name| {
                 format!("v = cell.{name}(v, w, {order}, {failure}).unwrap_or_else(|old| old);")
             };
             match method.op {
                 Op::Load => format!("v = cell.load({order});"),
                 Op::Store => format!("cell.store(v, {order});"),
                 Op::Swap => format!("v = cell.swap(v, {order});"),
-                Op::Exchange => exchange("compare_exchange"),
-                Op::ExchangeWeak => exchange("compare_exchange_weak"),
+                Op::CompareExchange => compare_exchange("compare_exchange"),
+                Op::CompareExchangeWeak => compare_exchange("compare_exchange_weak"),
                 // The store keeps LLVM from merging the fences.
                 Op::Fence => format!("fence::<scope::{scope}>({order}); cell.store(v, Relaxed);"),
                 Op::Not => format!("v = cell.fetch_not({order});"),
@@ -127,7 +129,7 @@ impl Case {
                     Op::Load => call("load_n", ""),
                     Op::Store => call("store_n", "v,"),
                     Op::Swap => call("exchange_n", "v,"),
-                    Op::Exchange | Op::ExchangeWeak => format!(
+                    Op::CompareExchange | Op::CompareExchangeWeak => format!(
                         "(__scoped_atomic_compare_exchange_n(cell, &v, w, false, {order}, {failure}, {scope}), v);"
                     ),
                     Op::Fence => format!(
@@ -156,11 +158,11 @@ impl Case {
     }
 }
 
-/// The rest are the listed differences of docs/amd.md.
+/// Whether Clang has a builtin to compare with. docs/amd.md lists the operations that have none.
 fn has_builtin(op: Op, kind: Kind, rust: &str) -> bool {
     use Op::*;
     match op {
-        Load | Store | Swap | Exchange | ExchangeWeak | Add | Sub => true,
+        Load | Store | Swap | CompareExchange | CompareExchangeWeak | Add | Sub => true,
         And | Or | Xor | Nand | Not => true,
         // A fence has no type.
         Fence => rust == "u32",
@@ -170,7 +172,7 @@ fn has_builtin(op: Op, kind: Kind, rust: &str) -> bool {
         // These are made of the operations above, by code that all platforms share.
         Update | TryUpdate | Wait | Mul | Div | Neg | Abs | Minimum | Maximum => false,
         BitSet | BitClear | BitToggle | PtrAdd | PtrSub | ByteAdd | ByteSub => false,
-        // Clang 19 cannot let one add alone flush.
+        // Clang 19 cannot allow flushing for a single add.
         AddFlushing => false,
     }
 }

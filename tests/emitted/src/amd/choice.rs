@@ -1,4 +1,4 @@
-//! What the build script chooses, and what kernels that the linker finishes hold.
+//! Tests which backend the build script chooses for an AMD GPU, and the code of linked kernels.
 
 use super::scratch::Scratch;
 use anyhow::Result;
@@ -19,7 +19,7 @@ fn kernel(name: &str, body: &str) -> String {
 }
 
 #[test]
-fn what_cannot_link_the_bitcode_falls_back_and_says_why() -> Result<()> {
+fn a_build_that_cannot_link_the_bitcode_falls_back_and_says_why() -> Result<()> {
     let scratch = Scratch::new("choice", &[], "")?;
     let add = kernel(
         "add",
@@ -42,7 +42,8 @@ fn what_cannot_link_the_bitcode_falls_back_and_says_why() -> Result<()> {
     Ok(())
 }
 
-/// Under `-Zbuild-std` the probes find no `core`. This wrapper hides it, which spares building one.
+/// Under `-Zbuild-std` the probes find no `core`. This test imitates that with a wrapper that fails
+/// every probe that needs `core`, which is quicker than building one.
 #[test]
 fn the_probes_need_no_core() -> Result<()> {
     let scratch = Scratch::new("bare", &[], "")?;
@@ -51,7 +52,8 @@ fn the_probes_need_no_core() -> Result<()> {
     sh.write_file(&wrapper, format!("#!/bin/sh\n{text}\n"))?;
     fs::set_permissions(&wrapper, Permissions::from_mode(0o755))?;
     sh.write_file("src/lib.rs", "#![no_std]")?;
-    // The cfg gives this build a run of the script of its own.
+    // The extra cfg makes Cargo run the build script again, separately from the other tests'
+    // builds.
     let check = amd::cargo(sh, "check", &[LINK_FLAGS[0], LINK_FLAGS[1], "--cfg=bare"])?;
     let build = Probed::by(check.env("RUSTC_WRAPPER", wrapper))?;
     assert_eq!(build.field("backend"), "Backend::Amdgcn");
@@ -60,7 +62,7 @@ fn the_probes_need_no_core() -> Result<()> {
 }
 
 #[test]
-fn a_cell_on_the_stack_takes_no_atomic() -> Result<()> {
+fn a_cell_on_the_stack_gets_no_atomic_instruction() -> Result<()> {
     let scratch = Scratch::new("stack", &[], "")?;
     let compile = |cell: &str| {
         let body = format!(
@@ -75,7 +77,7 @@ fn a_cell_on_the_stack_takes_no_atomic() -> Result<()> {
 }
 
 #[test]
-fn a_kernel_takes_only_the_shared_memory_that_it_names() -> Result<()> {
+fn a_kernel_allocates_only_the_shared_memory_that_it_uses() -> Result<()> {
     let scratch = Scratch::new("shared", &[], "")?;
     let body = "let item = launch::Item::current();
         item.with_shared(0, |outer: &[_; 256]| item.with_shared(1, |inner: &[_; 256]| {

@@ -1,4 +1,4 @@
-//! The library's instructions against those of Clang's `__scoped_atomic_*`.
+//! Compares the library's instructions with those of Clang's `__scoped_atomic_*` builtins.
 //!
 //! Each side is compiled once, to LLVM IR. Rust's own `llc` then lowers both for each GPU, as
 //! another release of LLVM would choose other instructions.
@@ -11,7 +11,7 @@ use xtask::{amd, capture};
 
 const IMPORTS: &str = "use device_atomic::{*, Ordering::*};\n";
 
-/// Optimizes `ir`, with no GPU named, into the file `name`.
+/// Removes the target GPU from `ir`, optimizes it, and writes it to the file `name`.
 fn optimize(scratch: &Scratch, name: &str, ir: &str) -> Result<()> {
     let ir =
         ir.replace("\"target-cpu\"=", "\"was-cpu\"=").replace("\"target-features\"=", "\"had\"=");
@@ -19,7 +19,8 @@ fn optimize(scratch: &Scratch, name: &str, ir: &str) -> Result<()> {
     capture(scratch.llvm("opt")?.args([passes, "-o", name]).stdin(ir)).map(drop)
 }
 
-/// The library's side, as the linker leaves it, for cells that are not on the stack.
+/// Compiles and links the library's side to IR. The test for a cell on the stack is replaced with
+/// `false`, because Clang's side has no such test.
 fn compile_rust(scratch: &Scratch, name: &str, code: &str) -> Result<()> {
     let last = ["-Clink-arg=--lto-emit-llvm", "-Zmerge-functions=disabled"];
     let linked = scratch.link(&format!("{IMPORTS}{code}"), &amd::LINK_FLAGS, &last)?;
@@ -38,7 +39,8 @@ fn compile_hip(scratch: &Scratch, name: &str, code: &str) -> Result<()> {
     let flags = "-xhip -nogpuinc -nogpulib --cuda-device-only --no-gpu-bundle-output \
                  --offload-arch=gfx942 -O1 -w -S -emit-llvm -o- -";
     let ir = capture(scratch.sh.cmd("clang++-19").args(flags.split_whitespace()).stdin(code))?;
-    // Clang 19 orders only the cell's own address space, unless the ordering is SeqCst.
+    // Clang 19 orders only the cell's own address space, unless the ordering is SeqCst. Remove that
+    // limit, since the library orders every space.
     optimize(scratch, name, &ir.replace("-one-as\"", "\"").replace("syncscope(\"one-as\")", ""))
 }
 
@@ -68,7 +70,7 @@ fn instructions_are_those_of_clangs_scoped_builtins() -> Result<()> {
         case.method.op == Op::Swap && case.scope[0] == "Device" && case.space.0 != "Shared"
     };
     let control = cases.iter().position(|case| is_control(&case)).expect("there is such a swap");
-    // Two more functions, each of them the control with a fault planted.
+    // Add two copies of the control function, each with a planted fault.
     let wrong_scope = cases[control].rust(cases.len()).replace("scope::Device", "scope::Block");
     let no_acquire = cases[control].rust(cases.len() + 1).replace("Acquire", "Relaxed");
     compile_rust(&scratch, "ours.bc", &(source(&cases, Case::rust) + &wrong_scope + &no_acquire))?;
@@ -92,9 +94,9 @@ fn instructions_are_those_of_clangs_scoped_builtins() -> Result<()> {
     Ok(())
 }
 
-/// The table of docs/amd.md.
+/// Checks the table in docs/amd.md of the operations that need no compare-exchange loop.
 #[test]
-fn what_is_one_instruction() -> Result<()> {
+fn the_documented_operations_are_single_instructions() -> Result<()> {
     let all = &amd::GPUS[..];
     let rows: [(&str, &str, &str, &[&str]); 11] = [
         ("u32", "Block, space::Shared", "add", all),

@@ -18,8 +18,8 @@ pub fn scope(scope: &str, sm: u32) -> &'static str {
     }
 }
 
-/// The fences and the accesses to the cell, in order, where no other thread gets in the way.
-/// `offset` is the cell's, in bytes from the start of its word.
+/// The fences and accesses to the cell that the case must execute, in order, with no contention.
+/// `offset` is the cell's distance in bytes from the start of its word.
 pub fn trace(case: Case, target: Target, memory: Memory, offset: u64, input: Input) -> Vec<String> {
     let mut trace = Trace { case, target, memory, mnemonics: Vec::new() };
     trace.operation(offset, input);
@@ -42,12 +42,12 @@ impl Trace {
             Op::Fence => self.fence(order),
             Op::Load => self.load(order, bits),
             Op::Wait => (0..=failed.into()).for_each(|_: u8| self.load(order, bits)),
-            Op::Exchange | Op::ExchangeWeak => self.exchange(order, failure, failed),
+            Op::CompareExchange | Op::CompareExchangeWeak => self.cas(order, failure, failed),
             Op::TryUpdate if failed => {
                 self.load(failure, if self.target.cas { bits } else { bits.max(32) })
             }
-            Op::Update | Op::TryUpdate => self.exchange_loop(order, failure),
-            _ if self.target.cas => self.exchange_loop(order, Relaxed),
+            Op::Update | Op::TryUpdate => self.cas_loop(order, failure),
+            _ if self.target.cas => self.cas_loop(order, Relaxed),
             // On sm_6x a plain store to shared memory is not atomic against an `atom`.
             Op::Store if self.target.sm < 70 && self.memory == Memory::Shared => {
                 self.ordered("atom", false, order, &format!("exch.b{bits}"));
@@ -58,19 +58,19 @@ impl Trace {
             Op::Min | Op::Max if format.is_float() && bits >= 32 => self.float_extreme(input),
             _ => match self.integer_step(offset, input) {
                 Some(step) => self.compute(&step),
-                None => self.exchange_loop(order, Relaxed),
+                None => self.cas_loop(order, Relaxed),
             },
         }
     }
 
-    /// The one instruction that does it, if there is one.
+    /// The suffix of the single integer instruction that performs the operation, if there is one.
     fn integer_step(&self, offset: u64, input: Input) -> Option<String> {
         let (ty, format) = (self.case.method.ty, self.case.method.ty.cell());
         let is_top = 8 * offset as u32 + format.bits == 32;
         let sign = if format.kind == Kind::Signed { 's' } else { 'u' };
         let step = match (self.case.method.op, format.bits) {
             (_, 128) => return None,
-            (_, 64) if self.is_emulated_wrongly() => return None,
+            (_, 64) if self.is_miscompiled() => return None,
             (Op::And | Op::BitClear | Op::Abs, _) => "and.b",
             (Op::Or | Op::BitSet, _) => "or.b",
             (Op::Xor | Op::BitToggle | Op::Not, _) => "xor.b",
@@ -91,7 +91,7 @@ impl Trace {
     }
 
     /// Whether ptxas would turn an integer instruction into a plain load and store.
-    fn is_emulated_wrongly(&self) -> bool {
+    fn is_miscompiled(&self) -> bool {
         self.memory == Memory::Neighbour && self.case.method.ty.cell().bits == 64
     }
 
@@ -102,14 +102,15 @@ impl Trace {
         let is_inexact =
             self.memory == Memory::Global && format.decode(input.x).abs() < 2_f64.powi(-101);
         match method.ty.0 {
-            "f16" | "bf16" => self.exchange_loop(order, Relaxed),
+            "f16" | "bf16" => self.cas_loop(order, Relaxed),
             "f32" if is_inexact && method.op != Op::AddFlushing => self.tiny_add(input),
             name => self.compute(&format!("add.{name}")),
         }
     }
 
-    /// A write of nothing does, unless the operand changes the value. Then one lane exchanges for
-    /// several, so each has its own fences.
+    /// A tiny add starts with an atomic `or` of zero, which is enough unless the operand changes
+    /// the value. Then one lane does a relaxed compare-exchange for several, so each lane has its
+    /// own fences.
     fn tiny_add(&mut self, input: Input) {
         let Case { method, order, .. } = self.case;
         self.atom(order, "or.b32");
@@ -118,7 +119,7 @@ impl Trace {
         }
         let fence = (order != Relaxed).then_some(order);
         fence.into_iter().for_each(|order| self.fence(order));
-        self.exchange_loop(Relaxed, Relaxed);
+        self.cas_loop(Relaxed, Relaxed);
         fence.into_iter().for_each(|order| self.fence(order));
     }
 
@@ -133,25 +134,26 @@ impl Trace {
             (_, false) => "max.s",
             (_, true) => "min.u",
         };
-        match self.is_emulated_wrongly() {
-            true => self.exchange_loop(order, Relaxed),
+        match self.is_miscompiled() {
+            true => self.cas_loop(order, Relaxed),
             false => self.atom(order, &format!("{step}{}", format.bits)),
         }
-        // To an integer instruction a NaN lies beyond the infinity of its own sign.
+        // An integer min or max sorts a NaN beyond the infinity of the same sign. If it therefore
+        // kept a NaN, a loop replaces that.
         if format.is_nan(old) && !format.is_nan(x) && is_negative(old) == (method.op == Op::Min) {
-            self.exchange_loop(order, Relaxed);
+            self.cas_loop(order, Relaxed);
         }
     }
 
-    fn exchange_loop(&mut self, success: Ordering, failure: Ordering) {
+    fn cas_loop(&mut self, success: Ordering, failure: Ordering) {
         let bits = self.case.method.ty.cell().bits;
         if bits >= 32 || self.target.cas {
             self.load(failure, bits);
         }
-        self.exchange(success, failure, false);
+        self.cas(success, failure, false);
     }
 
-    fn exchange(&mut self, success: Ordering, failure: Ordering, fails: bool) {
+    fn cas(&mut self, success: Ordering, failure: Ordering, fails: bool) {
         let bits = self.case.method.ty.cell().bits;
         if bits < 32 {
             self.load(failure, 32);
@@ -170,7 +172,8 @@ impl Trace {
         self.atom(both, &format!("cas.b{}", bits.max(32)));
     }
 
-    /// `red` only for a `store_*`: it is no read, so a later fence would acquire nothing from it.
+    /// Only a `store_*` may use `red`. It is not a read, so a later fence would acquire nothing
+    /// from it.
     fn compute(&mut self, step: &str) {
         match self.case.method.fetches {
             true => self.atom(self.case.order, step),

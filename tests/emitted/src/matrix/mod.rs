@@ -22,11 +22,11 @@ struct Target {
     sm: u32,
     cas: bool,
     debug: bool,
-    /// Test an address's space in asm, as with a compiler that hides LLVM's tests.
+    /// Whether to test an address's space in asm, as when the compiler does not allow LLVM's tests.
     asm_space_tests: bool,
 }
 
-/// Which cases to take. A seeded generator chooses on the axes that are not named.
+/// Which cases to test. On the axes that a variant does not name, a seeded generator picks a value.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Sample {
     /// Every method of every type, with every ordering.
@@ -165,13 +165,13 @@ fn sm_90_with_space_tests_in_asm() -> Result<()> {
     Target { asm_space_tests: true, ..Target::new(90) }.check(Sample::Types(&["u32", "f32"]))
 }
 
-/// Nothing is inlined here, so this also covers a stack variable behind a call.
+/// Nothing is inlined here, so this also covers a stack cell that is passed to another function.
 #[test]
 fn sm_90_unoptimized() -> Result<()> {
     Target { debug: true, ..Target::new(90) }.check(Sample::Types(&["u32", "i8", "f32"]))
 }
 
-/// ptxas takes this fence for any GPU, so only the disassembler can show that it is wrong.
+/// ptxas accepts this fence for any GPU, so only the disassembler can show that it is illegal.
 #[test]
 fn an_illegal_instruction_is_noticed() -> Result<()> {
     let file = xtask::target_dir().join("emitted/illegal.ptx");

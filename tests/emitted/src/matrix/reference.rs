@@ -1,4 +1,4 @@
-//! The inputs of a case, and what the shared reference makes of them.
+//! The inputs of a case, and the results that the `operations` crate expects for them.
 
 use crate::case::{Method, Op, Type};
 
@@ -10,7 +10,7 @@ pub struct Input {
     pub y: u128,
 }
 
-/// Every pair of some values that take different paths.
+/// Every pair from a set of edge values, which are chosen to take different paths through the code.
 pub fn inputs(ty: Type) -> Vec<Input> {
     let format = ty.format();
     let (sign, mixed) = (format.sign_bit(), 0x0123_4567_89ab_cdef_7edc_ba98_7654_3256);
@@ -35,9 +35,9 @@ pub fn inputs(ty: Type) -> Vec<Input> {
         .collect()
 }
 
-/// The methods that compare look for `x`, and write `y`.
+/// The cell's new value, or `None` for an `Err`. Methods that compare use `x`, and write `y`.
 fn outcome(Method { op, ty, .. }: Method, Input { old, x, y }: Input) -> Option<u128> {
-    let compares = matches!(op, Op::Exchange | Op::ExchangeWeak | Op::TryUpdate);
+    let compares = matches!(op, Op::CompareExchange | Op::CompareExchangeWeak | Op::TryUpdate);
     operations::apply(ty.listed(), op, old, [if compares { y } else { x }, x])
 }
 
@@ -46,12 +46,12 @@ pub fn fails(method: Method, input: Input) -> bool {
     outcome(method, input).is_none()
 }
 
-/// The value that the method leaves. Of a NaN, the payload is not promised.
+/// The value that the method leaves in the cell. If that is a NaN, its payload may differ.
 pub fn new_value(method: Method, input: Input) -> u128 {
     method.ty.format().wrap(outcome(method, input).unwrap_or(input.old))
 }
 
-/// What the kernel keeps of the method's result.
+/// The value that the kernel stores for the method's result.
 pub fn returned(Method { op, ty, .. }: Method, Input { old, x, y }: Input) -> u128 {
     match op.is_on_one_bit() {
         true if old & operations::tested_bit(ty.listed(), x) != 0 => x,

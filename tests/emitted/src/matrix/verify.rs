@@ -7,14 +7,15 @@ use crate::machine::{Function, Launch, Machine, Memory, Module};
 use crate::number::Format;
 use anyhow::{Context, Result, ensure};
 
-/// What the 16 bytes that hold the cell hold beside it.
+/// The filler around the cell in its 16-byte block, which the operation must not change.
 const GUARD: u128 = 0xc3d2_e1f0_8796_a5b4_4b5a_6978_0f1e_2d3c;
 
 pub fn verify(module: &Module, case: Case, target: Target) -> Result<()> {
     let name = case.to_string();
-    // At opt-level 0 the code for every ordering is there, and only a run tells which is used.
+    // At opt-level 0 the kernel has the code for every ordering, and only running it shows which is
+    // used.
     if !target.debug {
-        read(module, module.function(&name)?, case, target)?;
+        check_text(module, module.function(&name)?, case, target)?;
     }
     let memories: &[_] = match case.space {
         "Global" => &[Memory::Global],
@@ -24,7 +25,8 @@ pub fn verify(module: &Module, case: Case, target: Target) -> Result<()> {
     };
     for &memory in memories {
         let offsets = (0..4).step_by(case.method.ty.cell().bytes() as usize).cycle();
-        // Unoptimized code takes a hundred times the steps.
+        // Unoptimized code takes a hundred times as many steps, so it gets only every seventh
+        // input.
         let inputs =
             reference::inputs(case.method.ty).into_iter().step_by(if target.debug { 7 } else { 1 });
         for (input, offset) in inputs.zip(offsets) {
@@ -36,8 +38,9 @@ pub fn verify(module: &Module, case: Case, target: Target) -> Result<()> {
     Ok(())
 }
 
-/// Checks every memory instruction, also those that only a race would reach.
-fn read(module: &Module, kernel: &Function, case: Case, target: Target) -> Result<()> {
+/// Checks the scope and space of every atomic and fence in the kernel's text, including those that
+/// would run only under contention.
+fn check_text(module: &Module, kernel: &Function, case: Case, target: Target) -> Result<()> {
     let scope = expected::scope(case.scope, target.sm);
     let mut writes = false;
     // Only the loop that merges tiny adds is out of line.
@@ -61,7 +64,7 @@ fn read(module: &Module, kernel: &Function, case: Case, target: Target) -> Resul
         ensure!(in_space || instruction.is_fence(), "`{mnemonic}` does not name its space");
         let orders =
             instruction.find(&["fence", "membar", "acquire", "release", "acq_rel"]).is_some();
-        ensure!(!(case.method.contended && orders), "`{mnemonic}` orders, at a cost");
+        ensure!(!(case.method.contended && orders), "`{mnemonic}` is stronger than Relaxed");
         writes |= instruction.find(&["atom", "red"]).is_some();
     }
     ensure!(writes || !case.method.contended, "it has no atomic");

@@ -1,11 +1,11 @@
-//! `AppendBuffer`, whose lanes claim their slots together.
+//! Tests `AppendBuffer`, in which the lanes of a warp reserve their slots together.
 
 use super::{Suite, U32, U64};
 use crate::machine::{Launch, Machine, Memory, Module};
 use anyhow::{Context, Result, ensure};
 
-/// Each thread pushes its number, and then asks for 0 to 3 more slots of it. It reports the first
-/// slot of each request, or `u64::MAX` if that was refused.
+/// Each thread pushes its own number, and then reserves 0 to 3 more slots and fills them with that
+/// number. It reports the first slot of each request, or `u64::MAX` if the request was refused.
 const KERNEL: &str = r#"
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn append(slots: *mut u32, capacity: usize, state: *mut AppendState, out: *mut [usize; 2]) {
@@ -35,20 +35,20 @@ fn run(module: &Module, launch: Launch, capacity: usize) -> Result<()> {
     let out = machine.output(U64, 2 * launch.threads());
     machine.run("append", &[slots.address, capacity as u64, state.address, out.address])?;
 
-    let (mut claimed, mut requested) = (vec![EMPTY; capacity], 0);
+    let (mut owners, mut requested) = (vec![EMPTY; capacity], 0);
     for (thread, &[first, second]) in (0..).zip(machine.values(out).as_chunks().0) {
         ensure!(first < second || second == REFUSED, "thread {thread} got {first}, then {second}");
         for (start, count) in [(first, 1), (second, thread % 4)] {
             requested += count;
             for slot in (start..start + count).filter(|_| start != REFUSED) {
-                let owner = claimed.get_mut(slot as usize).context("a slot is past the end")?;
+                let owner = owners.get_mut(slot as usize).context("a slot is past the end")?;
                 ensure!(std::mem::replace(owner, thread) == EMPTY, "two threads got slot {slot}");
             }
         }
     }
-    ensure!(machine.values(slots) == claimed, "the slots do not hold what their owners wrote");
-    let len = claimed.iter().filter(|&&owner| owner != EMPTY).count();
-    ensure!(!claimed[..len].contains(&EMPTY), "there is a gap");
+    ensure!(machine.values(slots) == owners, "the slots do not hold what their owners wrote");
+    let len = owners.iter().filter(|&&owner| owner != EMPTY).count();
+    ensure!(!owners[..len].contains(&EMPTY), "there is a gap");
     ensure!(len + 3 > capacity.min(requested as usize), "only {len} slots were given");
     ensure!(machine.values(state)[0] == requested, "the count of requests is wrong");
     Ok(())

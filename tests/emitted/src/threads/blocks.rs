@@ -1,4 +1,4 @@
-//! An item's barriers and shared arrays, and what safe code gets for misusing any collective.
+//! Tests `Item`'s barriers and shared arrays, and what happens when safe code misuses a collective.
 
 use super::{Suite, U32};
 use crate::machine::{Fault, Launch, Machine};
@@ -22,7 +22,7 @@ unsafe extern "ptx-kernel" fn votes(out: *mut [u32; 8]) {
     }
 }
 
-/// Nothing holds a thread after it has read, so the next round's set-up has to wait for it.
+/// No barrier follows the final reads, so the next round's set-up must itself wait for them.
 #[inline(always)]
 unsafe fn tally(item: Item, a: &Cells<u32>, b: &Cells<u32>, bytes: &Cells<u8>, quads: &[DeviceCell<Quad>]) -> [u32; 5] {
     let (me, threads) = (item.local_index() as usize, item.range().block_len() as usize);
@@ -69,10 +69,10 @@ fn pair(item: Item, f: &dyn Fn()) {
 }
 "#;
 
-/// What the arrays of `dynamic_arrays` take, with the padding that aligns them.
+/// The size of the arrays in `dynamic_arrays`, with the padding that aligns them.
 const DYNAMIC_BYTES: u32 = 200 + 4 + 4 + 72 * 16 + 200;
 
-/// In each of these, `odd` is true of one thread.
+/// Each misuse, and the fault that it must cause. `odd` is true in exactly one thread.
 const MISUSES: &[(&str, Fault)] = &[
     ("if !odd { pair(item, &|| ()) }", Fault::Panics),
     (
@@ -159,7 +159,8 @@ fn dynamic_arrays_never_overlap_and_are_set_up_on_each_call() -> Result<()> {
 fn misuse_panics_or_hangs_and_does_nothing_undefined() -> Result<()> {
     SUITE.check(|module, target| {
         for (nth, &(text, fault)) in MISUSES.iter().enumerate() {
-            // The first thread keeps the guard word, so it is a case of its own.
+            // The first thread writes the guard word, so test both it and another as the odd
+            // thread.
             for (schedule, who) in target.schedules().zip([0, 37].into_iter().cycle()) {
                 let launch = Launch { schedule, dynamic_shared: 64, ..Launch::new(1, 40) };
                 let result = Machine::new(module, launch).run(&format!("misuse_{nth}"), &[who]);

@@ -1,4 +1,4 @@
-//! The calls that a [`crowd`](super::crowd) makes.
+//! The calls that threads make in a [`Contention`](super::contention::Contention) test.
 
 use crate::case::{Method, Op, Type};
 use crate::matrix::reference::{Input, new_value};
@@ -12,17 +12,18 @@ pub struct Call {
     pub text: &'static str,
     pub space: &'static str,
     pub operands: Operands,
-    /// How many adjacent cells it adds to. Every second one gets `x` twice.
+    /// How many adjacent cells the call adds to. Every second cell gets `2 * x`.
     pub width: usize,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Operands {
-    /// Their sums neither wrap nor round, in any grouping.
+    /// Values whose sums neither wrap nor round, however they are grouped.
     Ordinary,
-    /// So too, but the `f32` instruction would flush them.
+    /// Subnormals, whose sums are exact too, but which the `f32` instruction would flush to zero.
     Subnormal,
-    /// Under 2^-101, and their sums round, so only a serial order gives the right results.
+    /// Values under 2^-101 whose sums round, so only adding them one by one gives the right
+    /// results.
     Tiny,
 }
 
@@ -60,7 +61,7 @@ impl Call {
             (Operands::Subnormal, _) => count,
             (Operands::Tiny, _) => format.encode(1e-31 * (0.5 + random.f64())),
             (_, Op::Add | Op::Sub) if format.is_float() => format.encode(count as f64),
-            // Each 32-bit word of a wide value takes a shuffle of its own.
+            // Make every 32-bit word of a wide value nonzero, as each word is shuffled separately.
             (_, Op::Add | Op::Sub) => format.wrap(count * 0x4_0000_0003_0000_0002_0000_0001),
             _ if format.is_float() => format.encode(random.i32(-999..999).into()),
             (_, Op::Or) => format.wrap(1 << random.u32(..format.bits)),

@@ -1,8 +1,8 @@
-//! The C++ header's PTX, from nvcc.
+//! Runs the PTX that nvcc generates from the C++ header.
 
 use super::calls::Call;
 use super::calls::Operands::{Ordinary, Subnormal, Tiny};
-use super::crowd::{CELLS, Crowd};
+use super::contention::{CELLS, Contention};
 use super::merging::check_tiny_adds_merge;
 use super::{U32, U64};
 use crate::case::Op::{Add, Max, Min, Or, Sub, Swap, Xor};
@@ -34,7 +34,7 @@ const CALLS: &[Call] = &[
     Call::new("u32", Or, "cell.fetch_or(x)"),
     Call::new("u64", Xor, "cell.fetch_xor(x)"),
     Call::new("f64", Swap, "cell.exchange(x)"),
-    Call::new("u32", Add, "add_by_exchange(cell, x)"),
+    Call::new("u32", Add, "add_by_cas(cell, x)"),
 ];
 
 const PRELUDE: &str = r#"
@@ -43,7 +43,7 @@ using namespace device_atomic;
 using u32 = unsigned; using u64 = unsigned long long; using i32 = int; using i64 = long long;
 using f32 = float; using f64 = double;
 
-__device__ u32 add_by_exchange(ref<u32, scope::device> cell, u32 x) {
+__device__ u32 add_by_cas(ref<u32, scope::device> cell, u32 x) {
     u32 old = 0;
     while (!cell.compare_exchange_strong(old, old + x)) {}
     return old;
@@ -91,8 +91,8 @@ fn check(check: impl Fn(&Module, u32, Call) -> Result<()>) -> Result<()> {
 #[test]
 fn results_fit_a_serial_order_in_every_space() -> Result<()> {
     check(|module, sm, call| {
-        Crowd::several(call, sm, 20).try_for_each(|crowd| {
-            crowd.check(module, call, |outcome| {
+        Contention::several(call, sm, 20).try_for_each(|contention| {
+            contention.check(module, call, |outcome| {
                 outcome.fits_a_serial_order()?;
                 outcome.fits_each_threads_own_order()
             })
@@ -108,10 +108,10 @@ fn tiny_float_adds_merge() -> Result<()> {
     })
 }
 
-/// Another lane may make the exchange, and then only a lane's own fences can order its accesses.
+/// Another lane may do the compare-exchange, so only a lane's own fences can order its accesses.
 #[test]
 fn an_ordered_tiny_add_is_between_fences() -> Result<()> {
-    let alone = Crowd { launch: Launch::ONE_THREAD, ..Crowd::HOT };
+    let alone = Contention { launch: Launch::ONE_THREAD, ..Contention::HOT };
     check(|module, _, call| match call.operands {
         Tiny => alone.check(module, call, |outcome| {
             let is_fence = |text: &&str| text.starts_with("fence");

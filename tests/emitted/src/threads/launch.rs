@@ -14,7 +14,7 @@ unsafe extern "ptx-kernel" fn ids(out: *mut [[u64; 3]; 6]) {
     *out.add(thread()) = [grid, block, block_id, local_id, item.global_id(), strides];
 }
 
-/// Three times, each thread takes the value of the thread a third of the block on.
+/// Three times, each thread takes the value of the thread about a third of a block after it.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn rotate(values: *mut u32) {
     let (cells, me) = (launch::shared::<u32>(), launch::Item::current().local_index() as usize);
@@ -28,7 +28,7 @@ unsafe extern "ptx-kernel" fn rotate(values: *mut u32) {
     }
 }
 
-/// The compiler may not move, or keep in a register, a plain access across the barrier.
+/// The compiler must not move a plain access across the barrier, or reuse an earlier load after it.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn plain(word: *mut u32, out: *mut [u32; 2]) {
     let before = *word;
@@ -59,7 +59,7 @@ fn ids([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> + Clo
 }
 
 #[test]
-fn a_thread_knows_its_place() -> Result<()> {
+fn each_thread_gets_the_right_ids_and_strides() -> Result<()> {
     let (grid, block) = ([2, 3, 4], [5, 2, 3]);
     let launch = Launch { grid, block, ..Launch::ONE_THREAD };
     let mut expected = Vec::new();
@@ -88,10 +88,10 @@ fn a_thread_knows_its_place() -> Result<()> {
 }
 
 #[test]
-fn a_block_trades_values_through_shared_memory() -> Result<()> {
+fn a_block_passes_values_through_shared_memory() -> Result<()> {
     SUITE.check(|module, target| {
         for schedule in target.schedules() {
-            // The three spare bytes make no cell.
+            // The last three bytes are too few for a cell, so there are 72 cells.
             let launch = Launch { schedule, dynamic_shared: 4 * 72 + 3, ..Launch::new(2, 72) };
             let mut machine = Machine::new(module, launch);
             let values = machine.buffer(Memory::Global, U32, 0..144);

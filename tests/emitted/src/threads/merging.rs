@@ -2,7 +2,7 @@
 
 use super::calls::Call;
 use super::calls::Operands::{Ordinary, Subnormal, Tiny};
-use super::crowd::{CELLS, Crowd, Picks};
+use super::contention::{CELLS, Contention, Picks};
 use super::{Suite, U32};
 use crate::case::Op::{Add, Max, Min, Or, Sub, Xor};
 use crate::machine::{Launch, Machine, Memory, Module, Schedule};
@@ -142,8 +142,8 @@ static SUITE: Suite = Suite::new("merging", source);
 fn results_fit_a_serial_order_and_each_threads_own() -> Result<()> {
     SUITE.check(|module, target| {
         for call in calls(target.build) {
-            for crowd in Crowd::several(call, target.build.sm, target.seeds) {
-                crowd.check(module, call, |outcome| {
+            for contention in Contention::several(call, target.build.sm, target.seeds) {
+                contention.check(module, call, |outcome| {
                     outcome.fits_a_serial_order()?;
                     outcome.fits_each_threads_own_order()
                 })?;
@@ -170,8 +170,8 @@ fn a_later_store_is_not_overwritten_by_the_threads_own_add() -> Result<()> {
 #[test]
 fn lanes_that_do_different_things_stay_apart() -> Result<()> {
     SUITE.check(|module, target| {
-        for crowd in Crowd::several(MIXED, target.build.sm, target.seeds) {
-            crowd.check(module, MIXED, |outcome| outcome.fits_a_serial_order())?;
+        for contention in Contention::several(MIXED, target.build.sm, target.seeds) {
+            contention.check(module, MIXED, |outcome| outcome.fits_a_serial_order())?;
         }
         let mut machine = Machine::new(module, Launch::new(1, 32));
         let cell = machine.buffer(Memory::Global, U32, [0]);
@@ -190,13 +190,14 @@ fn lanes_that_do_different_things_stay_apart() -> Result<()> {
 #[test]
 fn a_warp_makes_one_atomic_for_each_cell() -> Result<()> {
     // 40 threads in runs of 7 put the whole warp on four cells, and the partial one on two.
-    let crowd = Crowd { launch: Launch::new(1, 40), picks: Picks::Runs, ..Crowd::HOT };
+    let contention =
+        Contention { launch: Launch::new(1, 40), picks: Picks::Runs, ..Contention::HOT };
     SUITE.check(|module, target| {
         for call in calls(target.build).filter(|call| call.operands == Ordinary) {
             let memory = if call.space == "Shared" { Memory::Shared } else { Memory::Global };
             // A narrow cell's exchange can fail on the other cells of its word.
             let limit = 6 * call.width * 32_u32.div_ceil(call.format().bits) as usize;
-            Crowd { memory, ..crowd }.check(module, call, |outcome| {
+            Contention { memory, ..contention }.check(module, call, |outcome| {
                 ensure!(outcome.count(&["atom", "red"]) <= limit, "it ran {:?}", outcome.trace);
                 Ok(())
             })?;
@@ -207,8 +208,9 @@ fn a_warp_makes_one_atomic_for_each_cell() -> Result<()> {
 
 /// Four warps in step on one cell. If each lane made its own exchanges, there would be thousands.
 pub fn check_tiny_adds_merge(module: &Module, call: Call) -> Result<()> {
-    let crowd = Crowd { launch: Launch::new(2, 64), ..Crowd::HOT }.in_schedule(Schedule::InStep);
-    crowd.check(module, call, |outcome| {
+    let contention =
+        Contention { launch: Launch::new(2, 64), ..Contention::HOT }.in_schedule(Schedule::InStep);
+    contention.check(module, call, |outcome| {
         let exchanges = outcome.count(&["cas"]);
         ensure!((1..=16).contains(&exchanges), "128 lanes made {exchanges} exchanges");
         outcome.fits_a_serial_order()

@@ -3,7 +3,7 @@
 mod append;
 mod blocks;
 mod calls;
-mod crowd;
+mod contention;
 mod header;
 mod launch;
 mod merging;
@@ -32,8 +32,9 @@ impl Target {
     const SM_70: Build = Build::sm(70);
     const SM_90: Build = Build::sm(90).ptx(84);
 
-    /// Unoptimized code takes a hundred times the steps. It also shares one copy of each asm block
-    /// among its callers, so lanes meet there that are doing different things.
+    /// Unoptimized code takes a hundred times as many steps, so it gets one seed. It is worth
+    /// testing because all callers share one copy of each asm block, where lanes that are doing
+    /// different operations can converge.
     const ALL: [Self; 6] = [
         Self { build: Self::SM_90, seeds: 12 },
         Self { build: Self::SM_70, seeds: 12 },
@@ -47,7 +48,8 @@ impl Target {
         Schedule::several(self.seeds)
     }
 
-    /// Each schedule on two blocks, whose shapes take turns. Most end in a partial warp.
+    /// One launch of two blocks for each schedule, cycling through block shapes. Most shapes end in
+    /// a partial warp.
     fn launches(self) -> impl Iterator<Item = Launch> {
         let shapes =
             [[2, 3, 6], [23, 1, 1], [1, 1, 1], [9, 5, 1], [8, 8, 1], [33, 1, 1], [4, 9, 2]];

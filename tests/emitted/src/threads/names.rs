@@ -5,10 +5,10 @@ use crate::machine::{Launch, Machine, Module};
 use crate::scratch;
 use anyhow::{Result, ensure};
 
-/// Each name in the asm becomes a static, with and without its prefixes. A static's address can
-/// reach any asm block in the kernel that uses it.
+/// Declares a static for each name in the asm, with and without its prefixes, and adds to each. A
+/// static's name can end up as an operand of any asm block in a kernel that uses the static.
 #[test]
-fn statics_named_like_the_asm_assemble_and_count() -> Result<()> {
+fn statics_named_like_asm_labels_assemble_and_work() -> Result<()> {
     let build = Target::SM_90;
     let text =
         std::fs::read_to_string(scratch::compile("merging", build, &merging::source(build))?)?;

@@ -27,7 +27,7 @@ unsafe extern "ptx-kernel" fn lanes(words: *const DeviceCell<u32>, out: *mut [u6
 }
 "#;
 
-/// A thread's record is two operands, and then the results.
+/// The kernel for one type. Each thread's record holds two operands, and then the results.
 fn kernel(ty: &str) -> String {
     let arithmetic = "for (slot, round) in record[3..].iter_mut().zip(0..) {
         *slot = in_both_arms(|| match round {
@@ -63,10 +63,10 @@ fn warps(launch: Launch) -> impl Iterator<Item = std::ops::Range<usize>> {
 }
 
 #[test]
-fn lanes_know_their_warp_and_vote_and_wait() -> Result<()> {
+fn lane_ids_ballot_and_sync_are_right() -> Result<()> {
     SUITE.check(|module, target| {
         let syncs = module.reached_from(module.function("lanes")?);
-        // A vote would hold the lanes too, but orders no memory on a GPU.
+        // A vote would also make the lanes wait, but on a GPU it does not order memory.
         ensure!(syncs.iter().flat_map(|it| it.mnemonics()).any(|it| it.text == "bar.warp.sync"));
         for launch in target.launches() {
             let mut machine = Machine::new(module, launch);
@@ -97,7 +97,7 @@ fn check_values(
     random: &mut fastrand::Rng,
 ) -> Result<()> {
     let format = Type(ty).format();
-    // Float sums are exact, so any order of adding gives the same. Only min and max meet NaNs.
+    // The float sums are exact, so the order of adding does not matter. Only min and max get NaNs.
     let mut value = |may_be_nan: bool| match format.is_float() {
         true if may_be_nan && random.u8(..4) == 0 => format.encode(f64::NAN),
         true => format.encode(random.i32(-60..60).into()),

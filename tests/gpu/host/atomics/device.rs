@@ -9,10 +9,10 @@ use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 use std::time::Duration;
 use std::{ptr, thread};
 
-/// No kernel comes near this, even under compute-sanitizer.
+/// A kernel that runs for this long has hung. None comes near it, even under compute-sanitizer.
 const HANG: Duration = Duration::from_secs(60);
 
-/// One build of the kernels. The first launch has the driver compile it.
+/// One build of the kernels. The driver compiles it at the first launch.
 pub struct Device {
     pub build: Build,
     gpu: Option<&'static Gpu>,
@@ -74,7 +74,7 @@ impl Device {
         module.as_ref().map_err(|error| anyhow!("{error:#}"))
     }
 
-    /// Runs a kernel to its end, with the GPU to itself.
+    /// Runs a kernel and waits for it to end. No other test uses the GPU meanwhile.
     ///
     /// # Safety
     ///
@@ -82,7 +82,8 @@ impl Device {
     pub unsafe fn run(&self, kernel: &str, shape: Shape, arguments: &[u64]) -> Result<()> {
         let gpu = self.gpu()?;
         let name = format!("`{kernel}` of {}", self.build.label);
-        // Loading takes a turn too. It may stall the driver, and so look like a hung kernel.
+        // Hold the lock while loading too: a load may stall the driver, which would make another
+        // test's kernel look hung.
         static TURN: Mutex<()> = Mutex::new(());
         let _turn = TURN.lock().unwrap_or_else(PoisonError::into_inner);
         gpu.stream.context().bind_to_thread()?;
@@ -112,7 +113,8 @@ impl Device {
             arguments.iter().map(|argument| ptr::from_ref(argument).cast_mut().cast()).collect();
 
         let _watchdog = watchdog(format!("{name}, in {shape:?},"));
-        // SAFETY: the caller's promise. cudarc's own launcher knows no clusters.
+        // SAFETY: the caller guarantees the shape and arguments. This calls the driver directly,
+        // because cudarc's launcher does not support clusters.
         unsafe {
             let (function, extra) = (function.cu_function(), ptr::null_mut());
             sys::cuLaunchKernelEx(&config, function, arguments.as_mut_ptr(), extra)
@@ -124,11 +126,12 @@ impl Device {
 }
 
 /// The driver cannot size the stack of a kernel that recurses, and unoptimized frames are large.
-pub fn deepen_stacks(gpu: &Gpu) -> Result<()> {
+pub fn enlarge_stacks(gpu: &Gpu) -> Result<()> {
     Ok(gpu.stream.context().set_limit(sys::CUlimit::CU_LIMIT_STACK_SIZE, 8 << 10)?)
 }
 
-/// Ends the process unless the result is dropped in time. Nothing less stops a kernel.
+/// Ends the process unless the returned guard is dropped within [`HANG`]. There is no other way to
+/// stop a running kernel.
 fn watchdog(kernel: String) -> impl Sized {
     let (alive, watch) = mpsc::channel::<()>();
     thread::spawn(move || {
@@ -144,7 +147,7 @@ fn watchdog(kernel: String) -> impl Sized {
 #[repr(transparent)]
 struct Raw<T>(T);
 
-// SAFETY: the kernels are built from the same types, and those that cross have a fixed layout.
+// SAFETY: the kernels use the same types, and all that are copied to them have a fixed layout.
 unsafe impl<T: Copy> DeviceRepr for Raw<T> {}
 
 // SAFETY: that is what `Zeroable` means.

@@ -1,4 +1,4 @@
-//! The GPU tests. It takes libtest's arguments, and a seed in `GPU_TESTS_SEED`.
+//! The GPU tests. The program takes libtest's arguments, and a seed in `GPU_TESTS_SEED`.
 
 mod cases;
 mod device;
@@ -25,7 +25,7 @@ fn main() -> Result<ExitCode> {
         Some(gpu) => eprintln!("Testing on {} (sm_{}), with seed {seed}.", gpu.name, gpu.sm),
         None => eprintln!("There is no GPU, so the tests that need one are ignored."),
     }
-    gpu.map(device::deepen_stacks).transpose()?;
+    gpu.map(device::enlarge_stacks).transpose()?;
     let builds = harness::builds(env!("CARGO_BIN_NAME"))?;
     let devices = builds.into_iter().map(|build| Device::new(build, gpu));
     let mut suite = Suite { devices: devices.collect::<Vec<_>>().leak(), trials: Vec::new() };

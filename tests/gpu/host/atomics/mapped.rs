@@ -14,7 +14,7 @@ impl Mapped {
     pub fn new<T: Copy>(device: &Device, values: &[T]) -> Result<Self> {
         device.gpu()?.stream.context().bind_to_thread()?;
         let mut on_gpu = 0;
-        // SAFETY: the allocation has room for the values, and starts a page.
+        // SAFETY: the allocation has room for the values, and is page-aligned.
         let mapped = unsafe {
             let flags = sys::CU_MEMHOSTALLOC_DEVICEMAP;
             let mapped = Self(result::malloc_host(size_of_val(values), flags)?);
@@ -33,13 +33,13 @@ impl Mapped {
 
 impl Drop for Mapped {
     fn drop(&mut self) {
-        // SAFETY: `malloc_host` made it. A context that has failed frees nothing, which is harmless.
+        // SAFETY: `malloc_host` allocated it. The call fails if the context has, which is harmless.
         let _ = unsafe { result::free_host(self.0) };
     }
 }
 
-/// Runs `host` on a thread of its own while `launch` runs a kernel: a thread that calls the driver
-/// may be blocked until the kernel ends. `host` is given a way to ask whether to go on.
+/// Runs `host` on its own thread while `launch` runs a kernel, because a thread that calls the
+/// driver may block until the kernel ends. `host` gets a function that says whether to keep going.
 pub fn beside<R: Send>(
     launch: impl FnOnce() -> Result<()>,
     host: impl FnOnce(&dyn Fn() -> bool) -> R + Send,
@@ -47,7 +47,7 @@ pub fn beside<R: Send>(
     let ended = AtomicBool::new(false);
     thread::scope(|threads| {
         let host = threads.spawn(|| {
-            // One more yes after the end, so that a poll sees the kernel's last write.
+            // Return true once more after the kernel ends, so that a poll sees its last write.
             let going = std::cell::Cell::new(true);
             host(&|| going.replace(!ended.load(Ordering::Acquire)))
         });

@@ -17,7 +17,8 @@ impl Suite {
         self.trials.push(Trial::test(format!("host::{name}"), || test().map_err(failure)));
     }
 
-    /// Adds a test for each of the `builds`. Without a GPU for it, it is reported as ignored.
+    /// Adds a test for each build that `builds` accepts. If no GPU can run a build, its test is
+    /// reported as ignored.
     pub fn on_gpu(
         &mut self,
         name: &str,
@@ -45,7 +46,7 @@ pub enum Verdict {
     Passed,
     /// It passed, with counts for the report.
     Counted(String),
-    /// The card lacks what it needs.
+    /// The GPU lacks a feature that the test needs.
     Skipped(String),
 }
 

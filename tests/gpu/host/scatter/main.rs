@@ -1,4 +1,5 @@
-//! Compares each scatter with plain updates on one thread: on CPU threads, and in every GPU build.
+//! Checks that each scatter gives the same result as plain updates on one thread. It runs on CPU
+//! threads, and in every GPU build.
 
 mod runner;
 mod streams;
@@ -19,7 +20,8 @@ const PROGRAM: &str = env!("CARGO_BIN_NAME");
 /// The control: a float add whose result depends on its order.
 const CONTROL: &str = "rough_f32";
 
-/// A trap ruins the process's CUDA context, so a child makes the misuse that this variable names.
+/// A trap ruins the process's CUDA context, so each misuse runs in a child process. This variable
+/// tells the child which one to run.
 const MISUSE: &str = "SCATTER_TESTS_MISUSE";
 
 fn agrees(runner: &Runner, subject: &Subject) -> Result<()> {
@@ -33,7 +35,8 @@ fn agrees(runner: &Runner, subject: &Subject) -> Result<()> {
     Ok(())
 }
 
-/// A sum has one thread's bits in every run and shape, with or without a scatter. The control must not.
+/// A reproducible sum must give the same bits as a single thread in every run and shape, with or
+/// without a scatter. The control's bits must vary.
 fn repeats(runner: &Runner, subject: &Subject) -> Result<()> {
     let stream = streams::skewed(600, runner.updates());
     let mut results = HashSet::from([runner::serial(subject, &stream)]);
@@ -46,7 +49,7 @@ fn repeats(runner: &Runner, subject: &Subject) -> Result<()> {
     Ok(())
 }
 
-/// In the child. Succeeds only if the launch fails.
+/// Runs one misuse, in the child process. Succeeds only if the kernel traps.
 fn misuse(kind: &str) -> Result<()> {
     let gpu = Arc::new(Gpu::open()?.context("there is no GPU")?);
     let (module, range) = (gpu.load(PROGRAM)?, NdRange::covering(64, 64)?);
@@ -58,7 +61,7 @@ fn misuse(kind: &str) -> Result<()> {
         let (kernel, cells) = (module.load_function("misuse")?, gpu.upload(&[0_u32; 4])?);
         let (config, end_early) =
             (harness::config([1; 3], range.block(), 0), kind == "ended_threads");
-        // SAFETY: the kernel takes these.
+        // SAFETY: the arguments are the kernel's.
         unsafe { launch!(gpu, &kernel, config, &cells, &u32::from(end_early)) }?;
         gpu.download(&cells).map(drop)
     };

@@ -1,4 +1,4 @@
-//! Running a subject, and reading its cells.
+//! Runs a subject on CPU threads or on a GPU, and reads back its cells.
 
 use crate::streams::Stream;
 use anyhow::{Result, ensure};
@@ -23,7 +23,7 @@ pub enum Way {
 }
 
 impl Runner {
-    /// How long a stream is.
+    /// The number of updates in a stream.
     pub fn updates(&self) -> u32 {
         if let Self::Threads = self { 20_000 } else { 100_000 }
     }
@@ -44,7 +44,7 @@ impl Runner {
         shapes.map(|(grid, block)| NdRange::from_grid(grid, block).expect("the shape is valid"))
     }
 
-    /// What the cells hold afterwards.
+    /// Runs the updates of `stream`, and returns what the cells hold afterwards.
     pub fn run(
         &self,
         subject: &Subject,
@@ -52,7 +52,7 @@ impl Runner {
         range: NdRange,
         stream: &Stream,
     ) -> Result<Vec<u128>> {
-        // A word more, so that a write past the end shows.
+        // One extra word reveals a write past the end.
         let words = (subject.bytes * stream.cells).div_ceil(16) + 1;
         let mut cells = vec![u128::from_ne_bytes([subject.fill; 16]); words];
         match self {
@@ -78,7 +78,7 @@ impl Runner {
                 let width = width.min(kernel.max_threads_per_block()?.try_into()?);
                 let config = harness::config(range.grid(), [width, height, depth], 0);
                 let is_plain = u32::from(way == Way::Plain);
-                // SAFETY: the kernel takes these, and the buffers have these lengths.
+                // SAFETY: the arguments are the kernel's, and the buffers have these lengths.
                 unsafe {
                     launch!(
                         gpu,
@@ -95,7 +95,8 @@ impl Runner {
                 if subject.name.starts_with("exact") {
                     let kernel = module.load_function(&format!("round_{}", subject.name))?;
                     let rounded = gpu.stream.alloc_zeros::<u128>(stream.cells)?;
-                    // SAFETY: the kernel takes these, and both buffers have an element for each cell.
+                    // SAFETY: the arguments are the kernel's, and both buffers have one element a
+                    // cell.
                     unsafe { launch!(gpu, &kernel, config, &buffer, &stream.cells, &rounded) }?;
                     let on_host = values(subject, cells.clone(), stream.cells);
                     ensure!(gpu.download(&rounded)? == on_host, "the GPU rounds a sum differently");
@@ -112,7 +113,8 @@ pub fn serial(subject: &Subject, stream: &Stream) -> Vec<u128> {
     Runner::Threads.run(subject, Way::Plain, one, stream).expect("only a GPU can fail")
 }
 
-/// The buffer itself, but of exact sums only their values: where a carry went depends on the order.
+/// The cells in a form that can be compared. Exact sums are rounded to their values, because where
+/// their carries are stored depends on the order of the adds.
 fn values(subject: &Subject, mut cells: Vec<u128>, len: usize) -> Vec<u128> {
     let start = cells.as_mut_ptr().cast();
     // SAFETY: the buffer holds `len` cells of the subject's type.

@@ -1,4 +1,4 @@
-//! Streams of updates that reach each strategy.
+//! Streams of updates that exercise each of the scatter's strategies.
 
 use fastrand::Rng;
 use gpu_tests::scatter::subjects::{SKIP, Update};
@@ -19,7 +19,8 @@ pub fn skewed(cells: u32, len: u32) -> Stream {
     stream("skewed", cells, len, |_, rng| f64::from(cells + 1).powf(rng.f64()) as u32 - 1)
 }
 
-/// The numbers of cells give 32 copies, a few, one that just fits, and a table.
+/// The numbers of cells are chosen so that a block's shared memory holds 32 copies of the cells, a
+/// few copies, exactly one copy, and a hash table.
 pub fn all(len: u32) -> impl Iterator<Item = Stream> {
     [1, 201, 4096, 4097].into_iter().flat_map(move |cells| {
         let scramble = move |run: u32| run.wrapping_mul(0x9e37_79b9) % cells;

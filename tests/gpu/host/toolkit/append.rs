@@ -24,8 +24,8 @@ struct Wave {
 
 const THREES: Wave = Wave { requests: 64, count: 3, spread: 1 };
 
-/// Launches each wave on one buffer. Checks that only requests of the first were accepted, that
-/// each has all its slots side by side, and that nothing else was written.
+/// Launches each wave on the same buffer. Checks that only requests from the first wave were
+/// accepted, that each request's slots are adjacent, and that nothing else was written.
 fn run(rig: &Rig, range: NdRange, capacity: usize, waves: &[Wave]) -> Result<AppendState> {
     let (gpu, kernel, config) = (&rig.gpu, rig.kernel("append")?, config(range));
     let mut slots = gpu.upload(&vec![GUARD; 2 * (capacity + 64)])?;
@@ -46,7 +46,7 @@ fn run(rig: &Rig, range: NdRange, capacity: usize, waves: &[Wave]) -> Result<App
     let slots = gpu.download(&slots)?;
     let (written, rest) = slots.as_chunks::<2>().0.split_at(state.len());
     assert!(rest.iter().all(|&slot| slot == [GUARD; 2]), "a write is past the length");
-    assert!((0..).zip(written).all(|(at, slot)| slot[1] == at), "a slot is not where it was said");
+    assert!((0..).zip(written).all(|(at, slot)| slot[1] == at), "a request got the wrong index");
     let mut seen = HashSet::new();
     for group in written.chunk_by(|a, b| a[0] == b[0]) {
         let id = group[0][0] as usize;
@@ -64,10 +64,10 @@ fn three_of_64_fit(rig: &Rig) -> Result<()> {
 fn refused_requests_do_not_wrap(rig: &Rig) -> Result<()> {
     let range = NdRange::covering(1 << 16, 256)?;
     let pushes = Wave { count: 1, ..THREES };
-    // This brings the requests to exactly 2^32.
+    // The second wave brings the number of requested slots to exactly 2^32.
     let state = run(rig, range, 10, &[THREES, Wave { count: (1 << 26) - 3, ..THREES }, pushes])?;
     assert_eq!((state.len(), state.requested()), (9, (1 << 32) + 64));
-    // Each of these counts as 2^40 + 1, so together they pass 2^64.
+    // Each of these requests counts as 2^40 + 1 slots, so their total passes 2^64.
     let huge = Wave { requests: 1 << 24, count: usize::MAX, spread: 1 };
     let state = run(rig, range, 10, &[THREES, huge, pushes])?;
     assert_eq!((state.len(), state.requested() >> 62), (9, 1));
@@ -75,7 +75,7 @@ fn refused_requests_do_not_wrap(rig: &Rig) -> Result<()> {
 }
 
 fn mixed_requests(rig: &Rig) -> Result<()> {
-    // They are for 0 to 4 slots: 2 on average.
+    // The requests are for 0 to 4 slots, and 2 on average.
     let wave = Wave { requests: 20_000, count: 0, spread: 5 };
     for range in shapes() {
         let state = run(rig, range, 40_000, &[wave])?;

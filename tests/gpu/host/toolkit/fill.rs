@@ -15,10 +15,10 @@ pub const TESTS: &[Test] = &[
 
 const GUARD: u8 = 0xff;
 
-/// The guard bytes on each side. Like a CUDA allocation, they end on a cache line.
+/// The number of guard bytes on each side. It keeps offset 0 aligned like a CUDA allocation.
 const MARGIN: usize = 256;
 
-/// Fills `len` bytes at `offset`. Returns them, and the number of threads that were refused.
+/// Fills `len` bytes at `offset`. Returns those bytes, and how many threads got an error.
 fn fill(
     rig: &Rig,
     range: NdRange,

@@ -7,17 +7,17 @@ use harness::cudarc::driver::sys::CUdevice_attribute::*;
 use harness::launch;
 
 pub const TESTS: &[Test] = &[
-    ("launch::ids_are_the_hosts", ids_are_the_hosts),
+    ("launch::ids_match_the_hosts", ids_match_the_hosts),
     ("launch::strides_cover_every_index_once", strides_cover_every_index_once),
-    ("launch::limits_are_the_drivers", limits_are_the_drivers),
+    ("launch::limits_match_the_drivers", limits_match_the_drivers),
     ("launch::the_driver_refuses_the_same_sizes", the_driver_refuses_the_same_sizes),
     ("launch::a_grid_given_as_a_total_is_refused", a_grid_given_as_a_total_is_refused),
     ("launch::a_barrier_waits_for_the_block", a_barrier_waits_for_the_block),
-    ("launch::shared_memory_is_the_blocks_own", shared_memory_is_the_blocks_own),
+    ("launch::each_block_has_its_own_shared_memory", each_block_has_its_own_shared_memory),
 ];
 
-fn ids_are_the_hosts(rig @ Rig { gpu, .. }: &Rig) -> Result<()> {
-    // The error for a total of 16 in blocks of 64 suggests this one.
+fn ids_match_the_hosts(rig @ Rig { gpu, .. }: &Rig) -> Result<()> {
+    // This is the range that the error for a total of 16 in blocks of 64 suggests.
     let suggested = NdRange::new([1, 1, 1024], [1, 1, 64])?;
     for range in shapes().into_iter().chain([suggested]) {
         let expected: Vec<_> = range.items().flat_map(gpu_tests::toolkit::ids).flatten().collect();
@@ -45,7 +45,7 @@ fn strides_cover_every_index_once(rig @ Rig { gpu, .. }: &Rig) -> Result<()> {
     Ok(())
 }
 
-fn limits_are_the_drivers(rig @ Rig { gpu, .. }: &Rig) -> Result<()> {
+fn limits_match_the_drivers(rig @ Rig { gpu, .. }: &Rig) -> Result<()> {
     let read =
         |[x, y, z]: [_; 3]| anyhow::Ok([gpu.attribute(x)?, gpu.attribute(y)?, gpu.attribute(z)?]);
     let grid = read([
@@ -103,13 +103,13 @@ fn a_barrier_waits_for_the_block(rig @ Rig { gpu, .. }: &Rig) -> Result<()> {
     const THREADS: usize = 250;
     let range = NdRange::covering((BLOCKS * THREADS) as u64, THREADS as u32)?;
     let early_readers = |diverge: bool, control: bool| {
-        let mut boxes = gpu.upload(&[0u32; BLOCKS])?;
+        let mut counters = gpu.upload(&[0u32; BLOCKS])?;
         let mut results = gpu.stream.alloc_zeros::<u32>(BLOCKS * THREADS)?;
         let (kernel, [diverge, control]) =
             (rig.kernel("votes")?, [diverge, control].map(u32::from));
         // SAFETY: the arguments are the kernel's.
         unsafe {
-            launch!(gpu, &kernel, config(range), &mut boxes, &mut results, &diverge, &control)
+            launch!(gpu, &kernel, config(range), &mut counters, &mut results, &diverge, &control)
         }?;
         let early = |seen: &u32| *seen as usize != THREADS.div_ceil(3);
         anyhow::Ok(gpu.download(&results)?.into_iter().filter(early).count())
@@ -122,7 +122,7 @@ fn a_barrier_waits_for_the_block(rig @ Rig { gpu, .. }: &Rig) -> Result<()> {
     Ok(())
 }
 
-fn shared_memory_is_the_blocks_own(rig @ Rig { gpu, .. }: &Rig) -> Result<()> {
+fn each_block_has_its_own_shared_memory(rig @ Rig { gpu, .. }: &Rig) -> Result<()> {
     const BLOCKS: u32 = 1000;
     const THREADS: u32 = 210;
     let config = harness::config([BLOCKS, 1, 1], [10, 7, 3], 4 * THREADS);

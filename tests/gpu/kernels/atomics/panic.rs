@@ -1,4 +1,5 @@
-//! A panic ends its thread and leaves its message. A trap would end every other test too.
+//! A panic handler that records the message and ends only the panicking thread. A trap would ruin
+//! the CUDA context for all the other tests.
 
 use core::arch::asm;
 use core::panic::PanicInfo;

@@ -10,7 +10,7 @@ mod launch {
 
     #[allow(unused_unsafe, reason = "the barrier is safe from sm_70 on")]
     pub fn barrier() {
-        // SAFETY: the one test that splits a warp does so only from sm_70 on.
+        // SAFETY: only one test reaches a barrier with a diverged warp, and only from sm_70 on.
         unsafe { device_atomic::launch::barrier() }
     }
 }
@@ -48,11 +48,12 @@ unsafe fn report<T>(results: *mut T, value: T) {
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn ids(results: *mut [[u64; 3]; 6], count: &DeviceAtomic<u64>) {
     count_threads(count);
-    // SAFETY: the test's promise.
+    // SAFETY: the test passes buffers of the right sizes.
     unsafe { report(results, super::ids(Item::current())) };
 }
 
-/// Checks a total of `[1, 1, depth]` in blocks of `[1, 1, 64]`. Gives the grid, or the error's numbers.
+/// Calls `NdRange::new` for a total of `[1, 1, depth]` in blocks of `[1, 1, 64]`. Reports the grid,
+/// or the numbers in the error.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn check_range(depth: u64, results: *mut [u64; 3]) {
     let numbers = match NdRange::new([1, 1, depth], [1, 1, 64]) {
@@ -62,33 +63,33 @@ unsafe extern "ptx-kernel" fn check_range(depth: u64, results: *mut [u64; 3]) {
         }
         Err(_) => [0; 3],
     };
-    // SAFETY: the test's promise.
+    // SAFETY: the test passes buffers of the right sizes.
     unsafe { report(results, numbers) };
 }
 
 /// Adds 1 to each cell for a visit by the grid, and 100 for a visit by a block.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn strides(visits: *mut u32, len: usize) {
-    // SAFETY: the test's promise.
+    // SAFETY: the test passes buffers of the right sizes.
     let visits: &[DeviceAtomic<u32>] = unsafe { DeviceAtomic::from_raw_parts(visits, len) };
     Item::current().grid_stride(len).for_each(|index| visits[index].store_add(1, Relaxed));
     Item::current().block_stride(len).for_each(|index| visits[index].store_add(100, Relaxed));
 }
 
-/// Every third thread votes. With `diverge`, the others reach the barrier by a path of their own.
-/// The control has no barrier.
+/// Every third thread votes. With `diverge`, the other threads reach the barrier by a different
+/// path. The control has no barrier.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn votes(
-    boxes: *mut u32,
+    counters: *mut u32,
     results: *mut u32,
     diverge: u32,
     control: u32,
 ) {
     let item = Item::current();
     let vote = item.local_index().is_multiple_of(3);
-    // SAFETY: the test passes one box for each block.
+    // SAFETY: the test passes one counter for each block.
     let votes =
-        unsafe { &DeviceAtomic::from_raw_parts(boxes.add(item.block_id()[0] as usize), 1)[0] };
+        unsafe { &DeviceAtomic::from_raw_parts(counters.add(item.block_id()[0] as usize), 1)[0] };
     let seen = if control != 0 {
         votes.store_add(vote.into(), Relaxed);
         votes.load(Relaxed)
@@ -98,13 +99,13 @@ unsafe extern "ptx-kernel" fn votes(
     } else {
         count_votes(votes, vote)
     };
-    // SAFETY: the test's promise.
+    // SAFETY: the test passes buffers of the right sizes.
     unsafe { report(results, seen) };
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn mirrors(results: *mut u32) {
-    // SAFETY: the test's promise.
+    // SAFETY: the test passes buffers of the right sizes.
     unsafe { report(results, mirror(Item::current().index() as u32)) };
 }
 
@@ -114,9 +115,9 @@ unsafe extern "ptx-kernel" fn shared_lengths(results: *mut [usize; 2]) {
     unsafe { report(results, [launch::shared::<u32>().len(), launch::shared::<f64>().len()]) };
 }
 
-/// Fills, and counts the threads that are refused.
+/// Calls `fill_grid`, and counts the threads for which it returns an error.
 unsafe fn fill<T: Copy>(dst: *mut T, len: usize, pattern: &[T], refused: &DeviceAtomic<u64>) {
-    // SAFETY: the test's promise.
+    // SAFETY: the test passes buffers of the right sizes.
     if unsafe { fill_grid(Item::current(), dst, len, pattern) }.is_err() {
         refused.store_add(1, Relaxed);
     }
@@ -130,18 +131,18 @@ unsafe extern "ptx-kernel" fn fill_bytes(
     pattern_len: usize,
     refused: &DeviceAtomic<u64>,
 ) {
-    // SAFETY: the test's promise.
+    // SAFETY: the test passes buffers of the right sizes.
     unsafe { fill(dst, len, slice::from_raw_parts(pattern, pattern_len), refused) };
 }
 
 /// The pattern is typed, and on the thread's stack.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn fill_triples(dst: *mut f32, len: usize, refused: &DeviceAtomic<u64>) {
-    // SAFETY: the test's promise.
+    // SAFETY: the test passes buffers of the right sizes.
     unsafe { fill(dst, len, &[1.0, 2.0, len as f32], refused) };
 }
 
-/// Each thread fills a row of its own, alone.
+/// Each thread fills its own row, with no help from the others.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn fill_rows(rows: *mut u8, width: usize) {
     let index = Item::current().index() as usize;
@@ -150,8 +151,8 @@ unsafe extern "ptx-kernel" fn fill_rows(rows: *mut u8, width: usize) {
     device_atomic::fill(row, &[index as u8, 1, 2]).expect("the width is a multiple of 3");
 }
 
-/// Request `id` is for `count + id % spread` slots. Each of them ends as `[id, its own index]`.
-/// A request for one slot is a push, so a warp's lanes take different paths.
+/// Request `id` is for `count + id % spread` slots, and each slot ends up as `[id, its own index]`.
+/// A request for one slot uses `push`, so a warp's lanes take different paths.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn append(
     slots: *mut [u32; 2],
@@ -162,7 +163,7 @@ unsafe extern "ptx-kernel" fn append(
     spread: usize,
     accepted: &DeviceAtomic<u64>,
 ) {
-    // SAFETY: the test's promise.
+    // SAFETY: the test passes buffers of the right sizes.
     let buffer = unsafe { AppendBuffer::from_raw_parts(slots, capacity, state) };
     for id in Item::current().grid_stride(requests) {
         let (count, value) = (count + id % spread, [id as u32, u32::MAX]);

@@ -5,7 +5,7 @@ mod entries;
 
 use device_atomic::launch::Item;
 
-/// All that an item knows of itself.
+/// Every id and size that an `Item` reports.
 pub fn ids(item: Item) -> [[u64; 3]; 6] {
     let (range, wide) = (item.range(), |id: [u32; 3]| id.map(u64::from));
     [

@@ -1,11 +1,11 @@
-//! Under any branching, `contended()` must hand out each ticket once.
+//! However the lanes diverge, a counter that uses `contended()` must hand out each ticket once.
 
 use crate::device::{Device, Shape};
 use crate::suite::{Suite, Verdict};
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 
-/// How many tickets a thread draws, for each choice.
+/// How many tickets a thread draws, for each of the four values of its `choice`.
 type Draws = [u64; 4];
 
 const KERNELS: &[(&str, Draws)] = &[
@@ -27,7 +27,8 @@ pub fn add(suite: &mut Suite, seed: u64) {
             move |device| {
                 let mut rng = Rng::with_seed(seed);
                 for block in [[1, 1, 1], [33, 1, 1], [128, 1, 1], [7, 9, 1], [5, 3, 7]] {
-                    // Lanes choose alone, in runs that straddle warps, and by whole warps.
+                    // Adjacent lanes share a choice in runs: of one lane, across warp boundaries,
+                    // and of a warp.
                     for run in [1, 11, 32] {
                         let fault = draw(device, name, draws, block, run, &mut rng)?;
                         fault.with_context(|| format!("in blocks of {block:?}, runs of {run}"))?;
@@ -48,7 +49,7 @@ pub fn add(suite: &mut Suite, seed: u64) {
     );
 }
 
-/// The outer error is the launch's, and the inner one the check's.
+/// Runs a kernel and checks its tickets. The outer error is the launch's, the inner the check's.
 fn draw(
     device: &Device,
     name: &str,
@@ -59,7 +60,7 @@ fn draw(
 ) -> Result<Result<()>> {
     let mut choices = vec![0; (BLOCKS * block.iter().product::<u32>()) as usize];
     choices.chunks_mut(run).for_each(|run| run.fill(rng.u8(..4)));
-    // A launch that drew nothing would have no buffer.
+    // Make sure that some ticket is drawn, because a device buffer cannot be empty.
     choices[0] = 3;
     let total: u64 = choices.iter().map(|&choice| draws[usize::from(choice)]).sum();
     let (counters, drawn) = (device.zeros::<u64>(2)?, device.zeros::<u32>(total as usize)?);

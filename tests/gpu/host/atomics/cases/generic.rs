@@ -1,4 +1,5 @@
-//! What generic libraries lean on: a fallback for a missing width, and narrow append buffers.
+//! Tests what generic libraries rely on: a fallback for a missing width, and append buffers with a
+//! narrow scope.
 
 use crate::device::{Device, Shape};
 use crate::suite::{Suite, Verdict};
@@ -12,7 +13,7 @@ pub fn add(suite: &mut Suite) {
 
 fn fall_back(device: &Device) -> Result<Verdict> {
     let (wide, narrow) = (device.zeros::<u128>(1)?, device.zeros::<u64>(1)?);
-    // SAFETY: the kernel takes one of each.
+    // SAFETY: the kernel takes one `u128` and one `u64`.
     unsafe { device.run("fall_back", Shape::new(3, 100), &[wide.address(), narrow.address()])? };
     let counts = (wide.download()?[0], narrow.download()?[0]);
     ensure!(counts == if device.build.sm >= 90 { (300, 0) } else { (0, 300) }, "{counts:?}");

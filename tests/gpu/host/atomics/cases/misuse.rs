@@ -1,4 +1,4 @@
-//! Impossible orderings, misaligned values and indices out of bounds panic in a kernel.
+//! Invalid orderings, misaligned values and indices out of bounds panic in a kernel.
 
 use crate::device::{Device, Shape};
 use crate::suite::{Suite, Verdict};
@@ -9,12 +9,12 @@ pub fn add(suite: &mut Suite) {
     suite.on_gpu("misuse::panics", |_| true, panics);
 }
 
-/// One test for all, as a module keeps only its last panic.
+/// All the misuses run in one test, one at a time, because a module records only its last panic.
 fn panics(device: &Device) -> Result<Verdict> {
     const LEN: usize = 128;
     for (index, &(expected, _)) in MISUSES.iter().enumerate() {
         let (progress, text) = (device.zeros::<u32>(1)?, device.zeros::<u8>(LEN)?);
-        // SAFETY: the index is in the table, and the text has that length.
+        // SAFETY: `index` is in `MISUSES`, and `text` has `LEN` bytes.
         unsafe {
             device.run("misuse", Shape::new(1, 1), &[index as u64, progress.address()])?;
             device.run("last_panic", Shape::new(1, 1), &[text.address(), LEN as u64])?;

@@ -17,7 +17,7 @@ pub fn add(suite: &mut Suite) {
 fn floats(device: &Device) -> Result<Verdict> {
     let (singles, doubles) = (device.zeros::<f32>(3)?, device.zeros::<f64>(3)?);
     let arguments = [singles.address(), doubles.address()];
-    // SAFETY: the kernel takes three of each.
+    // SAFETY: the kernel takes three `f32` and three `f64`.
     unsafe { device.run("float_totals", Shape::new(1 << 12, 1 << 8), &arguments)? };
     let (singles, doubles) = (singles.download()?, doubles.download()?);
     ensure!(singles == [1_048_576.0; 3], "2^20 adds of 1 gave {singles:?}");
@@ -25,7 +25,7 @@ fn floats(device: &Device) -> Result<Verdict> {
     Ok(Verdict::Passed)
 }
 
-/// The host adds to a mapped word for as long as a kernel does.
+/// The host and a kernel add to one word of mapped memory at the same time.
 fn with_host(device: &Device) -> Result<Verdict> {
     const ADDS: u32 = 10_000;
     let word = Mapped::new(device, &[0_u32])?;

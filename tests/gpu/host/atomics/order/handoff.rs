@@ -1,4 +1,5 @@
-//! Message passing past a cached payload: between blocks, and between the host and the GPU.
+//! Message passing in which the reader has cached the payload's old value. It runs between blocks,
+//! and between the host and the GPU.
 
 use crate::device::{Device, Shape};
 use crate::mapped::{self, Mapped};
@@ -8,13 +9,13 @@ use device_atomic::scope::System;
 use gpu_tests::atomics::order::handoff::Form::{self, *};
 use gpu_tests::atomics::order::handoff::{self, Channel};
 
-/// Each form but the control, and the oldest GPU that has it.
+/// Each form except the control, with the oldest GPU that supports it.
 const FORMS: &[(Form, u32)] = &[
     (Load, 60),
     (SeqCst, 60),
     (Fence, 60),
     (Rmw, 60),
-    (Exchange, 60),
+    (CompareExchange, 60),
     (FailedRelease, 60),
     (FailedRelaxed, 60),
     (FloatAdd, 60),
@@ -26,13 +27,13 @@ const FORMS: &[(Form, u32)] = &[
 
 pub fn add(suite: &mut Suite) {
     suite.on_gpu("handoff::blocks", |device| !device.is_debug(), between_blocks);
-    // Under `cas` a store is an exchange, which mapped memory need not support.
+    // Under the `cas` backend a store is a compare-exchange, which mapped memory may not support.
     let builds = |device: &Device| !device.is_debug() && !device.is_cas();
     suite.on_gpu("handoff::host_to_gpu", builds, |device| with_host(device, false));
     suite.on_gpu("handoff::gpu_to_host", builds, |device| with_host(device, true));
 }
 
-/// Every form at once, each between two blocks of its own.
+/// Runs every form at once, each between its own two blocks.
 fn between_blocks(device: &Device) -> Result<Verdict> {
     const ROUNDS: u32 = 100_000;
     let forms = FORMS.iter().filter(|form| form.1 <= device.build.sm).map(|form| form.0);
@@ -51,7 +52,7 @@ fn between_blocks(device: &Device) -> Result<Verdict> {
     Ok(verdict)
 }
 
-/// Only forms that load and store: those need no native host atomics.
+/// Runs only the forms that load and store, because those need no native host atomics.
 fn with_host(device: &Device, gpu_writes: bool) -> Result<Verdict> {
     const ROUNDS: u32 = 20_000;
     let mut channels = Vec::new();
@@ -59,7 +60,7 @@ fn with_host(device: &Device, gpu_writes: bool) -> Result<Verdict> {
         let payloads = Mapped::new(device, &[[0_u32; 2]; ROUNDS as usize])?;
         let channel = Mapped::new(device, &[Channel::new(form, ROUNDS, payloads.address())])?;
         let (address, arguments) = (channel.address(), [channel.address(), gpu_writes.into()]);
-        // SAFETY: the two sides take opposite parts, and both end before the channel is read.
+        // SAFETY: one side writes and the other reads, and both end before the channel is copied.
         unsafe {
             mapped::beside(
                 || device.run("handoff_with_host", Shape::new(1, 1), &arguments),
@@ -74,7 +75,7 @@ fn with_host(device: &Device, gpu_writes: bool) -> Result<Verdict> {
     check(&channels)
 }
 
-/// The first channel is the control.
+/// Checks that no form read an old payload, except for the first channel, which is the control.
 fn check(channels: &[Channel]) -> Result<Verdict> {
     let mut report = format!("stale in {} rounds:", channels[0].rounds);
     for &Channel { form, rounds, received, stale, .. } in channels {

@@ -15,13 +15,13 @@ const _: () = assert!(TRIALS >= 10_000_000);
 struct Litmus {
     name: &'static str,
     pattern: Pattern,
-    /// What the two reads must never give together.
+    /// The pair of values that the two reads must never return together.
     forbidden: [usize; 2],
-    /// The forms that forbid it.
+    /// The forms that forbid that outcome.
     forms: &'static [Form],
-    /// The forms that allow it.
+    /// The forms that allow it, which serve as controls.
     controls: &'static [Form],
-    /// Whether a GPU shows it when the first form has too narrow a scope.
+    /// Whether a GPU shows the forbidden outcome when the first form's scope is too narrow.
     needs_scope: bool,
 }
 
@@ -71,13 +71,14 @@ impl Litmus {
         for &form in self.forms {
             let counts = self.outcomes(device, distance, form, seed)?;
             ensure!(counts[a][b] == 0, "{form:?} gave the forbidden ({a}, {b}): {counts:?}");
-            // These two are what comes of either thread running wholly before the other.
+            // These two outcomes occur when one thread runs entirely before the other.
             let raced = counts[1 - a][b] > 0 && counts[a][1 - b] > 0;
             ensure!(raced, "under {form:?} one thread was never first: {counts:?}");
             report += &format!(" {form:?} 0,");
         }
         report += " controls:";
-        // Within a block or a cluster the controls seldom fail. Under `cas` every store waits.
+        // The controls seldom fail within a block or a cluster, or under the `cas` backend, where
+        // every store waits for its result.
         let weakness_shows = distance.blocks == BLOCKS && !device.is_cas();
         for &form in self.controls {
             let count = self.outcomes(device, distance, form, seed)?[a][b];
@@ -96,7 +97,7 @@ impl Litmus {
         Ok(Verdict::Counted(report))
     }
 
-    /// How often the two reads gave each pair of values.
+    /// Counts how often the two reads returned each pair of values.
     fn outcomes(
         &self,
         device: &Device,
@@ -114,7 +115,7 @@ impl Litmus {
                 cells: cells.address(),
                 arrivals: arrivals.address(),
                 results: results.address(),
-                seating: distance.seating(2),
+                grouping: distance.grouping(2),
                 pattern: self.pattern,
                 form,
                 seed: rng.u32(..),

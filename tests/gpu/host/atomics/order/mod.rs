@@ -1,4 +1,4 @@
-//! Tests of orderings. Each runs its controls too, and reports their counts beside its own.
+//! Tests of orderings. Each also runs its controls, and reports their counts with its own.
 
 mod handoff;
 mod litmus;
@@ -6,7 +6,7 @@ mod lock;
 
 use crate::device::{Device, Shape};
 use crate::suite::Suite;
-use gpu_tests::atomics::order::Seating;
+use gpu_tests::atomics::order::Grouping;
 
 pub fn add(suite: &mut Suite, seed: u64) {
     litmus::add(suite, seed);
@@ -21,9 +21,9 @@ const THREADS: u32 = BLOCKS * BLOCK;
 /// A scope, and threads that are as far apart as it allows.
 #[derive(Clone, Copy)]
 struct Distance {
-    /// Ends the names of the kernels.
+    /// The scope's name, which is also the suffix of its kernels' names.
     scope: &'static str,
-    /// The blocks over which the threads that share a cell are spread.
+    /// The number of blocks over which the threads that share a cell are spread.
     blocks: u32,
     cluster: Option<u32>,
 }
@@ -40,10 +40,10 @@ impl Distance {
         !device.is_debug() && (self.cluster.is_none() || device.build.sm >= 90)
     }
 
-    /// Puts `sharers` threads on each seat, no two of them in one warp.
-    fn seating(self, sharers: u32) -> Seating {
+    /// Makes groups of `sharers` threads, no two of which are in the same warp.
+    fn grouping(self, sharers: u32) -> Grouping {
         let team = self.blocks * BLOCK;
-        Seating { team, seats: team / sharers }
+        Grouping { team, groups: team / sharers }
     }
 
     fn shape(self) -> Shape {

@@ -1,4 +1,4 @@
-//! The actions of a script, in terms of the shared list of operations and their reference.
+//! Maps a script's actions to the operations and the reference of the `operations` crate.
 
 use gpu_tests::atomics::script::Action::{self, *};
 use gpu_tests::atomics::script::{Family, Subject};
@@ -39,7 +39,7 @@ pub fn width(action: Action) -> usize {
     }
 }
 
-/// What `action` leaves in a cell that held `old`. `None` if it must refuse.
+/// What `action` leaves in a cell that held `old`, or `None` if it must return `Err`.
 pub fn apply(format: Format, action: Action, old: u128, [x, other]: [u128; 2]) -> Option<u128> {
     operations::apply(format, op(action), old, [action.operand(old, x), other])
 }

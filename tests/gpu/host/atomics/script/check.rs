@@ -1,15 +1,15 @@
-//! Whether what a launch left fits some serial order of its steps.
+//! Checks that a launch's results fit some serial order of its steps.
 
-use super::{Outcome, Script, action, crowd, named, run};
+use super::{Outcome, Script, action, contention, named, run};
 use crate::suite::Suite;
 use anyhow::{Context, Result, bail, ensure};
 use fastrand::Rng;
 use gpu_tests::atomics::script::Action::{self, Fetch, Write};
 use gpu_tests::atomics::script::{Memory, Reply, Step};
-use operations::Op::{Add, AddFlushing, ExchangeWeak, Load, Store};
+use operations::Op::{Add, AddFlushing, CompareExchangeWeak, Load, Store};
 use operations::{Format, Kind, Precision, flushed_sum, tested_bit};
 
-/// One step's part on one cell.
+/// What one step did to one cell.
 #[derive(Clone, Copy, Debug)]
 struct Event {
     action: Action,
@@ -71,31 +71,36 @@ fn cell(format: Format, first: u128, events: &[Event], last: u128) -> Result<()>
     if events.iter().any(|event| event.action == Write(Store)) {
         stores(first, events, last)
     } else if events.iter().all(|event| action::returns_old(event.action)) {
-        let moves = events.iter().map(|event| Ok(movement(format, event)?.map(plain)));
-        serial_order(plain(first), moves.collect::<Result<_>>()?, plain(last))
+        let transitions = events.iter().map(|event| Ok(transition(format, event)?.map(plain)));
+        serial_order(plain(first), transitions.collect::<Result<_>>()?, plain(last))
     } else {
-        // Scripts put a step that has no result only among steps that commute with it.
+        // Scripts mix a step that has no result only with steps that commute with it, so any order
+        // gives the same final value.
         let step = |old, event: &Event| action::apply(format, event.action, old, event.operands);
-        let expected = events.iter().try_fold(first, step).context("such steps never refuse")?;
+        let expected =
+            events.iter().try_fold(first, step).context("a step with no result cannot fail")?;
         ensure!(plain(last) == plain(expected), "it should end at {expected:#x}");
         single_bits(format, first, events)
     }
 }
 
-/// In whatever order one bit operation is repeated, each bit is found set equally often.
+/// Checks the results of a bit operation that is repeated on one cell. In any order, each bit is
+/// found set the same number of times.
 fn single_bits(format: Format, mut value: u128, events: &[Event]) -> Result<()> {
     let mut surplus = [0_i32; 128];
     for event in events.iter().filter(|event| action::op(event.action).is_on_one_bit()) {
         let Reply::Bit(was_set) = event.reply else { bail!("{event:x?} has no bit") };
         let bit = tested_bit(format, event.operands[0]);
         surplus[bit.ilog2() as usize] += i32::from(was_set) - i32::from(value & bit != 0);
-        value = action::apply(format, event.action, value, event.operands).context("it refused")?;
+        value = action::apply(format, event.action, value, event.operands)
+            .context("a bit operation cannot fail")?;
     }
     ensure!(surplus == [0; 128], "a bit was found set too often or too seldom");
     Ok(())
 }
 
-/// Among loads and stores, each value that is seen must be whole.
+/// Checks that each loaded value, and the final one, was written whole by some store. A load may
+/// also see the initial value.
 fn stores(first: u128, events: &[Event], last: u128) -> Result<()> {
     let stored = |bits| events.iter().any(|e| e.action == Write(Store) && e.operands[0] == bits);
     ensure!(stored(last), "no step stored that");
@@ -108,49 +113,50 @@ fn stores(first: u128, events: &[Event], last: u128) -> Result<()> {
 }
 
 /// The value that a step saw, and the value that it must then have left.
-fn movement(format: Format, event: &Event) -> Result<[u128; 2]> {
+fn transition(format: Format, event: &Event) -> Result<[u128; 2]> {
     let (Reply::Old(old) | Reply::Refused(old)) = event.reply else {
         bail!("{event:x?} has no result");
     };
     match (event.reply, action::apply(format, event.action, old, event.operands)) {
         (Reply::Old(_), Some(new)) => Ok([old, new]),
-        (Reply::Refused(_), new) if new.is_none() || event.action == Fetch(ExchangeWeak) => {
+        (Reply::Refused(_), new) if new.is_none() || event.action == Fetch(CompareExchangeWeak) => {
             Ok([old, old])
         }
-        _ => bail!("{event:x?} has the wrong one of Ok and Err"),
+        _ => bail!("{event:x?} returned Ok instead of Err, or the reverse"),
     }
 }
 
-/// A serial order is a path from `first` to `last` that makes each move once. By Euler, there is
-/// one just if each value is left as often as it is reached, and every move can be reached.
-fn serial_order(first: u128, mut moves: Vec<[u128; 2]>, last: u128) -> Result<()> {
-    moves.push([last, first]);
-    moves.sort_unstable();
-    let mut reached: Vec<_> = moves.iter().map(|&[_, new]| new).collect();
+/// Checks that there is a serial order: a path from `first` to `last` that uses each transition
+/// once. By Euler's theorem there is one exactly if, with an extra transition from `last` to
+/// `first`, each value is left as often as it is reached and every transition is reachable.
+fn serial_order(first: u128, mut transitions: Vec<[u128; 2]>, last: u128) -> Result<()> {
+    transitions.push([last, first]);
+    transitions.sort_unstable();
+    let mut reached: Vec<_> = transitions.iter().map(|&[_, new]| new).collect();
     reached.sort_unstable();
-    for (&[old, _], new) in moves.iter().zip(reached) {
+    for (&[old, _], new) in transitions.iter().zip(reached) {
         ensure!(old == new, "{:#x} was not seen as often as it was written", old.min(new));
     }
 
-    moves.dedup();
-    let (mut made, mut open) = (vec![false; moves.len()], vec![first]);
+    transitions.dedup();
+    let (mut made, mut open) = (vec![false; transitions.len()], vec![first]);
     while let Some(value) = open.pop() {
-        let mut next = moves.partition_point(|&[old, _]| old < value);
-        while moves.get(next).is_some_and(|&[old, _]| old == value) && !made[next] {
+        let mut next = transitions.partition_point(|&[old, _]| old < value);
+        while transitions.get(next).is_some_and(|&[old, _]| old == value) && !made[next] {
             made[next] = true;
-            open.push(moves[next][1]);
+            open.push(transitions[next][1]);
             next += 1;
         }
     }
     match made.iter().position(|made| !made) {
-        Some(stray) => bail!("a step saw {:#x}, which the cell never held", moves[stray][0]),
+        Some(stray) => bail!("a step saw {:#x}, which the cell never held", transitions[stray][0]),
         None => Ok(()),
     }
 }
 
 /// Adds the tests of the check itself.
 pub fn add(suite: &mut Suite, seed: u64) {
-    suite.on_host("check::knows_a_serial_order", || {
+    suite.on_host("check::recognizes_a_serial_order", || {
         serial_order(0, vec![[1, 2], [0, 1], [2, 0], [0, 1], [1, 1]], 1)?;
         let wrong: [(&str, &[[u128; 2]], u128); 4] = [
             ("a lost add", &[[0, 1], [0, 1]], 1),
@@ -158,15 +164,15 @@ pub fn add(suite: &mut Suite, seed: u64) {
             ("a read of a value never held", &[[0, 1], [7, 7]], 1),
             ("two swaps that see each other", &[[0, 1], [5, 6], [6, 5]], 1),
         ];
-        for (fault, moves, last) in wrong {
-            ensure!(serial_order(0, moves.to_vec(), last).is_err(), "{fault} passed");
+        for (fault, transitions, last) in wrong {
+            ensure!(serial_order(0, transitions.to_vec(), last).is_err(), "{fault} passed");
         }
         Ok(())
     });
     for name in ["plain_u128", "contended_i64", "contended_f32", "slice_f16"] {
         suite.on_host(&format!("check::finds_a_flipped_bit::{name}"), move || {
             let mut rng = Rng::with_seed(seed);
-            let script = crowd::write(named(name), Memory::Shared, [8, 1, 1], &mut rng);
+            let script = contention::write(named(name), Memory::Shared, [8, 1, 1], &mut rng);
             let format = script.subject.format;
             for _ in 0..50 {
                 let mut outcome = run::on_host(&script);
@@ -174,11 +180,12 @@ pub fn add(suite: &mut Suite, seed: u64) {
                 let (cell, bit) = (script.cell(index), 1 << (format.bits - 2));
                 let Step { action, operands, .. } = script.steps[index];
                 let changes = |old| action::apply(format, action, old, operands) != Some(old);
-                let mut rivals = (0..script.steps.len()).filter(|&i| script.cell(i) == cell);
-                let traced = rivals.all(|i| script.steps[i].action == Fetch(Add));
+                let mut on_same_cell = (0..script.steps.len()).filter(|&i| script.cell(i) == cell);
+                let all_return = on_same_cell.all(|i| script.steps[i].action == Fetch(Add));
                 match &mut outcome.replies[index] {
-                    // A result can be judged only if its step changed the cell, and all have one.
-                    Reply::Old(old) if traced && changes(*old) => *old ^= bit,
+                    // A wrong result is detectable only if its step changed the cell, and every
+                    // step on that cell returns a result.
+                    Reply::Old(old) if all_return && changes(*old) => *old ^= bit,
                     // Any of the stores may have been the last.
                     _ if matches!(action, Fetch(Load) | Write(Store) | Action::Idle) => continue,
                     _ => outcome.cells[cell] ^= bit,

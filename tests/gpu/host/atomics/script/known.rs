@@ -1,6 +1,7 @@
-//! Answers that are written out, so that the library and the reference cannot share a mistake.
+//! Cases with literal expected values, which catch a mistake that the library and the reference
+//! share.
 
-use super::{Outcome, Script, alone, is_built, memories, named, run};
+use super::{Outcome, Script, is_built, memories, named, run, uncontended};
 use crate::suite::{Suite, Verdict};
 use anyhow::{Result, ensure};
 use fastrand::Rng;
@@ -8,7 +9,7 @@ use gpu_tests::atomics::script::Action::{self, *};
 use gpu_tests::atomics::script::Memory;
 use operations::Op::*;
 
-/// An operation, the cell's bits, the operand's, and the bits that it must leave.
+/// An operation, the cell's initial bits, the operand's bits, and the cell's expected bits.
 type Answer = (Action, u128, u128, u128);
 
 const HALVES: [u128; 2] =
@@ -25,7 +26,7 @@ const F32: &[Answer] = &[
     (Fetch(Max), 0x8000_0000, 0, 0),
     (Fetch(Max), 0x7fc0_0000, 0xbf80_0000, 0xbf80_0000),
     (Fetch(Min), 0x3f80_0000, 0xffc0_0000, 0x3f80_0000),
-    // `f32::MIN` and a NaN. Then a NaN that an integer max would overwrite.
+    // First `f32::MIN` against a NaN operand, then a NaN cell that an integer max would overwrite.
     (Fetch(Maximum), 0xff7f_ffff, 0x7fc0_0000, 0x7fc0_0000),
     (Write(Maximum), 0xffc0_0000, 0x3f80_0000, 0xffc0_0000),
     (Fetch(Minimum), 0, 0x8000_0000, 0x8000_0000),
@@ -56,7 +57,8 @@ pub fn add(suite: &mut Suite) {
         let test = move |memory: Memory, run: &dyn Fn(&Script) -> Result<Outcome>| {
             let cases: Vec<_> =
                 answers.iter().map(|&(action, old, x, _)| (action, old, x)).collect();
-            let script = alone::with_cases(subject, memory, [1; 3], &cases, &mut Rng::with_seed(0));
+            let script =
+                uncontended::with_cases(subject, memory, [1; 3], &cases, &mut Rng::with_seed(0));
             let outcome = run(&script)?;
             for (index, answer) in answers.iter().enumerate() {
                 let left = outcome.cells[script.cell(index)];

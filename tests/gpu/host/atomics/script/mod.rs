@@ -1,11 +1,12 @@
-//! Tests that write a script, have a kernel follow it, and check what came back.
+//! Tests that generate a script of steps for each thread, run it in a kernel, and check the
+//! results.
 
 mod action;
-mod alone;
 mod check;
-mod crowd;
+mod contention;
 mod known;
 mod run;
+mod uncontended;
 mod values;
 
 use crate::device::Device;
@@ -14,21 +15,22 @@ use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use gpu_tests::atomics::script::{Family, Memory, Reach, Reply, SUBJECTS, Step, Subject};
 
-/// One launch.
+/// The cells and the steps of one launch.
 pub struct Script {
     subject: &'static Subject,
     memory: Memory,
     block: [u32; 3],
-    /// The cells in an arena. A multiple of 16, so that every arena is aligned for any type.
+    /// The number of cells in an arena. It is a multiple of 16, so that every arena is aligned for
+    /// any type.
     arena: usize,
-    /// The steps of each thread.
+    /// The number of steps that each thread takes.
     rounds: usize,
     /// The bits that the cells of every arena start with.
     cells: Vec<u128>,
     steps: Vec<Step>,
 }
 
-/// What a launch left.
+/// The cells' final values, and each step's result.
 pub struct Outcome {
     cells: Vec<u128>,
     replies: Vec<Reply>,
@@ -39,7 +41,7 @@ impl Script {
         self.block.iter().product::<u32>() as usize
     }
 
-    /// The threads that share an arena.
+    /// The number of threads in a team, which is the threads that share an arena.
     fn team(&self) -> usize {
         match self.memory {
             Memory::Global => 3 * self.block_len(),
@@ -49,8 +51,8 @@ impl Script {
         }
     }
 
-    /// The fewest threads that are both whole teams and whole blocks.
-    fn crew(&self) -> usize {
+    /// The smallest number of threads that makes both whole teams and whole blocks.
+    fn batch_len(&self) -> usize {
         self.team().max(self.block_len())
     }
 
@@ -77,11 +79,13 @@ pub fn add(suite: &mut Suite, seed: u64) {
             suite.on_gpu(subject.name, built, move |device| control(subject, device, seed));
             continue;
         }
-        let blocks = crowd::blocks(subject.family);
-        let scenes: [(&str, Writer, &[[u32; 3]]); 2] =
-            [("alone", alone::write, &[[64, 1, 1]]), ("crowd", crowd::write, blocks)];
-        for (scene, write, blocks) in scenes {
-            let name = format!("{}::{scene}", subject.name);
+        let blocks = contention::blocks(subject.family);
+        let kinds: [(&str, Writer, &[[u32; 3]]); 2] = [
+            ("uncontended", uncontended::write, &[[64, 1, 1]]),
+            ("contention", contention::write, blocks),
+        ];
+        for (kind, write, blocks) in kinds {
+            let name = format!("{}::{kind}", subject.name);
             suite.on_gpu(&name, built, move |device| {
                 let mut rng = Rng::with_seed(seed ^ u64::from(device.build.sm) << 32);
                 for memory in memories(subject, device.build.sm) {
@@ -92,7 +96,7 @@ pub fn add(suite: &mut Suite, seed: u64) {
                 }
                 Ok(Verdict::Passed)
             });
-            // CPU threads follow the same scripts, so the suite is itself tested without a GPU.
+            // CPU threads run the same scripts, so the suite itself is tested even without a GPU.
             suite.on_host(&name, move || {
                 memories(subject, 90).try_for_each(|memory| {
                     let script = write(subject, memory, blocks[0], &mut Rng::with_seed(seed));
@@ -128,7 +132,7 @@ fn memories(subject: &Subject, sm: u32) -> impl Iterator<Item = Memory> {
 /// An add that is not atomic must fail the check, wherever threads share cells.
 fn control(subject: &'static Subject, device: &Device, seed: u64) -> Result<Verdict> {
     for memory in memories(subject, device.build.sm).filter(|&memory| memory != Memory::Stack) {
-        let script = crowd::write(subject, memory, [64, 1, 1], &mut Rng::with_seed(seed));
+        let script = contention::write(subject, memory, [64, 1, 1], &mut Rng::with_seed(seed));
         let outcome = run::on_gpu(&script, device)?;
         ensure!(check::script(&script, &outcome).is_err(), "lost adds passed in {memory:?} memory");
     }

@@ -1,4 +1,4 @@
-//! Following a script, on the GPU or on CPU threads.
+//! Runs a script on the GPU, or on CPU threads.
 
 use super::{Outcome, Script};
 use crate::device::{Device, Shape};
@@ -30,7 +30,8 @@ pub fn on_gpu(script: &Script, device: &Device) -> Result<Outcome> {
     Ok(Outcome { cells: unpack(script, &arenas.download()?), replies: replies.download()? })
 }
 
-/// Two threads take alternate steps, in no particular memory.
+/// Runs the steps alternately on two CPU threads. The script's `memory` only decides which steps
+/// share an arena.
 pub fn on_host(script: &Script) -> Outcome {
     let mut arenas = pack(script);
     let start = arenas.as_mut_ptr().expose_provenance();

@@ -44,21 +44,21 @@ pub fn pack(format: Format, mut value: impl FnMut() -> u128) -> [u128; 2] {
     [(); 2].map(|()| (0..128).step_by(8 * format.bytes).map(|low| value() << low).sum())
 }
 
-/// Values for a crowd of threads, chosen so that a lost or repeated step shows in the results.
-pub struct Palette {
+/// Picks values for contending threads, such that a lost or repeated step shows in the results.
+pub struct ValuePicker {
     format: Format,
-    /// The steps that may reach one cell.
+    /// The most steps that can reach one cell.
     steps: usize,
     /// Set if the steps add floats.
     sums: Option<Sums>,
-    /// A few values, so that exchanges often succeed.
+    /// A small set of values, so that compare-exchanges often succeed.
     few: [u128; 3],
-    /// Whether every lane's first min, max, and or or should change the cell.
+    /// Whether the first `min`, `max`, `and` or `or` of each lane should change the cell.
     eager: bool,
     edges: Vec<u128>,
 }
 
-impl Palette {
+impl ValuePicker {
     pub fn new(format: Format, mix: &[Action], steps: usize, rng: &mut Rng) -> Self {
         let adds = |&action| matches!(action::op(action), Op::Add | Op::AddFlushing | Op::Sub);
         let flushes = action::op(mix[0]) == Op::AddFlushing;
@@ -102,20 +102,21 @@ impl Palette {
             return pack(format, || sums.operand(turn, rng));
         }
         let operand = match (action::op(action), format.kind) {
-            (Op::Exchange | Op::ExchangeWeak, _) => self.few[rng.usize(..3)],
+            (Op::CompareExchange | Op::CompareExchangeWeak, _) => self.few[rng.usize(..3)],
             (Op::And, _) => !self.few_bits(rng) & format.mask(),
             (Op::Or, _) => self.few_bits(rng),
             (Op::Inc | Op::Dec, _) => rng.u128(50..100),
-            // With no result to show the order, the product must be exact in any.
+            // No result reveals the order of these steps, so the product must be exact in any
+            // order.
             (Op::Mul, Kind::Float(precision)) if !action::returns_old(action) => {
                 precision.round(if rng.usize(..self.steps) < 6 { -2.0 } else { -1.0 })
             }
-            // Even factors would soon leave zero.
+            // Even factors would soon make the product zero.
             (Op::Mul, Kind::Signed | Kind::Unsigned) => random(format, rng) | 1,
             (Op::Mul | Op::Div, Kind::Float(precision)) => {
                 precision.round(rng.f64() / 8.0 - 1.0625)
             }
-            // Edges would soon leave every cell at the same extreme.
+            // Edge values would soon leave every cell at the same extreme.
             (Op::Min | Op::Max | Op::Minimum | Op::Maximum, _) if self.eager => random(format, rng),
             _ => self.any(rng),
         };
@@ -129,7 +130,7 @@ impl Palette {
         }
     }
 
-    /// So few that a crowd does not fill the cell with them.
+    /// A mask whose bits are set so rarely that all the steps together do not saturate the cell.
     fn few_bits(&self, rng: &mut Rng) -> u128 {
         let rare = rng.usize(..self.steps) < self.format.bits as usize;
         u128::from(rare) << rng.u32(..self.format.bits) | u128::from(self.eager)
@@ -142,14 +143,15 @@ struct Sums {
     unit: f64,
     /// The largest multiple.
     limit: u64,
-    /// One step in this many may be other than zero. Only 16-bit formats need more than 1.
+    /// Only one step in this many may add a nonzero value. It is above 1 only for 16-bit formats.
     period: usize,
     phase: usize,
 }
 
 impl Sums {
     fn new(precision: Precision, steps: usize, flushes: bool, rng: &mut Rng) -> Self {
-        // The smallest subnormal, 1, and a unit whose multiples lie on both sides of 2^-101.
+        // The unit is the smallest subnormal, or 1, or one whose multiples lie on both sides of
+        // 2^-101.
         let least = precision.widen(1);
         let unit = [least, 1.0, 1.0, 2_f64.powi(-108).max(4.0 * least)]
             [rng.usize(usize::from(flushes)..4)];

@@ -1,4 +1,5 @@
-//! `contended()` in code that branches as users' code does, for the compilers to hoist and copy.
+//! Uses `contended()` in code that branches as users' code does, so that the compilers get the
+//! chance to hoist and duplicate it.
 //!
 //! In each kernel threads draw tickets from one counter, and mark them in `drawn`.
 
@@ -38,7 +39,7 @@ macro_rules! kernels {
             len: usize,
             choices: *const u8,
         ) {
-            // SAFETY: the host has made `len` marks, and a choice for each thread.
+            // SAFETY: `drawn` has `len` elements, and `choices` has one for each thread.
             let (drawn, choice) = unsafe {
                 let choice = *choices.add(Item::current().index() as usize);
                 (DeviceAtomic::from_raw_parts(drawn, len), choice)
@@ -58,7 +59,8 @@ kernels! {
     branches_racy = racy;
 }
 
-/// Both arms start alike, which invites hoisting. Draws 1 ticket, or 2 if the choice is odd.
+/// Both arms start with the same call, which the compiler may hoist. Draws one ticket, or two if
+/// `choice` is odd.
 #[inline(always)]
 fn twin_arms(thread: &Thread) {
     if thread.choice.is_multiple_of(2) {
@@ -72,7 +74,7 @@ fn twin_arms(thread: &Thread) {
     }
 }
 
-/// Different operations on one cell at once. Draws 1.
+/// Lanes perform different operations on one cell at once. Draws one ticket.
 #[inline(always)]
 fn mixed_arms(thread: &Thread) {
     let (counter, tally) = (thread.counter.contended(), thread.tally.contended());
@@ -88,14 +90,14 @@ fn mixed_arms(thread: &Thread) {
     }
 }
 
-/// Lanes leave a loop one by one, and meet again after it. Draws the choice, plus 1.
+/// Lanes leave a loop at different times, and reconverge after it. Draws `choice + 1` tickets.
 #[inline(always)]
 fn uneven_loop(thread: &Thread) {
     (0..thread.choice).for_each(|_| thread.draw());
     thread.draw();
 }
 
-/// Lanes end while others go on. Draws the choice.
+/// Some lanes return while others continue. Draws `choice` tickets.
 #[inline(always)]
 fn early_return(thread: &Thread) {
     for round in 0..3 {
@@ -106,7 +108,7 @@ fn early_return(thread: &Thread) {
     }
 }
 
-/// Lanes are at one instruction, but at different depths of calls. Draws the choice, plus 1.
+/// Lanes reach the same instruction at different call depths. Draws `choice + 1` tickets.
 #[inline(always)]
 fn recursion(thread: &Thread) {
     #[inline(never)]
@@ -119,7 +121,8 @@ fn recursion(thread: &Thread) {
     descend(thread, thread.choice);
 }
 
-/// An update whose closure uses `contended()` itself, the first time that it runs. Draws 1.
+/// An update whose closure itself uses `contended()`, the first time that it runs. Draws one
+/// ticket.
 #[inline(always)]
 fn nested(thread: &Thread) {
     let mut first = true;
@@ -131,7 +134,7 @@ fn nested(thread: &Thread) {
     });
 }
 
-/// The control. Draws 1.
+/// The control, whose increment is a load and a store. Draws one ticket.
 #[inline(always)]
 fn racy(thread: &Thread) {
     let ticket = thread.counter.load(Relaxed);

@@ -1,12 +1,12 @@
-//! What generic libraries lean on, beyond the operations that a script can name.
+//! Features that generic libraries rely on, and that a script cannot express.
 
 use device_atomic::prelude::*;
 use device_atomic::{compiler_fence, number};
 
-/// Leaves 1 in `wide` for each thread if the GPU has 128-bit atomics, and otherwise in `narrow`.
+/// Each thread adds 1 to `wide` if the GPU has 128-bit atomics, and otherwise to `narrow`.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn fall_back(wide: *mut u128, narrow: *mut u64) {
-    // SAFETY: the test passes one of each, and the owned cell is this thread's alone.
+    // SAFETY: the test passes a valid `u128` and `u64`, and no other thread sees `own`.
     let (wide, narrow, own) = unsafe {
         let own = DeviceAtomic::<u64, scope::Thread>::new_scoped(0);
         (DeviceAtomic::from_ptr(wide), DeviceAtomic::from_ptr(narrow), own)
@@ -18,8 +18,8 @@ unsafe extern "ptx-kernel" fn fall_back(wide: *mut u128, narrow: *mut u64) {
     }
 }
 
-/// Each block collects its threads' numbers, but for multiples of 3, in shared memory. Then one
-/// thread appends them all to the grid's buffer.
+/// Each block collects its threads' indices in shared memory, except for multiples of 3. One thread
+/// then appends them all to the grid's buffer.
 #[cfg(target_feature = "sm_70")]
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn collect(
@@ -32,8 +32,8 @@ unsafe extern "ptx-kernel" fn collect(
     let item = Item::current();
     item.with_shared_cells(0, |staged: &[DeviceCell<u32>; 128]| {
         item.with_shared_cells(AppendState::new(), |[block_state]: &[_; 1]| {
-            // SAFETY: each buffer is over memory that only it uses, within its scope and space. The
-            // barrier ends the block's appends.
+            // SAFETY: nothing else uses either buffer's memory, and each is used within its scope
+            // and space. The block's appends all come before the barrier.
             unsafe {
                 let first = staged.as_ptr().cast_mut().cast::<u32>();
                 let block = AppendBuffer::from_raw_parts(first, staged.len(), block_state.as_ptr())

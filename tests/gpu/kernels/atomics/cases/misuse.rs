@@ -7,12 +7,13 @@ use device_atomic::{ContendedSlice, DeviceAtomic, DeviceAtomicRef, fence};
 
 use crate::atomics::script::Bytes;
 
-/// An 8-byte value at an address that is 4 mod 8. A `&mut u64` cannot be at one on these targets.
+/// An 8-byte value at an address that is 4 mod 8. It is not a `u64`, because on these targets a
+/// `&mut u64` cannot have such an address.
 #[repr(C, align(8))]
 struct Misaligned(u32, Bytes<8>);
 
-/// Part of a panic's message, and the call that causes it. A message that is formatted at run time
-/// does not come back from a kernel, so those are empty.
+/// Part of a panic's message, and the call that causes it. A kernel cannot report a message that is
+/// formatted at run time, so for those calls the text is empty.
 pub const MISUSES: &[(&str, fn())] = &[
     ("release load", || _ = DeviceAtomic::new(0_u32).load(Release)),
     ("acquire-release load", || _ = DeviceAtomic::new(0_u32).load(AcqRel)),
@@ -27,7 +28,7 @@ pub const MISUSES: &[(&str, fn())] = &[
     }),
 ];
 
-/// Makes call `index`, and counts in `progress` before and after it.
+/// Runs `MISUSES[index]`. Sets `progress` to 1 before the call, and to 2 if the call returns.
 #[cfg(target_arch = "nvptx64")]
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn misuse(index: usize, progress: &DeviceAtomic<u32>) {

@@ -1,4 +1,4 @@
-//! Small kernels for what a script cannot say.
+//! Small kernels for the tests that a script cannot express.
 //!
 //! The build at opt-level 0 has few of them, as each takes the driver ten seconds to compile.
 

@@ -10,7 +10,8 @@ fn swap_in_a_call<S: Scope>(cell: DeviceAtomicRef<u32, S>) -> u32 {
     cell.swap(123, SeqCst)
 }
 
-/// What a swap of 123 for `start` returns and leaves: inline, and then in a call.
+/// Swaps 123 into a variable that holds `start`, first inline and then in a function call. Gives
+/// what each swap returned and left.
 #[inline(always)]
 fn swaps<S: Scope>(start: u32) -> [u32; 4] {
     let (mut first, mut second) = (start, start);
@@ -39,8 +40,8 @@ unsafe extern "ptx-kernel" fn stack_swaps(results: *mut [[u32; 4]; 6], start: u6
     unsafe { *results.add(Item::current().index() as usize) = all };
 }
 
-/// Odd threads add their index to a stack variable, and even ones to `shared`, by one instruction.
-/// Every lane's variable has the same address, yet none may merge with another.
+/// Odd threads add their index to a stack variable, and even threads add theirs to `shared`, at the
+/// same instruction. Every lane's variable has the same address, but their adds must not be merged.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn stack_beside_global(results: *mut u64, shared: &DeviceAtomic<u64>) {
     let (thread, own) = (Item::current().index(), DeviceAtomic::new(0));

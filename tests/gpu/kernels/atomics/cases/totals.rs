@@ -1,4 +1,4 @@
-//! Whole grids on one address, which the compilers can see is the same in every lane.
+//! Whole grids add to one address, which the compilers can see is the same in every lane.
 
 use device_atomic::DeviceAtomic;
 use device_atomic::Ordering::Relaxed;

@@ -4,8 +4,8 @@ use device_atomic::DeviceAtomic;
 use device_atomic::Ordering::{Acquire, Relaxed, Release};
 use device_atomic::launch::Item;
 
-/// Waits for `cell` to hold `value`. With `polls` of 0 it never gives up, so the host tries that
-/// only after the bounded form has worked.
+/// Waits for `cell` to hold `value`. If `polls` is 0 the wait has no limit, so the host tests that
+/// only after the limited wait has worked.
 #[inline(always)]
 fn wait_for(cell: &DeviceAtomic<u32>, value: u32, polls: u64) -> bool {
     match polls {
@@ -20,7 +20,8 @@ unsafe extern "ptx-kernel" fn wait_in_line(turn: &DeviceAtomic<u32>, order: *mut
     let item = Item::current();
     let mine = item.range().block()[0] - 1 - item.local_index();
     if wait_for(turn, mine, polls) {
-        // SAFETY: `order` has a length, and then a place for each thread. It is this one's turn.
+        // SAFETY: `order` has a word for its length, and then one for each thread. No other thread
+        // uses it until this one passes the turn on.
         unsafe {
             *order += 1;
             *order.add(*order as usize) = item.local_index();
@@ -30,7 +31,7 @@ unsafe extern "ptx-kernel" fn wait_in_line(turn: &DeviceAtomic<u32>, order: *mut
 }
 
 /// Each thread takes a ticket lock 100 times. It draws its tickets through `contended()`, so lanes
-/// merge while others of their warp wait or hold the lock.
+/// merge their adds while other lanes of the warp wait for the lock or hold it.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn wait_for_lock(
     [tickets, serving]: &[DeviceAtomic<u32>; 2],
@@ -48,9 +49,10 @@ unsafe extern "ptx-kernel" fn wait_for_lock(
     }
 }
 
-/// Waits for a change that never comes, and then for one that has come. Leaves 1 if both are right.
+/// Waits for a change that never comes, and then for one that has already come. Stores 1 if both
+/// waits return the right result.
 #[unsafe(no_mangle)]
-extern "ptx-kernel" fn wait_in_vain(cell: &DeviceAtomic<u32>) {
+extern "ptx-kernel" fn wait_gives_up(cell: &DeviceAtomic<u32>) {
     let right = cell.try_wait(7, Acquire, 50) == Err(7) && cell.wait(6, Relaxed) == 7;
     cell.store(right.into(), Relaxed);
 }

@@ -6,8 +6,9 @@ use device_atomic::{DeviceAtomic, DeviceAtomicRef};
 
 /// One block adds `operand` to the bytes of one word, each thread to the byte of its index mod 4.
 ///
-/// If `owned` names a byte, nobody adds to it. Instead thread 0 stores to it plainly, and counts in
-/// `results[1]` the stores that it then finds undone. The `racy` control adds without atomicity.
+/// If `owned` is a byte's index, no thread adds to that byte. Instead thread 0 writes it with plain
+/// stores, and counts in `results[1]` the stores that it then finds undone. With `racy` this is the
+/// control, which updates the whole word without atomicity.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn byte_neighbours(
     results: *mut u32,
@@ -51,8 +52,9 @@ unsafe extern "ptx-kernel" fn byte_neighbours(
     }
 }
 
-/// Even warps write values whose halves are equal, and odd warps count in `results` the reads that
-/// were torn and those that saw a change. The `halved` control goes through two `u64`.
+/// Even warps write 128-bit values whose halves are equal, and odd warps read them. `torn` counts
+/// the reads whose halves differ, and `changes` those that saw a new value. With `halved` this is
+/// the control, which accesses the halves as two `u64`.
 #[cfg(target_feature = "sm_90")]
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn wide_races(
@@ -62,7 +64,7 @@ unsafe extern "ptx-kernel" fn wide_races(
     halved: u64,
 ) {
     let thread = Item::current().index();
-    // SAFETY: there is a cell for each lane, and one launch uses one width.
+    // SAFETY: there is a cell for each lane, and a launch accesses it at only one width.
     let (whole, halves) = unsafe {
         let cell = cells.add(thread as usize % 32);
         let halves = DeviceAtomic::<u64>::from_raw_parts(cell.cast(), 2);

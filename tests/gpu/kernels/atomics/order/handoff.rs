@@ -5,7 +5,7 @@
 use device_atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use device_atomic::{DeviceAtomic, Scope, Value, fence};
 
-/// How the flag is written and read. Unless it says otherwise, by a Release `store` of a `u32`.
+/// How the flag is written and read. By default the writer does a Release `store` of a `u32`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum Form {
@@ -19,17 +19,17 @@ pub enum Form {
     Fence,
     /// A Release `store_add` and an Acquire `fetch_or`.
     Rmw,
-    /// An exchange that succeeds, with (Acquire, Relaxed).
-    Exchange,
-    /// An exchange that fails, with (Release, Acquire).
+    /// A compare-exchange that succeeds, with (Acquire, Relaxed).
+    CompareExchange,
+    /// A compare-exchange that fails, with (Release, Acquire).
     FailedRelease,
-    /// An exchange that fails, with (Relaxed, Acquire).
+    /// A compare-exchange that fails, with (Relaxed, Acquire).
     FailedRelaxed,
     /// A Release `store_add` on an `f32`, and an Acquire `fetch_add` of zero.
     FloatAdd,
     /// A Release `store_max` on an `f64`, and an Acquire `fetch_min` of NaN.
     FloatExtreme,
-    /// A Release `store_add` on a `u8`, and an exchange that fails with (Relaxed, Acquire).
+    /// A Release `store_add` on a `u8`, and a compare-exchange that fails with (Relaxed, Acquire).
     /// Needs sm_70.
     Byte,
     /// An Acquire `try_wait_until`. Needs sm_70.
@@ -38,7 +38,8 @@ pub enum Form {
     Wide,
 }
 
-/// What a writer and a reader share, apart from the payloads. Each part has a line to itself.
+/// What a writer and a reader share, apart from the payloads. The flag and the request each have
+/// their own cache line.
 #[repr(C, align(128))]
 #[derive(Clone, Copy, Debug)]
 pub struct Channel {
@@ -51,9 +52,10 @@ pub struct Channel {
     pub form: Form,
     /// How many payloads to pass.
     pub rounds: u32,
-    /// The rounds in which the reader saw the flag. Fewer than all if a side ran out of patience.
+    /// The number of rounds in which the reader saw the flag. It is below `rounds` if either side
+    /// gave up waiting.
     pub received: u32,
-    /// Those in which it then read an old payload.
+    /// The number of those rounds in which the reader then read an old payload.
     pub stale: u32,
 }
 
@@ -64,17 +66,17 @@ impl Channel {
     }
 }
 
-/// Answers each request with a plain write of the round's number, and then raises the flag to it.
-/// It stops when `patient` says no.
+/// Answers each request by writing the round's number to the payload with a plain store, and then
+/// to the flag. Gives up when `keep_waiting` returns false.
 #[inline(always)]
-pub unsafe fn write<S: Scope>(channel: *mut Channel, mut patient: impl FnMut() -> bool) {
+pub unsafe fn write<S: Scope>(channel: *mut Channel, mut keep_waiting: impl FnMut() -> bool) {
     // SAFETY: the channel is valid. Each payload is written once, before its flag.
     unsafe {
         let (form, payloads) = ((*channel).form, (*channel).payloads as *mut [u32; 2]);
         let request = cell::<u32, S>(&raw mut (*channel).request);
         for round in 1..(*channel).rounds + 1 {
             while request.load(Relaxed) != round {
-                if !patient() {
+                if !keep_waiting() {
                     return;
                 }
             }
@@ -84,20 +86,22 @@ pub unsafe fn write<S: Scope>(channel: *mut Channel, mut patient: impl FnMut() -
     }
 }
 
-/// Caches each payload's line, asks for the payload, waits for the flag, and reads it plainly.
+/// In each round, loads the payload's cache line, requests the payload, waits for the flag, and
+/// reads the payload with a plain load. Gives up when `keep_waiting` returns false.
 #[inline(always)]
-pub unsafe fn read<S: Scope>(channel: *mut Channel, mut patient: impl FnMut() -> bool) {
-    // SAFETY: the channel is valid. Only the control's read races, which is what it is to show.
+pub unsafe fn read<S: Scope>(channel: *mut Channel, mut keep_waiting: impl FnMut() -> bool) {
+    // SAFETY: the channel is valid. Only the control's read races, and it does so on purpose.
     unsafe {
         let (form, payloads) = ((*channel).form, (*channel).payloads as *const [u32; 2]);
         let request = cell::<u32, S>(&raw mut (*channel).request);
         let (mut received, mut stale) = (0, 0);
         'rounds: for round in 1..(*channel).rounds + 1 {
             let payload = payloads.add(round as usize - 1);
-            // The neighbour is zero. Reading it is no race, and the request must wait for it.
+            // Reading the payload's neighbour caches the line without a race. The neighbour is
+            // zero, and adding it makes the request wait for that read.
             request.store(round + (*payload)[1], Relaxed);
             while !is_raised::<S>(form, &raw mut (*channel).flag, round) {
-                if !patient() {
+                if !keep_waiting() {
                     break 'rounds;
                 }
             }
@@ -110,13 +114,13 @@ pub unsafe fn read<S: Scope>(channel: *mut Channel, mut patient: impl FnMut() ->
 
 #[inline(always)]
 unsafe fn cell<'a, T: Value, S: Scope>(line: *mut [u32; 32]) -> &'a DeviceAtomic<T, S> {
-    // SAFETY: a line is aligned for any value, and both sides view it as one type.
+    // SAFETY: a cache line is aligned for any value, and both sides view it as the same type.
     unsafe { &*line.cast() }
 }
 
 #[inline(always)]
 unsafe fn raise<S: Scope>(form: Form, flag: *mut [u32; 32], round: u32) {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller passes the flag of a valid channel.
     unsafe {
         let word = cell::<u32, S>(flag);
         match form {
@@ -140,7 +144,7 @@ unsafe fn raise<S: Scope>(form: Form, flag: *mut [u32; 32], round: u32) {
 
 #[inline(always)]
 unsafe fn is_raised<S: Scope>(form: Form, flag: *mut [u32; 32], round: u32) -> bool {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller passes the flag of a valid channel.
     unsafe {
         let word = cell::<u32, S>(flag);
         match form {
@@ -149,7 +153,7 @@ unsafe fn is_raised<S: Scope>(form: Form, flag: *mut [u32; 32], round: u32) -> b
             Form::SeqCst => word.load(SeqCst) == round,
             Form::Fence => (word.load(Relaxed) == round).then(|| fence::<S>(Acquire)).is_some(),
             Form::Rmw => word.fetch_or(0, Acquire) == round,
-            Form::Exchange => word.compare_exchange(round, round, Acquire, Relaxed).is_ok(),
+            Form::CompareExchange => word.compare_exchange(round, round, Acquire, Relaxed).is_ok(),
             Form::FailedRelease => word.compare_exchange(!0, 0, Release, Acquire) == Err(round),
             Form::FailedRelaxed => word.compare_exchange(!0, 0, Relaxed, Acquire) == Err(round),
             Form::FloatAdd => cell::<f32, S>(flag).fetch_add(0.0, Acquire) == round as f32,
@@ -175,8 +179,8 @@ mod kernel {
     use device_atomic::launch::Item;
     use device_atomic::scope::{Device, System};
 
-    /// Some seconds of polls, in all.
-    fn patience() -> impl FnMut() -> bool {
+    /// A `keep_waiting` function that allows some seconds of polling in total.
+    fn poll_limit() -> impl FnMut() -> bool {
         let mut polls = 0_u32;
         move || {
             polls += 1;
@@ -184,15 +188,15 @@ mod kernel {
         }
     }
 
-    /// Two blocks of one thread for each channel.
+    /// Each channel has two blocks of one thread: a writer and a reader.
     #[unsafe(no_mangle)]
     unsafe extern "ptx-kernel" fn handoff(channels: *mut Channel) {
         let thread = Item::current().index() as usize;
         // SAFETY: the host has made the channels.
         unsafe {
             match thread % 2 {
-                0 => write::<Device>(channels.add(thread / 2), patience()),
-                _ => read::<Device>(channels.add(thread / 2), patience()),
+                0 => write::<Device>(channels.add(thread / 2), poll_limit()),
+                _ => read::<Device>(channels.add(thread / 2), poll_limit()),
             }
         }
     }
@@ -203,8 +207,8 @@ mod kernel {
         // SAFETY: the host has made the channel.
         unsafe {
             match writes {
-                0 => read::<System>(channel, patience()),
-                _ => write::<System>(channel, patience()),
+                0 => read::<System>(channel, poll_limit()),
+                _ => write::<System>(channel, poll_limit()),
             }
         }
     }

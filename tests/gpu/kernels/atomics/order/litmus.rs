@@ -1,11 +1,11 @@
 //! Litmus tests: two threads make two accesses each, to two cells that start at zero.
 
-use super::Seating;
+use super::Grouping;
 
 /// The trials of one pair of threads in one launch: one for each bit of a result.
 pub const ROUNDS: u32 = u64::BITS;
 
-/// Who does what. Each has two reads, whose results are the outcome.
+/// The two threads' accesses. Each pattern has two reads, whose results are the outcome.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum Pattern {
@@ -27,13 +27,13 @@ pub enum Form {
     AcqRel,
     /// A Release `store_add` and an Acquire `fetch_or`.
     AcqRelRmw,
-    /// Relaxed accesses round an AcqRel fence.
+    /// Relaxed accesses with an AcqRel fence between them.
     AcqRelFence,
     /// SeqCst stores and loads.
     SeqCst,
     /// A SeqCst `store_add` and `fetch_or`.
     SeqCstRmw,
-    /// Relaxed accesses round a SeqCst fence.
+    /// Relaxed accesses with a SeqCst fence between them.
     SeqCstFence,
 }
 
@@ -45,17 +45,18 @@ pub struct Job {
     pub cells: u64,
     /// A zeroed `u32` for each thread, where it tells its partner which round it has reached.
     pub arrivals: u64,
-    /// Two zeroed `u64` for each pair: the rounds in which each of the reads saw a write.
+    /// Two zeroed `u64` for each pair of threads, one for each read. Bit `i` is set if that read
+    /// saw a write in round `i`.
     pub results: u64,
-    /// Two threads to a seat.
-    pub seating: Seating,
-    /// Who does what.
+    /// Which threads form a pair. Each group has two threads.
+    pub grouping: Grouping,
+    /// The two threads' accesses.
     pub pattern: Pattern,
-    /// With what orderings.
+    /// The orderings of those accesses.
     pub form: Form,
-    /// Varies the cells' places and the threads' timing.
+    /// Varies the cells' addresses and the threads' timing.
     pub seed: u32,
-    /// The number of cells, less one.
+    /// The number of cells, minus one.
     pub mask: u32,
 }
 
@@ -78,12 +79,13 @@ mod kernel {
 
     #[inline(always)]
     unsafe fn run<S: Scope>(job: &Job) {
-        let (pair, role) = job.seating.place(Item::current().index() as u32);
+        let (pair, role) = job.grouping.place(Item::current().index() as u32);
         // SAFETY: the job has an arrival for each thread.
         let arrivals = unsafe { &*(job.arrivals as *const [Cell<Device>; 2]).add(pair as usize) };
         let mut seen = [0_u64; 2];
         for round in 0..ROUNDS {
-            // Every lane has cache lines of its own, so each is a trial, and stress for the rest.
+            // Scatter the cells so that each lane uses different cache lines. Each lane is then a
+            // separate trial, and also adds memory traffic for the others.
             let cells = [0, 1].map(|cell| {
                 let index = (2 * (pair * ROUNDS + round) + cell).wrapping_add(job.seed);
                 let index = index.wrapping_mul(SCATTER) & job.mask;
@@ -91,9 +93,9 @@ mod kernel {
                 // SAFETY: the mask keeps it inside the job's cells.
                 unsafe { &*(job.cells as *const Cell<S>).add(index as usize) }
             });
-            meet(arrivals, role as usize, round + 1);
+            wait_for_partner(arrivals, role as usize, round + 1);
             let warp = 2 * (pair / 32) + role;
-            dawdle((job.seed ^ (warp * ROUNDS + round)).wrapping_mul(SCATTER));
+            random_delay((job.seed ^ (warp * ROUNDS + round)).wrapping_mul(SCATTER));
             let outcome = trial(job.pattern, job.form, role == 0, cells);
             seen = [0, 1].map(|read| seen[read] | u64::from(outcome[read]) << round);
         }
@@ -103,16 +105,17 @@ mod kernel {
         results.iter().zip(seen).for_each(|(result, seen)| result.store_or(seen, Relaxed));
     }
 
-    /// Lines the two threads up in time. It orders nothing, and nothing depends on its success.
+    /// Waits briefly for the other thread to reach this round, so that both start together. This
+    /// orders no memory, and the test is still valid if the wait times out.
     #[inline(always)]
-    fn meet(arrivals: &[Cell<Device>; 2], role: usize, round: u32) {
+    fn wait_for_partner(arrivals: &[Cell<Device>; 2], role: usize, round: u32) {
         arrivals[role & 1].store(round, Relaxed);
         (0..200).any(|_| arrivals[!role & 1].load(Relaxed) >= round);
     }
 
     /// Spins for up to 4,096 cycles, mostly far fewer, so that either thread may be first.
     #[inline(always)]
-    fn dawdle(random: u32) {
+    fn random_delay(random: u32) {
         let clock = || {
             let cycles: u32;
             // SAFETY: touches no memory.
@@ -123,7 +126,8 @@ mod kernel {
         while clock().wrapping_sub(start) < cycles {}
     }
 
-    /// The thread's part of the outcome. A read that is the other thread's gives 0.
+    /// Runs this thread's two accesses, and returns its part of the outcome. A read that belongs to
+    /// the other thread is reported as 0.
     #[inline(always)]
     fn trial<S: Scope>(
         pattern: Pattern,
@@ -132,25 +136,25 @@ mod kernel {
         cells: [&Cell<S>; 2],
     ) -> [u32; 2] {
         // Each arm is straight-line code: a branch between two accesses could hide a reordering.
-        let play = Play { pattern, first, cells };
+        let accesses = Accesses { pattern, first, cells };
         match form {
-            Form::Relaxed => play.with::<false>(Relaxed, None, Relaxed),
-            Form::AcqRel => play.with::<false>(Release, None, Acquire),
-            Form::AcqRelRmw => play.with::<true>(Release, None, Acquire),
-            Form::AcqRelFence => play.with::<false>(Relaxed, Some(AcqRel), Relaxed),
-            Form::SeqCst => play.with::<false>(SeqCst, None, SeqCst),
-            Form::SeqCstRmw => play.with::<true>(SeqCst, None, SeqCst),
-            Form::SeqCstFence => play.with::<false>(Relaxed, Some(SeqCst), Relaxed),
+            Form::Relaxed => accesses.with::<false>(Relaxed, None, Relaxed),
+            Form::AcqRel => accesses.with::<false>(Release, None, Acquire),
+            Form::AcqRelRmw => accesses.with::<true>(Release, None, Acquire),
+            Form::AcqRelFence => accesses.with::<false>(Relaxed, Some(AcqRel), Relaxed),
+            Form::SeqCst => accesses.with::<false>(SeqCst, None, SeqCst),
+            Form::SeqCstRmw => accesses.with::<true>(SeqCst, None, SeqCst),
+            Form::SeqCstFence => accesses.with::<false>(Relaxed, Some(SeqCst), Relaxed),
         }
     }
 
-    struct Play<'a, S> {
+    struct Accesses<'a, S> {
         pattern: Pattern,
         first: bool,
         cells: [&'a Cell<S>; 2],
     }
 
-    impl<S: Scope> Play<'_, S> {
+    impl<S: Scope> Accesses<'_, S> {
         #[inline(always)]
         fn with<const RMW: bool>(
             self,

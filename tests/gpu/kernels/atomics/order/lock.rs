@@ -1,15 +1,15 @@
-//! Spin locks round plain counters.
+//! Spin locks that guard plain counters.
 
-use super::Seating;
+use super::Grouping;
 
-/// How a lock is taken and given back.
+/// How a lock is taken and released.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u32)]
 pub enum Form {
     /// An Acquire `swap` and a Release `store`.
     Swap,
     /// An Acquire `compare_exchange` and a Release `store_and`.
-    Exchange,
+    CompareExchange,
     /// Relaxed operations, with an Acquire and a Release fence.
     Fence,
     /// Relaxed operations alone.
@@ -18,7 +18,8 @@ pub enum Form {
     Core,
 }
 
-/// A lock and its counter, in different cache lines: an atomic would refresh its own line.
+/// A lock and its counter. They are in different cache lines, because an atomic on the lock would
+/// otherwise refresh the cached counter too.
 #[derive(Clone, Copy, Debug, Default)]
 #[repr(C)]
 pub struct Guarded {
@@ -34,10 +35,10 @@ pub struct Guarded {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Job {
-    /// The device address of a zeroed [`Guarded`] for each seat.
+    /// The device address of a zeroed [`Guarded`] for each group.
     pub locks: u64,
     /// Which threads share a lock.
-    pub seating: Seating,
+    pub grouping: Grouping,
     /// How they use it.
     pub form: Form,
     /// The increments that each thread makes.
@@ -58,9 +59,9 @@ mod kernel {
 
     #[inline(always)]
     unsafe fn run<S: Scope>(job: &Job) {
-        let (seat, _) = job.seating.place(Item::current().index() as u32);
-        let guarded = (job.locks as *mut Guarded).wrapping_add(seat as usize);
-        // SAFETY: the job has a lock for each seat.
+        let (group, _) = job.grouping.place(Item::current().index() as u32);
+        let guarded = (job.locks as *mut Guarded).wrapping_add(group as usize);
+        // SAFETY: the job has a lock for each group.
         let (lock, count, abandoned) = unsafe {
             (
                 DeviceAtomicRef::<u32, S>::from_ptr((&raw mut (*guarded).lock).cast()),
@@ -68,7 +69,7 @@ mod kernel {
                 DeviceAtomicRef::<u32>::from_ptr(&raw mut (*guarded).abandoned),
             )
         };
-        // SAFETY: runs under the lock. In a control it races, which is what the control is to show.
+        // SAFETY: this runs under the lock. In a control it races, on purpose.
         let increment = || unsafe { *count += 1 };
         let left = match job.form {
             Form::Swap => repeat(
@@ -77,7 +78,7 @@ mod kernel {
                 increment,
                 || lock.store(0, Release),
             ),
-            Form::Exchange => repeat(
+            Form::CompareExchange => repeat(
                 job.rounds,
                 || lock.compare_exchange(0, 1, Acquire, Relaxed).is_ok(),
                 increment,
@@ -116,16 +117,23 @@ mod kernel {
         abandoned.store_add(left, Relaxed);
     }
 
-    /// Runs `body` under the lock `rounds` times, and returns how many it gave up on.
+    /// Runs `body` under the lock `rounds` times. Returns how many rounds were left when it ran out
+    /// of tries.
     ///
-    /// No lane spins while another of its warp holds a lock, so this suits sm_6x too.
+    /// No lane spins while another lane of its warp holds the lock, so this cannot deadlock on
+    /// sm_6x.
     #[inline(always)]
-    fn repeat(mut rounds: u32, take: impl Fn() -> bool, body: impl Fn(), give: impl Fn()) -> u32 {
+    fn repeat(
+        mut rounds: u32,
+        take: impl Fn() -> bool,
+        body: impl Fn(),
+        release: impl Fn(),
+    ) -> u32 {
         let mut tries = TRIES;
         while rounds > 0 && tries > 0 {
             if take() {
                 body();
-                give();
+                release();
                 rounds -= 1;
             }
             tries -= 1;

@@ -1,28 +1,28 @@
-//! Kernels that show whether orderings hold. Each has forms that are too weak, as controls.
+//! Kernels that test whether orderings hold. Each also has forms that are too weak, as controls.
 //!
-//! The build at opt-level 0 has none: its accesses are too far apart to be reordered.
+//! The build at opt-level 0 omits them, because its accesses are too far apart to be reordered.
 
 pub mod handoff;
 pub mod litmus;
 pub mod lock;
 
-/// Which threads share cells: a launch is cut into teams, and a team's threads take its seats in
-/// turn. Threads on one seat share.
+/// Decides which threads share cells. The launch is divided into teams of consecutive threads, and
+/// a team's threads are dealt round-robin into groups. The threads of a group share cells.
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
-pub struct Seating {
-    /// The threads in a team.
+pub struct Grouping {
+    /// The number of threads in a team.
     pub team: u32,
-    /// The seats of a team.
-    pub seats: u32,
+    /// The number of groups in a team.
+    pub groups: u32,
 }
 
-impl Seating {
-    /// A thread's seat among those of all teams, and how many threads took it earlier.
+impl Grouping {
+    /// The index of a thread's group in the whole launch, and the thread's rank in that group.
     #[inline]
     pub fn place(self, thread: u32) -> (u32, u32) {
         let (team, member) = (thread / self.team, thread % self.team);
-        (team * self.seats + member % self.seats, member / self.seats)
+        (team * self.groups + member % self.groups, member / self.groups)
     }
 }
 

@@ -32,27 +32,28 @@ impl Job {
     }
 
     /// The team's arena in global memory.
-    fn home(&self) -> *mut u128 {
+    fn global_arena(&self) -> *mut u128 {
         let team = Item::current().index() as u32 / self.team as u32;
         (self.arenas as *mut u128).wrapping_add(team as usize * self.arena_len as usize)
     }
 
-    /// Not inlined, so that the operations must find the arena's space at run time.
+    /// Copies the team's arena into the memory under test, and returns its address there. This is
+    /// not inlined, so that the operations must find the arena's space at run time.
     #[inline(never)]
     unsafe fn enter(&self, stack: *mut u128) -> *mut u128 {
         let arena = match self.memory {
-            Memory::Global => return self.home(),
+            Memory::Global => return self.global_arena(),
             Memory::Stack => stack,
-            // SAFETY: the launch asks for an arena's bytes, and `copy` writes them first.
+            // SAFETY: the launch has an arena's worth of shared memory, which `copy` writes first.
             Memory::Shared => unsafe { shared() },
-            // SAFETY: as for `Shared`. The barrier shows that the first block has started.
+            // SAFETY: as for `Shared`. After the barrier, the first block is sure to have started.
             Memory::Cluster => unsafe {
                 self.barrier();
                 cluster::in_first_block(shared())
             },
         };
-        // SAFETY: both are arenas.
-        unsafe { self.copy(self.home(), arena) };
+        // SAFETY: both pointers are to whole arenas.
+        unsafe { self.copy(self.global_arena(), arena) };
         arena
     }
 
@@ -60,16 +61,17 @@ impl Job {
     unsafe fn leave(&self, arena: *mut u128) {
         if self.memory != Memory::Global {
             self.barrier();
-            // SAFETY: both are arenas. The barrier that ends the copy keeps the first block alive.
-            unsafe { self.copy(arena, self.home()) };
+            // SAFETY: both pointers are to whole arenas. The barrier at the end of the copy stops
+            // the first block from exiting while others still read its shared memory.
+            unsafe { self.copy(arena, self.global_arena()) };
         }
     }
 
-    /// Copies an arena, with the rest of the team.
+    /// Copies an arena. Every thread of the team calls this, and copies a share.
     unsafe fn copy(&self, from: *const u128, to: *mut u128) {
         let mut word = Item::current().index() as u32 % self.team as u32;
         while word < self.arena_len as u32 {
-            // SAFETY: each word is inside both arenas, and has one thread.
+            // SAFETY: each word is inside both arenas, and only one thread copies it.
             unsafe { *to.add(word as usize) = *from.add(word as usize) };
             word += self.team as u32;
         }
@@ -79,7 +81,7 @@ impl Job {
     fn barrier(&self) {
         match self.memory {
             #[allow(unused_unsafe, reason = "the barrier is safe from sm_70 on")]
-            // SAFETY: every thread of the block comes here, outside any branch of its own.
+            // SAFETY: every thread of the block reaches this, and none in a divergent branch.
             Memory::Shared => unsafe { launch::barrier() },
             Memory::Cluster => cluster::barrier(),
             Memory::Global | Memory::Stack => {}
@@ -88,7 +90,8 @@ impl Job {
 }
 
 unsafe fn shared() -> *mut u128 {
-    // SAFETY: the caller's promise.
+    // SAFETY: the caller guarantees that the launch has shared memory, and writes it before
+    // reading.
     unsafe { launch::shared::<u32>().as_ptr().cast_mut().cast() }
 }
 
@@ -101,7 +104,7 @@ mod cluster {
         unsafe { asm!("barrier.cluster.arrive; barrier.cluster.wait;", options(nostack)) }
     }
 
-    /// The same place in the shared memory of the cluster's first block.
+    /// The address at the same offset as `mine` in the shared memory of the cluster's first block.
     pub fn in_first_block(mine: *mut u128) -> *mut u128 {
         let theirs;
         // SAFETY: only computes an address.

@@ -1,4 +1,4 @@
-//! Steps made through `contended()` and `ContendedSlice`. They have no use for an ordering.
+//! Runs steps through `contended()` and `ContendedSlice`, which take no ordering.
 #![expect(clippy::unit_arg, reason = "`done` keeps each operation to one line")]
 
 use super::Action::{Fetch, SliceAdd, Write};

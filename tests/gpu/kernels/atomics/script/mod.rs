@@ -16,26 +16,27 @@ use operations::Op;
 
 /// What a step does.
 ///
-/// An exchange writes the first operand if the cell holds the second. An update applies
-/// [`scramble`], but a `try_update` not if the cell holds the second operand. A `store_update` adds
-/// the operand to the value's bits.
+/// A compare-exchange writes the first operand if the cell holds the second. An `update` applies
+/// [`scramble`]. So does a `try_update`, unless the cell holds the second operand. A `store_update`
+/// adds the operand to the value's bits.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C, u8)]
 pub enum Action {
-    /// Sits this round out.
+    /// Does nothing in this round.
     Idle,
-    /// Ends the thread. Only for global memory, which needs no barrier.
+    /// Ends the thread. It is used only in global memory, where no barrier follows the steps.
     Exit,
-    /// The operation's method that has a result.
+    /// Calls the form of the operation that returns a result.
     Fetch(Op),
-    /// Its method that has none.
+    /// Calls the form that returns nothing.
     Write(Op),
     /// `ContendedSlice::store_add` for one value, and `store_add_array` for more.
     SliceAdd(u8),
 }
 
 impl Action {
-    /// The operand that the reference takes. For an update it is what the closure makes of `old`.
+    /// The operand to pass to the reference. For an update, it is what the closure returns for
+    /// `old`.
     pub fn operand(self, old: u128, x: u128) -> u128 {
         match self {
             Self::Fetch(Op::Update | Op::TryUpdate) => scramble(old, x),
@@ -49,13 +50,13 @@ impl Action {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Step {
-    /// As bits. An array's values are packed in them, and repeat if they do not fit.
+    /// The operands' bits. An array's values are packed into them, and repeat if they do not fit.
     pub operands: [u128; 2],
     /// The start and end of the slice that the thread sees, as indices in its arena.
     pub view: [u32; 2],
     /// The cell's index in that slice.
     pub index: u32,
-    /// What to do to it.
+    /// What to do to that cell.
     pub action: Action,
 }
 
@@ -77,7 +78,7 @@ impl Step {
 pub enum Reply {
     /// The step was not run.
     Missing,
-    /// It has no result.
+    /// The step ran, and has no result.
     Done,
     /// The bits of the old value, plain or as `Ok`.
     Old(u128),
@@ -87,11 +88,11 @@ pub enum Reply {
     Bit(bool),
 }
 
-/// Where the cells are. An arena is the cells that one team of threads works on.
+/// Where the cells are. A team is the threads that share some cells, and an arena is those cells.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(u64)]
 pub enum Memory {
-    /// A team is some blocks.
+    /// A team is several blocks.
     Global,
     /// A team is one block.
     Shared,
@@ -104,7 +105,7 @@ pub enum Memory {
 /// The cells in an arena on the stack.
 pub const STACK_CELLS: usize = 16;
 
-/// An update whose result depends on the order of its operands. Zero changes nothing.
+/// An update whose result depends on the order of its operands. An operand of zero changes nothing.
 #[inline]
 pub fn scramble(old: u128, operand: u128) -> u128 {
     if operand == 0 { old } else { old.wrapping_mul(3).wrapping_add(operand) }
@@ -114,17 +115,17 @@ pub fn scramble(old: u128, operand: u128) -> u128 {
 #[derive(Clone, Copy, Debug)]
 #[repr(C)]
 pub struct Job {
-    /// The address of every team's arena, in turn.
+    /// The address of all the teams' arenas, one after another.
     pub arenas: u64,
-    /// The size of one, in units of 16 bytes.
+    /// The size of an arena, in units of 16 bytes.
     pub arena_len: u64,
-    /// Where to move it for the steps.
+    /// The memory to which an arena is copied for the steps.
     pub memory: Memory,
-    /// The threads in a team.
+    /// The number of threads in a team.
     pub team: u64,
-    /// The steps of each thread.
+    /// The number of steps that each thread takes.
     pub rounds: u64,
-    /// The address of every thread's [`Step`]s, in turn.
+    /// The address of all the threads' [`Step`]s, one thread after another.
     pub steps: u64,
     /// The address of a [`Reply`] for each step.
     pub replies: u64,

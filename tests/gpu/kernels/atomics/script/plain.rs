@@ -1,6 +1,7 @@
-//! Steps made by a cell's own methods.
+//! Runs steps through a cell's own methods.
 //!
-//! Each function takes the operations of one class of types, and passes on the rest.
+//! Each function handles the operations of one class of types, and passes the others on to the
+//! function for a wider class.
 #![expect(clippy::unit_arg, reason = "`done` keeps each operation to one line")]
 
 use super::Action::{Fetch, Write};
@@ -41,8 +42,8 @@ pub fn value<T: Sample, S: Scope, A: Space>(
         Fetch(Load) => Ok(cell.load(reading(order))),
         Write(Store) => return done(cell.store(x, writing(order))),
         Fetch(Swap) => Ok(cell.swap(x, order)),
-        Fetch(Exchange) => cell.compare_exchange(other, x, order, reading(order)),
-        Fetch(ExchangeWeak) => cell.compare_exchange_weak(other, x, order, reading(order)),
+        Fetch(CompareExchange) => cell.compare_exchange(other, x, order, reading(order)),
+        Fetch(CompareExchangeWeak) => cell.compare_exchange_weak(other, x, order, reading(order)),
         Fetch(Update) => Ok(cell.update(order, reading(order), scrambled)),
         Fetch(TryUpdate) => cell.fetch_update(order, reading(order), |old| {
             (old.bits() != other.bits()).then(|| scrambled(old))

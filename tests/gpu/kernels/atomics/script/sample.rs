@@ -5,20 +5,20 @@ use device_atomic::{Custom, Value};
 use half::{bf16, f16};
 use operations::{Format, Kind, Precision};
 
-/// A value that any bits within its format's mask stand for.
+/// A type in which every bit pattern within its format's mask is a valid value.
 pub trait Sample: Value {
     const FORMAT: Format;
 
     #[inline]
     fn from_bits(bits: u128) -> Self {
-        // SAFETY: no sample is larger than the bits, and the mask leaves a `bool` 0 or 1.
+        // SAFETY: no sample is larger than a `u128`, and the mask leaves a `bool` 0 or 1.
         unsafe { core::mem::transmute_copy(&(bits & Self::FORMAT.mask())) }
     }
 
     #[inline]
     fn bits(self) -> u128 {
         let mut bits = 0_u128;
-        // SAFETY: a sample fits, and has no padding.
+        // SAFETY: a sample fits in a `u128`, and has no padding.
         unsafe { (&raw mut bits).cast::<Self>().write(self) };
         bits
     }

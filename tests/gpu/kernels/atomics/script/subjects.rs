@@ -31,7 +31,7 @@ pub struct Subject {
 /// A set of methods.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
-    /// The cell's own.
+    /// The cell's own methods.
     Plain,
     /// Those of `Contended`.
     Contended,
@@ -44,11 +44,11 @@ pub enum Family {
 /// Which builds have a kernel. In the others it is empty, which saves time.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Tier {
-    /// All, the one at opt-level 0 too.
+    /// Every build, including the one at opt-level 0.
     All,
-    /// The optimized ones.
+    /// The optimized builds.
     Release,
-    /// The optimized ones that merge lanes.
+    /// The optimized builds that merge lanes.
     Merging,
 }
 
@@ -82,7 +82,7 @@ pub enum Reach {
 #[inline(always)]
 unsafe fn view<'a, T: Value, S, A>(arena: *mut u128, step: &Step) -> &'a [DeviceAtomic<T, S, A>] {
     let [start, end] = step.view.map(|index| index as usize);
-    // SAFETY: the host keeps the view inside the arena, and heeds the subject's `Reach`.
+    // SAFETY: the host keeps the view inside the arena, and respects the subject's `Reach`.
     unsafe {
         core::slice::from_raw_parts(arena.cast::<DeviceAtomic<T, S, A>>().add(start), end - start)
     }
@@ -109,7 +109,7 @@ macro_rules! subjects {
 
             #[inline(always)]
             pub unsafe fn perform(arena: *mut u128, step: &Step) -> Reply {
-                // SAFETY: the caller's promise.
+                // SAFETY: the caller passes an arena that contains the step's view.
                 $steps(unsafe { view::<$type, $scope, $space>(arena, step) }, step, $order)
             }
 

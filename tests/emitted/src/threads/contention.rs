@@ -1,4 +1,4 @@
-//! Many threads make one [`Call`] on a few cells. This runs them, and judges what they saw.
+//! Runs many threads that make the same [`Call`] on a few cells, and checks what they saw.
 
 use super::calls::Call;
 use super::{U32, U64};
@@ -8,7 +8,7 @@ use anyhow::{Context, Result, ensure};
 use std::cmp::Ordering::{Greater, Less};
 use std::collections::BTreeMap;
 
-/// How many cells, or arrays of cells, the threads pick from. A pick past them makes no call.
+/// How many cells, or arrays of cells, there are. A thread that picks a higher index makes no call.
 pub const CELLS: usize = 4;
 
 /// How threads pick their cells.
@@ -16,22 +16,22 @@ pub const CELLS: usize = 4;
 pub enum Picks {
     One,
     Runs,
-    /// No two neighbouring lanes agree.
+    /// Neighbouring lanes always pick different cells.
     Alternating,
-    /// Some lanes stay out.
+    /// Each lane picks a random cell, or none.
     Random,
 }
 
-/// One launch of a kernel that takes the address of the cells' address, each thread's pick, and
-/// each thread's [`Record`].
+/// One launch in which threads contend for cells. The kernel takes a pointer to the cells' address,
+/// the cell that each thread picks, and each thread's [`Record`].
 #[derive(Clone, Copy, Debug)]
-pub struct Crowd {
+pub struct Contention {
     pub launch: Launch,
     pub memory: Memory,
     pub picks: Picks,
 }
 
-/// A thread's operand, its load of the cell, what its call returned, and its next load.
+/// A thread's operand, its load of the cell before the call, the call's result, and its load after.
 #[derive(Clone, Copy, Debug)]
 pub struct Record {
     pub x: u128,
@@ -42,7 +42,7 @@ pub struct Record {
 
 pub struct Outcome<'a> {
     call: Call,
-    /// What the cells were left with, in each block or thread that has its own. They start at 0.
+    /// The cells' final values, for each block or thread that has its own copy. They start at 0.
     pub cells: Vec<u128>,
     /// The records of the threads on each cell, by its index in `cells`.
     pub records: BTreeMap<usize, Vec<Record>>,
@@ -50,9 +50,9 @@ pub struct Outcome<'a> {
     pub trace: Vec<&'a str>,
 }
 
-impl Crowd {
-    /// Each block is a whole warp and a partial one, on one cell. The lanes that a leader acts for
-    /// run ahead of it.
+impl Contention {
+    /// All threads use one cell, and each block is a whole warp and a partial one. The schedule
+    /// lets the lanes that a leader acts for run ahead of it.
     pub const HOT: Self =
         Self { launch: Launch::new(2, 40), memory: Memory::Global, picks: Picks::One };
 
@@ -60,7 +60,7 @@ impl Crowd {
         Self { launch: Launch { schedule, ..self.launch }, ..self }
     }
 
-    /// [`HOT`](Self::HOT), and then `count` seeded crowds, in the memory that `call` can use.
+    /// [`HOT`](Self::HOT), and then `count` seeded variations, in the memory that `call` can use.
     pub fn several(call: Call, sm: u32, count: u64) -> impl Iterator<Item = Self> {
         use Memory::{Global, Neighbour, Shared, Stack};
         let memories: &[_] = match call.space {
@@ -76,21 +76,21 @@ impl Crowd {
             let picks = [Picks::One, Picks::Runs, Picks::Alternating, Picks::Random, Picks::Random];
             let schedule = Schedule::several(3).nth(random.usize(..3));
             let schedule = schedule.filter(|_| random.bool());
-            let crowd = Self { memory, picks: picks[random.usize(..picks.len())], ..Self::HOT };
-            crowd.in_schedule(schedule.unwrap_or(Schedule::Random(random.u64(..))))
+            let test = Self { memory, picks: picks[random.usize(..picks.len())], ..Self::HOT };
+            test.in_schedule(schedule.unwrap_or(Schedule::Random(random.u64(..))))
         });
         [Self { memory: memories[0], ..Self::HOT }].into_iter().chain(seeded)
     }
 
-    /// Runs the kernel of `call`, and has `judge` look at the outcome.
+    /// Runs the kernel of `call`, and passes the outcome to `verify`.
     pub fn check(
         self,
         module: &Module,
         call: Call,
-        judge: impl FnOnce(&Outcome) -> Result<()>,
+        verify: impl FnOnce(&Outcome) -> Result<()>,
     ) -> Result<()> {
-        let judged = self.run(module, call).and_then(|outcome| judge(&outcome));
-        judged.with_context(|| format!("`{}` on {} in {self:?}", call.text, call.ty))
+        let verified = self.run(module, call).and_then(|outcome| verify(&outcome));
+        verified.with_context(|| format!("`{}` on {} in {self:?}", call.text, call.ty))
     }
 
     fn run(self, module: &Module, call: Call) -> Result<Outcome<'_>> {
@@ -132,7 +132,7 @@ impl Crowd {
 }
 
 impl Outcome<'_> {
-    /// Checks that the calls, one after another in some order, would have given the same.
+    /// Checks that running the calls one at a time, in some order, would give the same results.
     pub fn fits_a_serial_order(&self) -> Result<()> {
         let call = self.call;
         for (cell, &left) in self.cells.iter().enumerate() {
@@ -150,8 +150,8 @@ impl Outcome<'_> {
         Ok(())
     }
 
-    /// Checks that each thread's load after its call saw the call's effect. That shows only where
-    /// a cell moves one way.
+    /// Checks that each thread's load after its call saw the call's effect. This can be checked
+    /// only for operations that always move the cell's value in one direction.
     pub fn fits_each_threads_own_order(&self) -> Result<()> {
         let (call, format) = (self.call, self.call.format());
         let too_early = match call.op {
@@ -179,7 +179,8 @@ impl Outcome<'_> {
     }
 }
 
-/// Puts every step, from an old value to a new one, in one chain from 0, and returns its end.
+/// Links all the steps, each from an old value to a new one, into one chain that starts at 0, and
+/// returns the value at its end.
 /// This is Hierholzer's search for an Eulerian path.
 fn end_of_chain(mut steps: Vec<(u128, u128)>) -> Result<u128> {
     let mut unused = steps.clone();

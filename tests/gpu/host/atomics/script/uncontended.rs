@@ -15,7 +15,7 @@ pub fn write(subject: &'static Subject, memory: Memory, block: [u32; 3], rng: &m
             cases.extend(edges.iter().map(|&operand| (action, old, operand)));
         }
         for _ in 0..100 {
-            // Flipping a random number of low bits gives floats that are far apart and close.
+            // Flipping a random number of low bits gives both distant and close pairs of floats.
             let old = values::random(format, rng);
             cases.push((action, old, old ^ values::random(format, rng) >> rng.u32(..format.bits)));
             cases.push((action, old, values::random(format, rng)));
@@ -35,8 +35,8 @@ pub fn with_cases(
     let (format, slice) = (subject.format, subject.family == Family::Slice);
     let (cells, steps) = (Vec::new(), Vec::new());
     let mut script = Script { subject, memory, block, arena: 0, rounds: 1, cells, steps };
-    let (team, threads) = (script.team(), cases.len().next_multiple_of(script.crew()));
-    // Single cells are packed, so that a narrow one has busy neighbours.
+    let (team, threads) = (script.team(), cases.len().next_multiple_of(script.batch_len()));
+    // Cells are packed together, so that other threads write to a narrow cell's neighbours.
     let room = match memory {
         Memory::Stack => STACK_CELLS,
         _ if slice => 16,
@@ -54,7 +54,8 @@ pub fn with_cases(
             let [low, high] = values::pack(format, || edge(rng));
             [low & !format.mask() | operand, high]
         } else {
-            // An exchange must notice any one bit, in either half.
+            // Half the time, the expected value differs from the cell in one random bit. A
+            // compare-exchange must notice that at any position.
             [operand, old ^ u128::from(rng.bool()) << rng.u32(..format.bits)]
         };
         script.steps.push(Step { operands, view: [start, start + width as u32], index: 0, action });

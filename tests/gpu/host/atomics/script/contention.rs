@@ -1,8 +1,9 @@
-//! Scripts that put many threads on few cells, in whole, partial and diverged warps.
+//! Scripts in which many threads contend for a few cells, in whole, partial and diverged warps.
 //!
-//! Each crew of threads gets one combination of operations, addresses and attendance.
+//! Each batch of threads runs one [`Scenario`]: a mix of operations, a pattern of addresses, and a
+//! choice of which lanes take part.
 
-use super::values::Palette;
+use super::values::ValuePicker;
 use super::{Script, action};
 use fastrand::Rng;
 use gpu_tests::atomics::script::Action::{self, *};
@@ -12,7 +13,7 @@ use operations::Op::*;
 
 const ROUNDS: usize = 2;
 
-/// The block sizes to try. The first suits any test that tries only one.
+/// The block shapes to test. A test that uses only one takes the first.
 pub fn blocks(family: Family) -> &'static [[u32; 3]] {
     match family {
         Family::Plain => &[[45, 1, 1], [128, 1, 1]],
@@ -20,7 +21,7 @@ pub fn blocks(family: Family) -> &'static [[u32; 3]] {
     }
 }
 
-/// Which cell each thread of a block goes to.
+/// Which cell each thread of a block uses.
 #[derive(Clone, Copy)]
 enum Spread {
     One,
@@ -30,34 +31,34 @@ enum Spread {
     Interleaved,
     /// A new cell every eleven threads.
     Runs,
-    /// One cell, but for one lane in each warp.
+    /// The same cell for all lanes of each warp except one.
     Stray,
     Distinct,
 }
 
-/// Which threads take a step.
+/// Which threads take part in a round.
 #[derive(Clone, Copy)]
-enum Attendance {
+enum Participation {
     All,
-    /// Half of them, afresh in each round.
+    /// A random half, chosen again in each round.
     Random,
     /// All but one lane in each warp.
     Gap,
-    /// The lanes on one side of a line. The others end at once where they can.
+    /// The lanes above, or below, a random lane. In global memory the others exit at once.
     Side,
 }
 
 #[derive(Clone, Copy)]
-struct Scene<'a> {
+struct Scenario<'a> {
     /// Each step is one of these, at random.
     mix: &'a [Action],
     spread: Spread,
-    attendance: Attendance,
+    participation: Participation,
 }
 
 pub fn write(subject: &'static Subject, memory: Memory, block: [u32; 3], rng: &mut Rng) -> Script {
-    use {Attendance::*, Spread::*};
-    let (spreads, attendances): (&[Spread], &[Attendance]) = match (subject.family, memory) {
+    use {Participation::*, Spread::*};
+    let (spreads, participations): (&[Spread], &[Participation]) = match (subject.family, memory) {
         (_, Memory::Stack) => (&[One], &[All, Random]),
         (Family::Plain, _) => (&[One, Few, Interleaved], &[All, Random]),
         _ => (&[One, Few, Interleaved, Runs, Stray, Distinct], &[All, Random, Gap, Side]),
@@ -67,15 +68,15 @@ pub fn write(subject: &'static Subject, memory: Memory, block: [u32; 3], rng: &m
     let mut script = Script { subject, memory, block, arena, rounds: ROUNDS, cells, steps };
     for mix in &mixes(subject) {
         for &spread in spreads {
-            for &attendance in attendances {
-                add_crew(&mut script, Scene { mix, spread, attendance }, rng);
+            for &participation in participations {
+                add_batch(&mut script, Scenario { mix, spread, participation }, rng);
             }
         }
     }
     script
 }
 
-/// Each operation by itself, and the mixtures whose results can be checked.
+/// Each operation by itself, and then the mixes of operations whose results can be checked.
 fn mixes(subject: &Subject) -> Vec<Vec<Action>> {
     let actions = action::all(subject);
     let mut mixes: Vec<_> = actions.iter().map(|&action| vec![action]).collect();
@@ -94,42 +95,45 @@ fn mixes(subject: &Subject) -> Vec<Vec<Action>> {
     mixes
 }
 
-fn add_crew(script: &mut Script, scene: Scene, rng: &mut Rng) {
+fn add_batch(script: &mut Script, scenario: Scenario, rng: &mut Rng) {
     let (format, slice) = (script.subject.format, script.subject.family == Family::Slice);
-    let palette = Palette::new(format, scene.mix, script.team() * ROUNDS, rng);
+    let picker = ValuePicker::new(format, scenario.mix, script.team() * ROUNDS, rng);
 
-    // Views start and end at any alignment. Short ones put many steps at both ends of a slice.
+    // The slice that threads see starts and ends at any alignment. A short slice puts many steps at
+    // both of its ends.
     let start = rng.usize(1..=4);
     let len = if slice && rng.bool() { rng.usize(6..10) } else { script.arena - rng.usize(5..=6) };
-    for _ in 0..script.crew() / script.team() {
+    for _ in 0..script.batch_len() / script.team() {
         script.cells.extend((0..script.arena).map(|cell| match format.kind {
             Kind::Float(precision) if !(start..start + len).contains(&cell) => {
                 precision.signalling_nan()
             }
-            _ => palette.initial(scene.mix[0], rng),
+            _ => picker.initial(scenario.mix[0], rng),
         }));
     }
 
     let view = [start as u32, (start + len) as u32];
     let (first, stride) = (rng.usize(..len), if slice { 1 << rng.u32(..3) } else { 1 });
-    // The ends of a warp are where its leader is likely to be.
+    // Favour the first and last lanes, as one of them is likely to be the warp's leader.
     let (odd_lane, upper) = ([0, 31, rng.usize(1..31)][rng.usize(..3)], rng.bool());
-    for thread in 0..script.crew() {
+    for thread in 0..script.batch_len() {
         let local = thread % script.block_len();
         for round in 0..ROUNDS {
-            let present = match scene.attendance {
-                Attendance::All => true,
-                Attendance::Random => rng.bool(),
-                Attendance::Gap => local % 32 != odd_lane,
-                Attendance::Side => (local % 32 >= odd_lane.max(1)) == upper,
+            let present = match scenario.participation {
+                Participation::All => true,
+                Participation::Random => rng.bool(),
+                Participation::Gap => local % 32 != odd_lane,
+                Participation::Side => (local % 32 >= odd_lane.max(1)) == upper,
             };
             if !present {
-                let exits =
-                    matches!((scene.attendance, script.memory), (Attendance::Side, Memory::Global));
+                let exits = matches!(
+                    (scenario.participation, script.memory),
+                    (Participation::Side, Memory::Global)
+                );
                 script.steps.push(Step { action: if exits { Exit } else { Idle }, ..Step::IDLE });
                 continue;
             }
-            let slot = match scene.spread {
+            let slot = match scenario.spread {
                 Spread::One => 0,
                 Spread::Few => rng.usize(..5),
                 Spread::Interleaved => local % 4,
@@ -137,10 +141,10 @@ fn add_crew(script: &mut Script, scene: Scene, rng: &mut Rng) {
                 Spread::Stray => usize::from(local % 32 == 31 - odd_lane),
                 Spread::Distinct => local,
             };
-            let action = scene.mix[rng.usize(..scene.mix.len())];
+            let action = scenario.mix[rng.usize(..scenario.mix.len())];
             let index = ((first + slot * stride) % len).min(len - action::width(action)) as u32;
             let operands =
-                palette.operands(action, round * script.team() + thread % script.team(), rng);
+                picker.operands(action, round * script.team() + thread % script.team(), rng);
             script.steps.push(Step { operands, view, index, action });
         }
     }
