@@ -1,5 +1,5 @@
 // The scatter benchmark's peers from CUB, as a shared library. Each function queues one run on the
-// default stream. With no scratch memory, it only says how much it needs.
+// default stream. Given a null `scratch`, it only sets `bytes` to the scratch size that it needs.
 #include <algorithm>
 #include <cstdint>
 #include <cub/device/device_histogram.cuh>
@@ -34,7 +34,7 @@ static __global__ void place(float* cells, const u32* keys, const float* sums, c
 
 // Sorts the updates by index, sums each run, and stores the sums in their cells.
 EXPORT cudaError_t sort_reduce(void* scratch, size_t& bytes, const Problem& p) {
-    // The scratch memory starts with five arrays. CUB has the rest.
+    // The scratch memory starts with five arrays of ours, and CUB uses the rest.
     const size_t updates = p.updates, ours = 5 * updates * sizeof(u32);
     const auto array = [&](int n) { return scratch ? static_cast<u32*>(scratch) + n * updates : nullptr; };
     u32 *keys = array(0), *unique = array(1), *runs = array(2), *rest = array(5);

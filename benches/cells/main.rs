@@ -1,4 +1,4 @@
-//! `cargo xtask bench`
+//! The benchmark that `cargo xtask bench` runs: operations on single cells, and scatters.
 
 mod chart;
 mod scatter;
@@ -22,7 +22,7 @@ struct Options {
     out: Option<PathBuf>,
     #[command(flatten)]
     files: scatter::Files,
-    /// Only the rows whose titles contain one of these; `scatter` picks all of that benchmark
+    /// Run only the rows whose titles contain one of these; `scatter` selects every scatter row
     rows: Vec<String>,
 }
 

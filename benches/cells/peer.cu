@@ -1,4 +1,5 @@
-// The peers of src/kernels.rs: `ROW_peer` uses libcu++, and `ROW_raw` CUDA's own intrinsic.
+// The peers of ../kernels/cells/single.rs: `ROW_peer` uses libcu++, and `ROW_raw` CUDA's own
+// intrinsic.
 #include <cstdint>
 #include <cuda/atomic>
 #include <cuda_fp16.h>
@@ -11,7 +12,7 @@ using u32 = std::uint32_t;
 using u64 = std::uint64_t;
 constexpr auto relaxed = cuda::memory_order_relaxed;
 
-// These mirror src/stream.rs and src/operand.rs.
+// These mirror stream.rs and operand.rs in ../kernels/cells.
 __device__ u32 hash(u32 x) {
     x = (x ^ x >> 16) * 0x85ebca6bu;
     x = (x ^ x >> 13) * 0xc2b2ae35u;
@@ -26,7 +27,7 @@ __device__ float step(u32 i, u32 lane = 0) {
 __device__ __half sign(u32 i) { return __ushort_as_half(0x3c00 | (noise(i) & 0x8000)); }
 __device__ float level(u32 i) { return static_cast<int>(noise(i)); }
 __device__ int unit(u32 i) { return static_cast<int>(i * i * 0x9e3779b9u) >> 31 | 1; }
-// Not fused, as Rust would not fuse it.
+// The multiply and the add are not fused, because Rust would not fuse them.
 __device__ float grow(float x) { return __fadd_rn(__fmul_rn(x, 1.0001f), 1.0f); }
 
 template <cuda::thread_scope Scope = cuda::thread_scope_device, class T>
@@ -149,7 +150,7 @@ SUM(acquire_peer, ref(job.cell(i)).fetch_add(1, cuda::memory_order_acquire))
 SUM(release_peer, ref(job.cell(i)).fetch_add(1, cuda::memory_order_release))
 SUM(seq_cst_peer, ref(job.cell(i)).fetch_add(1, cuda::memory_order_seq_cst))
 
-// The peers of src/scatter.rs.
+// The peers of ../kernels/cells/scatter.rs.
 #define SCATTER(name, T)                                                                           \
     extern "C" __global__ void name(T* cells, u32 len, const u32* indices, u32 updates) {          \
         const Job<T> job{cells, len, updates, indices, nullptr};                                   \

@@ -10,7 +10,7 @@ pub fn header<'a>(
     writeln!(f, "| {} |\n{}|", titles.join(" | "), "|---".repeat(titles.len()))
 }
 
-/// Three significant digits.
+/// Formats a value to three significant digits, or `None` as an empty string.
 pub fn figure(value: Option<f64>) -> String {
     let digits =
         |value: f64| format!("{value:.*}", (2.0 - value.log10().floor()).max(0.0) as usize);

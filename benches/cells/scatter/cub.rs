@@ -1,5 +1,5 @@
-//! CUB's algorithms. They launch their own kernels, so `cub.cu` is a shared library, which works on
-//! this program's buffers and default stream.
+//! CUB's algorithms. They launch their own kernels, so `cub.cu` is built as a shared library, which
+//! uses this program's buffers and the default stream.
 
 use anyhow::{Result, ensure};
 use harness::Gpu;
@@ -7,7 +7,7 @@ use harness::cudarc::driver::sys::CUdeviceptr;
 use harness::cudarc::driver::{CudaSlice, DevicePtr};
 use libloading::{Library, Symbol};
 
-/// As `Problem` in `cub.cu`.
+/// The same struct as `Problem` in `cub.cu`.
 #[repr(C)]
 pub struct Problem {
     pub cells: CUdeviceptr,
@@ -17,7 +17,8 @@ pub struct Problem {
     pub updates: u32,
 }
 
-/// With no scratch memory, it only says how much it needs. Returns a `cudaError_t`.
+/// Takes the scratch memory and its size, and returns a `cudaError_t`. Given null scratch memory,
+/// it only reports the size that it needs.
 type Algorithm = unsafe extern "C" fn(CUdeviceptr, &mut usize, &Problem) -> i32;
 
 pub struct Cub(Library);
@@ -28,11 +29,13 @@ impl Cub {
         Ok(Self(unsafe { Library::new(harness::peer_library(package, "cub")?) }?))
     }
 
-    /// Allocates scratch memory, and returns what queues one run of the algorithm `name`.
+    /// Allocates scratch memory, and returns a function that queues one run of the algorithm
+    /// `name`.
     ///
     /// # Safety
     ///
-    /// The buffers of `problem` must be as long as it says, and outlive the result.
+    /// The buffers of `problem` must have the lengths that it gives, and outlive the returned
+    /// function.
     pub unsafe fn prepare(
         &self,
         gpu: &Gpu,
@@ -42,7 +45,7 @@ impl Cub {
         // SAFETY: each function of the library is an `Algorithm`.
         let algorithm: Symbol<Algorithm> = unsafe { self.0.get(name) }?;
         let call = move |scratch, mut bytes| {
-            // SAFETY: the caller vouches for the buffers, and the scratch is null or large enough.
+            // SAFETY: the caller guarantees the buffers, and the scratch is null or large enough.
             let error = unsafe { algorithm(scratch, &mut bytes, &problem) };
             ensure!(error == 0, "CUB's {name} failed with CUDA error {error}");
             Ok(bytes)

@@ -9,16 +9,16 @@ use walkdir::WalkDir;
 /// Where the real data comes from.
 #[derive(clap::Args)]
 pub struct Files {
-    /// The folder or file whose byte pairs are a scatter row
+    /// The folder or file that supplies the indices of the "byte pairs" row
     #[arg(long, default_value = "/usr/bin")]
     binaries: PathBuf,
-    /// The folder or file whose hashed words are a scatter row
+    /// The folder or file that supplies the indices of the "hashed words" row
     #[arg(long, default_value = "/usr/include")]
     text: PathBuf,
 }
 
 impl Files {
-    /// Each byte with the next.
+    /// Each pair of adjacent bytes, as a 16-bit index.
     pub fn byte_pairs(&self) -> Vec<u32> {
         let pair = |pair: &[u8]| u16::from_be_bytes([pair[0], pair[1]]).into();
         read(&self.binaries).windows(2).map(pair).collect()

@@ -1,4 +1,4 @@
-//! Timing every contender on one row, and checking every run.
+//! Times every implementation on one row, and checks the result of every run.
 
 use super::cub::{Cub, Problem, address};
 use super::report::Rates;
@@ -15,15 +15,15 @@ use std::sync::Arc;
 const PROGRAM: &str = env!("CARGO_BIN_NAME");
 const BLOCK: u32 = 256;
 
-/// Each type of cell, its size, and the APIs that it has a kernel `scatter_TYPE_API` for.
-const CONTENDERS: [(&str, usize, &[&str]); 4] = [
+/// Each type of cell, its size, and the APIs for which there is a kernel `scatter_TYPE_API`.
+const KERNELS: [(&str, usize, &[&str]); 4] = [
     ("u32", 4, &["peer", "plain", "contended", "put", "put_all"]),
     ("f32", 4, &["peer", "plain", "contended", "put", "put_all"]),
     ("fixed", size_of::<FixedSum>(), &["plain", "put"]),
     ("exact", size_of::<ExactSum<f32>>(), &["plain", "put"]),
 ];
 
-/// CUB's histogram keeps a copy of the cells for each block, which more would not leave room for.
+/// CUB's histogram keeps a copy of the cells for each block, so more cells than this would not fit.
 const MOST_HISTOGRAM_CELLS: u32 = 1 << 16;
 
 pub struct Bench<'a> {
@@ -53,7 +53,7 @@ impl<'a> Bench<'a> {
         let (gpu, len) = (self.gpu, case.row.1);
         let (indices, sums) = (gpu.upload(&case.indices)?, gpu.upload(&case.sums)?);
         let mut rates = BTreeMap::new();
-        for (kind, size, apis) in CONTENDERS {
+        for (kind, size, apis) in KERNELS {
             // A small card has no room for 2^26 exact sums, and leaves their rates blank.
             let Ok(bytes) = gpu.stream.alloc_zeros(size * len as usize) else { continue };
             let (start, mut cells) = (address(&bytes), Cells { kind, bytes, expected: &sums });
@@ -65,7 +65,8 @@ impl<'a> Bench<'a> {
                     kernel.occupancy_max_active_blocks_per_multiprocessor(BLOCK, 0, None)?;
                 let shape = config([resident * gpu.multiprocessors()?, 1, 1], [BLOCK, 1, 1], 0);
                 let run = || {
-                    // SAFETY: every kernel takes these, and the buffers are sized for the case.
+                    // SAFETY: every kernel takes these arguments, and the buffers are sized for the
+                    // case.
                     Ok(unsafe { launch!(gpu, &kernel, shape, &start, &len, &indices, &UPDATES) }?)
                 };
                 rates.insert(name.clone(), self.rate(case, &name, &mut cells, run)?);
@@ -89,7 +90,7 @@ impl<'a> Bench<'a> {
         Ok(Rates { row: case.row.label(), main: case.row.is_main(), rates })
     }
 
-    /// In 10^9 updates a second. Each run starts on zeros.
+    /// The rate in 10^9 updates a second. Each run starts with zeroed cells.
     fn rate(
         &self,
         case: &Case,
@@ -103,11 +104,11 @@ impl<'a> Bench<'a> {
         let mut wrong = gpu.stream.alloc_zeros::<u32>(1)?;
         let seconds = median(|| {
             gpu.stream.memset_zeros(&mut cells.bytes)?;
-            // SAFETY: the kernel takes nothing.
+            // SAFETY: the kernel takes no arguments.
             unsafe { launch!(gpu, &stall, config([1; 3], [1; 3], 0)) }?;
             let seconds = gpu.time(&run)?;
             let shape = config([len.div_ceil(BLOCK), 1, 1], [BLOCK, 1, 1], 0);
-            // SAFETY: the kernel takes these, and there are `len` cells and results.
+            // SAFETY: the arguments are the kernel's, and there are `len` cells and results.
             unsafe { launch!(gpu, &check, shape, &cells.bytes, &len, cells.expected, &mut wrong) }?;
             let wrong = gpu.download(&wrong)?[0].checked_sub(1);
             ensure!(wrong.is_none(), "{name} on `{}` left cell {wrong:?} wrong", case.row.label());

@@ -1,4 +1,4 @@
-//! Adds of 1 or -1 at indices that are read from memory, as a histogram or a gradient has them.
+//! Adds 1 or -1 to cells whose indices are read from memory, as a histogram or a gradient does.
 
 mod cub;
 mod files;

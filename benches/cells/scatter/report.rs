@@ -6,7 +6,7 @@ use serde::Serialize;
 use std::collections::BTreeMap;
 use std::fmt;
 
-/// Each contender's 10^9 updates a second, on one stream of indices.
+/// Each implementation's rate on one stream of indices, in 10^9 updates a second.
 #[derive(Serialize)]
 pub struct Rates {
     pub row: String,
@@ -16,9 +16,9 @@ pub struct Rates {
 }
 
 impl Rates {
-    /// Against libcu++ on cells of type `kind`.
-    fn ratio(&self, contender: &str, kind: &str) -> Option<f64> {
-        Some(self.rates.get(contender)? / self.rates.get(&format!("{kind}_peer"))?)
+    /// The speed-up of the implementation `name` over libcu++ on cells of type `kind`.
+    fn ratio(&self, name: &str, kind: &str) -> Option<f64> {
+        Some(self.rates.get(name)? / self.rates.get(&format!("{kind}_peer"))?)
     }
 
     fn api_ratio(&self, kind: &str, api: &str) -> Option<f64> {
@@ -63,7 +63,7 @@ impl Report {
     }
 }
 
-/// As Markdown.
+/// Formats the report as Markdown.
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}. Every run's result matched a serial reference.\n", self.card)?;
@@ -89,7 +89,7 @@ impl fmt::Display for Report {
         writeln!(f, "\nSums that repeat, against libcu++'s `f32` add.\n")?;
         header(f, ["Indices, cells"].into_iter().chain(REPEATABLE.map(|column| column.0)))?;
         self.rows.iter().try_for_each(|row| {
-            let ratios = REPEATABLE.map(|(_, contender)| figure(row.ratio(contender, "f32")));
+            let ratios = REPEATABLE.map(|(_, name)| figure(row.ratio(name, "f32")));
             writeln!(f, "| {} | {} |", row.row, ratios.join(" | "))
         })
     }

@@ -13,11 +13,11 @@ pub const UPDATES: u32 = 1 << 26;
 #[derive(Clone, Copy)]
 enum Indices {
     Uniform,
-    /// An odd multiplier spreads the ranks over the cells.
+    /// Zipf's law. Multiplying by an odd number spreads the ranks over the cells.
     Zipf,
-    /// The uniform ones in order, so that each cell has one run.
+    /// The uniform indices in sorted order, so that each cell has one run.
     Sorted,
-    /// Uniform, but one cell takes a quarter of the second half.
+    /// Uniform, except that one cell gets a quarter of the updates in the second half.
     LateHot,
     BytePairs,
     Words,
@@ -55,7 +55,7 @@ impl Row {
         format!("{name}, {}", count(self.1))
     }
 
-    /// What the command line picks it by.
+    /// The name by which the command line selects the row.
     pub fn title(self) -> String {
         format!("scatter: {}", self.label())
     }
@@ -65,7 +65,8 @@ impl Row {
         matches!(self.0, Uniform | Zipf | Sorted)
     }
 
-    /// `UPDATES` of them, or none if the files hold none. Too few are repeated.
+    /// The row's `UPDATES` indices. If the files give too few they are repeated, and if the files
+    /// give none the result is empty.
     fn indices(self, files: &Files) -> Vec<u32> {
         let Self(kind, cells) = self;
         let each = |index: &(dyn Fn(u32) -> u32 + Sync)| -> Vec<_> {
@@ -95,14 +96,14 @@ impl Row {
 pub struct Case {
     pub row: Row,
     pub indices: Vec<u32>,
-    /// Of each update's 1 or -1.
+    /// Each cell's sum of the updates' operands, which are 1 or -1.
     pub sums: Vec<i32>,
-    /// Of the updates, which is all that a histogram can add.
+    /// Each cell's number of updates, for CUB's histogram, which can only count.
     pub counts: Vec<i32>,
 }
 
 impl Case {
-    /// `None`, with a note, if the row's files hold no data.
+    /// Returns `None`, and prints why, if the row's files hold no data.
     pub fn new(row: Row, files: &Files) -> Option<Self> {
         let indices = row.indices(files);
         if indices.is_empty() {

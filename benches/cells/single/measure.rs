@@ -1,4 +1,4 @@
-//! Timing the kernels, and checking every run.
+//! Times the kernels, and checks the result of every run.
 
 use super::reference::{Case, Outcome};
 use super::report::Cell;
@@ -63,7 +63,7 @@ impl<'a> Bench<'a> {
         })
     }
 
-    /// Runs a kernel once, on zeros.
+    /// Runs a kernel once on zeroed cells, and returns its time and its outcome.
     fn run(
         &self,
         kernel: &CudaFunction,
@@ -75,7 +75,7 @@ impl<'a> Bench<'a> {
         self.gpu.stream.memset_zeros(&mut buffers.sums)?;
         self.gpu.stream.memset_zeros(&mut buffers.cells)?;
         let operations = case.row.operations(case.addresses);
-        // SAFETY: the kernel takes nothing.
+        // SAFETY: the kernel takes no arguments.
         unsafe { launch!(self.gpu, &stall, config([1; 3], [1; 3], 0)) }?;
         let seconds = self.gpu.time(|| self.launch(kernel, case, operations, buffers))?;
         let sum = self.total(buffers)?;
@@ -91,7 +91,7 @@ impl<'a> Bench<'a> {
         buffers: &mut Buffers,
     ) -> Result<()> {
         let Buffers { cells, indices, sums } = buffers;
-        // SAFETY: every kernel takes these, and the buffers are sized for the case.
+        // SAFETY: every kernel takes these arguments, and the buffers are sized for the case.
         Ok(unsafe {
             launch!(
                 self.gpu,

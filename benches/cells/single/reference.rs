@@ -8,9 +8,9 @@ use half::f16;
 /// What a run leaves behind.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Outcome {
-    /// Of the cells.
+    /// The digest of the cells.
     pub digest: u64,
-    /// Of the results that the threads used.
+    /// The sum of the values that the operations returned, in the rows that use them.
     pub sum: u64,
 }
 
@@ -18,7 +18,7 @@ pub struct Outcome {
 pub struct Case {
     pub row: &'static Row,
     pub addresses: u32,
-    /// The size of the buffer, which starts as zeros.
+    /// The size in 32-bit words of the buffer, which starts as zeros.
     pub words: u32,
     /// Empty, unless the stream is Zipf.
     pub indices: Vec<u32>,

@@ -77,7 +77,7 @@ impl Report {
     }
 }
 
-/// As Markdown.
+/// Formats the report as Markdown.
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         writeln!(f, "{}. Every run's result matched a serial reference.\n", self.card)?;

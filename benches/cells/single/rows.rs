@@ -27,14 +27,14 @@ pub enum Stream {
     Shared,
     /// Cell `k` about `1 / k` times as often as the first.
     Zipf,
-    /// The first cell, and the compiler can see that.
+    /// Always the first cell, at an address that the compiler can see is the same in every lane.
     Known,
 }
 
-/// One operation, from one source path, at several numbers of addresses.
+/// One operation, measured at several numbers of addresses with the same kernels.
 pub struct Row {
     pub title: &'static str,
-    /// The start of its kernels' names.
+    /// The prefix of its kernels' names.
     pub name: &'static str,
     pub operation: Operation,
     pub stream: Stream,
@@ -42,7 +42,7 @@ pub struct Row {
     pub tuned: bool,
     /// Whether CUDA has an intrinsic for it.
     pub raw: bool,
-    /// Whether the peer is so slow on hot addresses that they get fewer operations.
+    /// Whether the peer is so slow on hot addresses that the row runs fewer operations there.
     slow: bool,
     /// Whether it is a variant of another row, which the means leave out.
     variant: bool,

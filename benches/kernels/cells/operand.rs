@@ -3,10 +3,10 @@
 use super::stream::hash;
 use half::f16;
 
-/// 2^-120, which the flushing instruction does not always add exactly, even 32 times over.
+/// 2^-120. The flushing instruction does not always add this exactly, nor the merged sum of 32.
 pub const TINY: f32 = f32::from_bits((127 - 120) << 23);
 
-/// Unrelated to the operation's index, which is from `hash(i)`.
+/// Random bits that are unrelated to the cell's index, which comes from `hash(i)`.
 #[inline]
 pub fn random(i: u32) -> u32 {
     hash(!i)
@@ -18,7 +18,7 @@ pub fn bit(i: u32) -> u8 {
     1 << (random(i) & 7)
 }
 
-/// -1, 1 or 2, from bits `2 * lane` and up. 2^24 of them add up to less than 2^24.
+/// -1, 1 or 2, chosen by two random bits for each `lane`. 2^24 of them add up to less than 2^24.
 #[inline]
 pub fn step(i: u32, lane: u32) -> f32 {
     let pick = (random(i) >> (2 * lane) & 3) as i32;
@@ -37,13 +37,14 @@ pub fn level(i: u32) -> f32 {
     random(i) as i32 as f32
 }
 
-/// The function of the update row.
+/// The function that the update row applies.
 #[inline]
 pub fn grow(x: f32) -> f32 {
     x * 1.0001 + 1.0
 }
 
-/// 1 or -1, in few instructions, as the scatter benchmark's fastest loops have few to spare.
+/// 1 or -1. It uses few instructions, because more would slow the scatter benchmark's fastest
+/// loops.
 #[inline]
 pub fn unit(i: u32) -> i32 {
     i.wrapping_mul(i).wrapping_mul(0x9e37_79b9) as i32 >> 31 | 1

@@ -11,11 +11,11 @@ use device_atomic::{DeviceAtomic, ExactSum, FixedSum, scatter};
 type U32 = DeviceAtomic<u32, Device>;
 type F32 = DeviceAtomic<f32, Device>;
 
-/// This thread's indices and operands. The loop is in 32 bits, as the peer's is.
+/// This thread's indices and operands. The loop counts in 32 bits, as the peer's does.
 ///
 /// # Safety
 ///
-/// There are `updates` indices.
+/// `indices` points to `updates` values.
 #[inline]
 unsafe fn share(indices: *const u32, updates: u32) -> impl Iterator<Item = (usize, i32)> {
     let (mut next, threads) = thread();
@@ -24,7 +24,7 @@ unsafe fn share(indices: *const u32, updates: u32) -> impl Iterator<Item = (usiz
         next += threads;
         (i < updates).then_some(i)
     });
-    // SAFETY: the caller's promise.
+    // SAFETY: `i` is below `updates`, and the caller guarantees that many indices.
     updates.map(move |i| (unsafe { indices.add(i as usize).read() } as usize, unit(i)))
 }
 
@@ -76,7 +76,8 @@ kernels! {
     };
 }
 
-/// Not timed. A thread for each cell leaves one more than its index in `wrong`, if it is wrong.
+/// Kernels that check the cells, and are not timed. Each thread checks one cell, and if it is wrong
+/// stores its index plus one in `wrong`.
 macro_rules! checks {
     ($($name:ident: $cell:ty = $is_right:expr;)*) => {$(
         #[unsafe(no_mangle)]

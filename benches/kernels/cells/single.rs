@@ -20,7 +20,7 @@ struct Job<T> {
     sums: *mut u64,
 }
 
-/// This thread's place in the grid, and the grid's size.
+/// This thread's index in the grid, and the number of threads in the grid.
 #[inline]
 pub fn thread() -> (u32, u32) {
     let item = Item::current();
@@ -28,7 +28,7 @@ pub fn thread() -> (u32, u32) {
     (item.block_id()[0] * block + item.local_id()[0], grid * block)
 }
 
-/// A loop in 32 bits, as the peer's are.
+/// A strided loop that counts in 32 bits, as the peer's loops do.
 #[inline]
 fn stride(mut i: u32, step: u32, end: u32, mut body: impl FnMut(u32)) {
     while i < end {
@@ -60,7 +60,7 @@ impl<T: Value> Job<T> {
         unsafe { hash(i).checked_rem(self.addresses).unwrap_unchecked() as usize }
     }
 
-    /// Unchecked, as the peer's indexing is.
+    /// The cell at `index`. There is no bounds check, as the peer has none.
     #[inline]
     fn at(&self, index: usize) -> &DeviceAtomic<T, Device> {
         // SAFETY: every index is within the launcher's buffer, which only this GPU uses.
@@ -87,7 +87,8 @@ impl<T: Value> Job<T> {
 }
 
 impl<T: Value + Default> Job<T> {
-    /// Runs the operations on the block's own cells, and copies those to its part of the buffer.
+    /// Runs the operations on cells in the block's shared memory, and then copies those to the
+    /// block's part of the buffer.
     #[inline]
     fn in_shared(&self, operation: impl Fn(&DeviceAtomic<T, Block, Shared>, u32)) {
         let item = Item::current();
@@ -185,7 +186,7 @@ kernels! {
     release_plain: u32 = |job| job.sum(|i| job.cell(i).fetch_add(1, Release).into());
     seq_cst_plain: u32 = |job| job.sum(|i| job.cell(i).fetch_add(1, SeqCst).into());
 
-    // Not timed. It makes no atomic access, so it can judge those that do.
+    // This kernel is not timed. It uses no atomics, so it can check the results of those that do.
     // SAFETY: the launcher passes the buffer's length in words as the number of operations.
     digest: u32 = |job| job.sum(|i| stream::digest(i, unsafe { job.cells.add(i as usize).read() }));
 }

@@ -1,4 +1,4 @@
-//! What picks each operation's cell, and the digest that checks the cells.
+//! The functions that pick each operation's cell, and the digest that checks the cells.
 
 /// MurmurHash3's finalizer.
 #[inline]
@@ -14,7 +14,7 @@ pub fn digest(index: u32, word: u32) -> u64 {
     u64::from(word).wrapping_mul(u64::from(hash(index)) << 1 | 1)
 }
 
-/// The rank of draw `i`, by Zipf's law with exponent 1, by inverting its continuous form.
+/// The rank of draw `i` under Zipf's law with exponent 1, from the inverse of its continuous CDF.
 #[cfg(not(target_arch = "nvptx64"))]
 pub fn zipf(i: u32, addresses: u32) -> u32 {
     let fraction = f64::from(hash(i)) / 2_f64.powi(32);
