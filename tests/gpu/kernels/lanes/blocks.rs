@@ -19,7 +19,7 @@ pub fn barriers(job: Job) {
     job.check(job.item.barrier_all(true) && !job.item.barrier_all(thread != threads - 1));
 }
 
-/// [`barriers`] with none. The last thread comes late.
+/// The control: [`barriers`] without a barrier. The last thread is delayed, so that others miss it.
 pub fn control(job: Job) {
     let ((thread, threads), [arrived]) = (job.thread(), job.cells::<u32, 1>());
     if thread == threads - 1 {
@@ -29,19 +29,20 @@ pub fn control(job: Job) {
     job.check(arrived.load(Relaxed) == threads);
 }
 
-/// Whether every one of `cells` that this thread looks at holds `value`.
+/// Whether all the cells in this thread's share of `cells` hold `value`.
 fn all_hold<T: device_atomic::Value + PartialEq>(
     job: Job,
     cells: &[DeviceAtomic<T, Block, Shared>],
     value: T,
 ) -> bool {
-    // Backwards, so that it reads what other threads wrote.
+    // Read backwards, so that the thread reads cells that other threads wrote.
     job.item
         .block_stride(cells.len())
         .all(|index| cells[cells.len() - 1 - index].load(Relaxed) == value)
 }
 
-/// Two arrays of one type and two of others are open at once, and are set up afresh in each round.
+/// Four shared arrays are in use at once, two of them of the same type. Each round must initialize
+/// them again.
 pub fn arrays(job: Job) {
     #[derive(Clone, Copy, PartialEq)]
     #[repr(align(16))]
@@ -79,8 +80,8 @@ pub fn arrays(job: Job) {
     }
 }
 
-/// One call, reached through both arms of a branch, gives all threads one array. Two counting
-/// barriers meet from there too.
+/// One `with_shared` call, reached through both arms of a branch, gives all threads the same array.
+/// Two counting barriers are reached through both arms too.
 pub fn branches(job: Job) {
     #[inline(always)]
     fn total(job: Job, amount: u32) -> u32 {
@@ -108,7 +109,7 @@ pub fn branches(job: Job) {
     }
 }
 
-/// The second round gives the same bytes other types.
+/// Divides dynamic shared memory into arrays, and then reuses the same bytes as another type.
 pub fn dynamic(job: Job) {
     let (item, (_, threads)) = (job.item, job.thread());
     item.with_dynamic_shared(|memory| {

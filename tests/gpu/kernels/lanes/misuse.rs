@@ -1,4 +1,4 @@
-//! Safe code that gets shared memory wrong. No thread may get as far as using it.
+//! Safe code that misuses shared memory. It must panic before any thread uses the memory.
 
 use super::Job;
 use device_atomic::DeviceAtomic;

@@ -1,4 +1,5 @@
-//! Kernels that check their own results. Each is one source for a host, the simulator and a GPU.
+//! Kernels that check their own results. The same source runs on a host, in the simulator and on a
+//! GPU.
 
 mod blocks;
 #[cfg(target_arch = "nvptx64")]
@@ -16,11 +17,11 @@ use device_atomic::{DeviceAtomic, DeviceCell, Ordering::Relaxed, Value};
 #[derive(Debug, Default)]
 #[repr(C)]
 pub struct Report {
-    /// The threads that got to the end.
+    /// How many threads reached the end.
     pub finished: DeviceAtomic<u32>,
     /// The line of a check that failed, or 0.
     pub failed_line: DeviceAtomic<u32>,
-    /// The threads of a GPU that panicked.
+    /// How many threads panicked, on a GPU.
     pub panicked: DeviceAtomic<u32>,
 }
 
@@ -39,12 +40,12 @@ pub struct Job<'a> {
     pub item: Item,
     /// The launch's report.
     pub report: &'a Report,
-    /// One for each block.
+    /// The scratch memory of every block.
     pub scratch: &'a [DeviceCell<Scratch>],
 }
 
 impl<'a> Job<'a> {
-    /// Runs `body`, and counts the thread.
+    /// Runs `body`, and then counts the thread as finished.
     #[inline(always)]
     pub fn run(self, body: impl FnOnce(Self)) {
         body(self);
@@ -69,7 +70,7 @@ impl<'a> Job<'a> {
         (self.item.local_index(), self.item.range().block_len())
     }
 
-    /// The block's scratch memory. A test must see it as one type.
+    /// The block's scratch memory, as cells. A test must always view it as the same type.
     #[inline(always)]
     fn cells<T: Value, const N: usize>(self) -> &'a [DeviceAtomic<T>; N] {
         const { assert!(N * size_of::<T>() <= size_of::<Scratch>()) };
@@ -85,7 +86,7 @@ pub enum Ending {
     Passes,
     /// A control: in a block of several warps, some check fails.
     Fails,
-    /// Threads panic with these words, in a block of at least this size.
+    /// In a block of at least this size, threads panic with a message that contains this text.
     Panics(&'static str, u32),
 }
 
@@ -95,7 +96,7 @@ pub struct Test {
     pub name: &'static str,
     /// What each thread runs.
     pub body: fn(Job),
-    /// What must come of it.
+    /// How the test must end.
     pub ending: Ending,
 }
 
@@ -106,7 +107,7 @@ macro_rules! tests {
         tests!(@list OPTIMIZED, not(debug_assertions), $($optimized)*);
     };
     (@list $list:ident, $cfg:meta, $($name:ident = $body:expr => $ending:expr;)*) => {
-        /// Some of the tests.
+        /// The tests of one of the two lists.
         #[cfg(not(target_arch = "nvptx64"))]
         pub const $list: &[Test] =
             &[$(Test { name: stringify!($name), body: $body, ending: $ending }),*];

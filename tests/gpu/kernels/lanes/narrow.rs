@@ -1,4 +1,4 @@
-//! Narrow cells beside other bytes, and statics with awkward names.
+//! Narrow cells beside other bytes, and a static whose name could collide with a label in asm.
 
 use super::Job;
 use device_atomic::{DeviceAtomic, Ordering::Relaxed, Padded};
@@ -9,7 +9,8 @@ pub fn neighbours(job: Job) {
         unreachable!()
     };
     let mut calls = 0;
-    // It gives up after a few calls, so that a fault is no hang.
+    // Stop writing the neighbour after a few calls, so that a bug fails the test instead of hanging
+    // it.
     let mut step = |old: u8| {
         calls += 1;
         beside.store_add((calls < 10).into(), Relaxed);
@@ -20,7 +21,8 @@ pub fn neighbours(job: Job) {
     job.check((calls, mine.load(Relaxed), beside.load(Relaxed)) == (2, 2, 2));
 }
 
-/// compute-sanitizer's memcheck judges the padding.
+/// Uses a padded narrow static and a static named `DONE`. Only compute-sanitizer's memcheck can
+/// tell whether the accesses stay within the padding.
 pub fn statics(job: Job) {
     static FLAG: Padded<DeviceAtomic<bool>> = Padded(DeviceAtomic::new(false));
     #[unsafe(no_mangle)]

@@ -1,4 +1,5 @@
-//! A thread's accesses to one cell keep their order, even where another lane makes one of them.
+//! A thread's accesses to one cell keep their program order, even if another lane performs one of
+//! them.
 
 use super::Job;
 use core::hint::black_box;
@@ -16,7 +17,8 @@ pub trait Count: Number + PartialOrd + From<u8> {}
 
 impl<T: Number + PartialOrd + From<u8>> Count for T {}
 
-/// Four for each 32 threads of a block of up to 1,024. They count in the first.
+/// Four cells for each warp in a block of up to 1,024 threads. A warp counts in the first of its
+/// four.
 type Cells<T> = [DeviceAtomic<T, Block>; 128];
 
 /// Runs `test` on cells in global memory, and then in shared memory.
@@ -31,7 +33,8 @@ fn in_both_spaces<T: Count>(job: Job, test: impl Fn(&[DeviceAtomic<T, Block>])) 
     });
 }
 
-/// Tries each of the `ways` in which `add` can add a `unit`, by all lanes and by some.
+/// Tests each of the `ways` in which `add` can add `unit`, with all lanes taking part and with only
+/// some. Each lane follows its add with a load, or with a store of zero.
 #[inline(always)]
 fn each_way<T: Count>(
     job: Job,
@@ -41,7 +44,7 @@ fn each_way<T: Count>(
     add: impl Fn(u32),
 ) {
     let (thread, zero) = (job.item.local_index(), T::from(0));
-    // Hidden from the compiler, which would copy every way into every round.
+    // Hide the count from the compiler, which would otherwise copy every way into every round.
     for round in 0..black_box(4 * ways) {
         let (then_stores, takes_part) =
             (round % 2 == 1, round % 4 < 2 || !thread.is_multiple_of(3));
@@ -55,7 +58,7 @@ fn each_way<T: Count>(
             }
         }
         job.item.barrier();
-        // Only the last lane's add can come after the last store.
+        // Every lane but the last stores zero after its add, so only that lane's add can remain.
         job.check(!then_stores || !takes_part || cell.load(Relaxed) <= unit);
         job.item.barrier();
         cell.store(zero, Relaxed);
@@ -101,7 +104,8 @@ pub fn floats<T: Count + Float>(job: Job) {
     );
 }
 
-/// Too small for the instruction even when a warp's are merged, so every add takes a loop.
+/// The operands are too small for the `f32` instruction even when a whole warp's are merged, so
+/// every add uses a compare-exchange loop.
 pub fn tiny(job: Job) {
     in_both_spaces(job, |cells| add_floats(job, cells, f32::from_bits(3)));
 }
@@ -128,7 +132,7 @@ pub fn append(job: Job) {
     job.check(first.is_ok_and(|first| third.is_ok_and(|third| third >= first + 2)));
 }
 
-/// The first lane adds for its warp, and nothing holds the others back.
+/// The control: the first lane adds for its warp, but the other lanes do not wait for it.
 pub fn control(job: Job) {
     let lanes = job.item.warp();
     let cell = &job.cells::<u16, 32>()[lanes.index() as usize];

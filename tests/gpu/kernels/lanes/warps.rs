@@ -1,10 +1,10 @@
-//! The collectives of a warp, against what a serial loop over its lanes gives.
+//! Checks the collectives of a warp against a serial loop over its lanes.
 
 use super::Job;
 use device_atomic::launch::Lanes;
 use device_atomic::{Number, Ordering::Relaxed};
 
-/// What `lane` passes: both signs, in no order.
+/// The value that `lane` contributes. The values have both signs, and are not sorted.
 fn value(lane: u32) -> i32 {
     (lane * 37 % 23) as i32 - 11
 }

@@ -18,13 +18,14 @@ pub fn sparse(random: u32) -> f32 {
     if random & 511 == 0 { (random as i32 >> 31 | 1) as f32 } else { 0.0 }
 }
 
-/// Any sign and fraction, and a size from 2^-15 to 2. Float sums of these depend on their order.
+/// Any sign and fraction, and a magnitude from 2^-15 to 2. A float sum of these depends on its
+/// order.
 #[inline]
 pub fn rough(random: u32) -> f32 {
     f32::from_bits(random & 0x87ff_ffff | 0x3800_0000)
 }
 
-/// Seldom one bit of `BITS`, and otherwise none, so that a hot cell does not fill at once.
+/// Usually zero, and seldom one of `BITS` bits, so that a hot cell does not saturate at once.
 #[inline]
 pub fn bit<const BITS: u32>(random: u32) -> u64 {
     u64::from(random >> 24 == 0) << (random % BITS)

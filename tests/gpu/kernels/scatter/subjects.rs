@@ -10,20 +10,20 @@ use half::{bf16, f16};
 /// An index, and the random bits of an operand.
 pub type Update = [u32; 2];
 
-/// The index of an update that is left out, so that only some lanes put.
+/// The index of an update that is skipped, so that only some lanes call `put`.
 pub const SKIP: u32 = u32::MAX;
 
-/// A scatter, on the `len` cells at an address.
+/// One scatter under test. Its functions take the cells as an address and a length.
 pub struct Subject {
-    /// Also its kernel's.
+    /// Its name, which is also its kernel's.
     pub name: &'static str,
     /// The size of a cell.
     pub bytes: usize,
-    /// Every byte of the cells at the start.
+    /// The initial value of every byte of the cells.
     pub fill: u8,
-    /// What its kernel runs.
+    /// Applies the updates through the scatter.
     pub scatter: unsafe fn(Item, *mut u8, usize, &[Update]),
-    /// The same updates with no scatter.
+    /// Applies the same updates with no scatter.
     pub plain: unsafe fn(Item, *mut u8, usize, &[Update]),
 }
 
@@ -34,7 +34,7 @@ fn share(item: Item, updates: &[Update]) -> impl Iterator<Item = (usize, u32)> {
     kept.map(|[at, random]| (at as usize, random))
 }
 
-/// Puts this thread's updates, where some lanes go on to the next while others put.
+/// Puts this thread's updates. Lanes diverge, as some skip to their next update while others put.
 #[inline(always)]
 fn put<C: Target<O>, O>(
     bins: &Bins<C, O>,
@@ -49,15 +49,16 @@ fn put<C: Target<O>, O>(
     }
 }
 
-/// Each row is `name: Cell, fill, |random| operand, |cell, operand| plain, scatter;`. The last is
-/// the name of a function of `scatter`, or in brackets a closure that takes the item, cells and updates.
+/// Each row is `name: Cell, fill, |random| operand, |cell, operand| plain, scatter;`. The last
+/// field is the name of a function in `scatter`, or a closure in brackets that takes the item, the
+/// cells and the updates.
 macro_rules! subjects {
     (@run $op:ident, $operand:expr) => {
         |item, cells, updates| scatter::$op(item, cells, |bins| put(bins, item, updates, $operand))
     };
     (@run [$closure:expr], $operand:expr) => { $closure };
     ($($(#[$kernel:meta])* $name:ident: $cell:ty, $fill:literal, $operand:expr, $plain:expr, $run:tt;)*) => {
-        /// All of them.
+        /// Every scatter under test.
         #[cfg(not(target_arch = "nvptx64"))]
         pub const SUBJECTS: &[Subject] = &[$(Subject {
             name: stringify!($name),
@@ -87,7 +88,7 @@ macro_rules! subjects {
                     share(item, updates).for_each(|(at, random)| plain(&cells[at], operand(random)));
                 }
 
-                /// Runs either, by `plain`.
+                /// Runs `plain` if `is_plain` is set, and otherwise the scatter.
                 #[cfg(target_arch = "nvptx64")]
                 #[unsafe(no_mangle)]
                 unsafe extern "ptx-kernel" fn $name(cells: *mut u8, len: usize, updates: *const Update, count: usize, is_plain: u32) {
@@ -133,14 +134,15 @@ subjects! {
         [|item, cells, updates| scatter::add(Lent(&mut [0_u32; 24]), cells, |bins| put(bins, item, updates, |r| r))];
     two_open_twice: Cell<u32>, 0, |r| r.wrapping_mul(2), |c, x| c.store_add(x, Relaxed), [nest_twice];
 
-    // Their operands are too rough for a float add, and `repeat` tests them.
+    // A float sum of these operands depends on its order. The `repeats` test checks these rows.
     rough_f32: Cell<f32>, 0, rough, |c, x| c.store_add(x, Relaxed), add;
     fixed: FixedSum, 0, |r| rough(r).into(), |c, x| c.add(x), add;
     exact_f32: ExactSum<f32>, 0, |r| 2.0 * rough(r).abs(), |c, x| c.add(x), add;
     exact_f64: ExactSum<f64>, 0, |r| f64::from_bits(wide(r) & !(1 << 62)), |c, x| c.add(x), add;
 }
 
-/// Lanes divide between two scatters, and the block then opens both again.
+/// Nests two scatters on the same cells, and sends each update to one of them. The block does this
+/// twice.
 #[inline]
 fn nest_twice(item: Item, cells: &[Cell<u32>], updates: &[Update]) {
     for _ in 0..core::hint::black_box(2) {
@@ -153,7 +155,7 @@ fn nest_twice(item: Item, cells: &[Cell<u32>], updates: &[Update]) {
     }
 }
 
-/// Opens a scatter wrongly: with threads that have ended, or on different cells.
+/// Misuses a scatter: some threads have already exited, or the threads pass different cells.
 #[cfg(target_arch = "nvptx64")]
 #[unsafe(no_mangle)]
 extern "ptx-kernel" fn misuse(cells: &[Cell<u32>; 4], end_early: u32) {
@@ -171,7 +173,7 @@ macro_rules! round {
         #[unsafe(no_mangle)]
         unsafe extern "ptx-kernel" fn $name(sums: *mut u64, len: usize, bits: *mut u128) {
             for at in Item::current().grid_stride(len) {
-                // SAFETY: the launcher passes `len` of each.
+                // SAFETY: the launcher passes `len` sums and `len` results.
                 unsafe { *bits.add(at) = ExactSum::<$float>::from_raw_parts(sums, len)[at].value().to_bits().into() };
             }
         }
