@@ -78,6 +78,7 @@
 //! | To | Use |
 //! |---|---|
 //! | import the common names at once | [`prelude`] |
+//! | declare a kernel once, and launch it on the CPU, a card or the simulator | `#[kernel]` and `Executor`, with the feature `kernel` |
 //! | own an atomic value, or share a slice | [`DeviceAtomic`] |
 //! | pass one value to a kernel | [`DeviceAtomicRef`] |
 //! | speed up an address that many threads update | [`Contended`], [`ContendedSlice`] |
@@ -107,6 +108,9 @@
 //! | Feature | Adds |
 //! |---|---|
 //! | `std` (default) | a waiting host thread yields its core. Targets that have no `std` ignore this feature |
+//! | `kernel` | `#[kernel]`, and an `Executor` that runs kernels on the CPU. It turns on `bytemuck` |
+//! | `cuda` | `kernel`, and an `Executor` for NVIDIA cards, through cudarc. It needs Rust 1.88 |
+//! | `cudarc` | the same, for a program that picks cudarc's CUDA version itself, as candle does |
 //! | `sim` | the module `sim`: a simulated GPU, on which tests find a kernel's faults |
 //! | `half` | `f16` and `bf16` as values |
 //! | `bytemuck` | your own types as values, through `Custom` |
@@ -137,10 +141,20 @@
     feature(const_type_name, link_llvm_intrinsics),
     allow(internal_features)
 )]
+#![cfg_attr(
+    all(
+        feature = "kernel",
+        any(device_atomic_platform = "nvptx", device_atomic_platform = "amdgcn")
+    ),
+    feature(allow_internal_unsafe, allow_internal_unstable),
+    allow(internal_features)
+)]
 
 #[cfg(device_atomic_std)]
 extern crate std;
 
+#[cfg(feature = "kernel")]
+mod abi;
 mod algorithm;
 mod alignment;
 mod append;
@@ -151,9 +165,11 @@ mod contended;
 #[allow(dead_code, unused_imports, reason = "no single platform uses all of it")]
 mod contract;
 #[cfg(device_atomic_cpu)]
-mod executor;
+pub mod executor;
 mod fill;
 mod handle;
+#[cfg(feature = "kernel")]
+pub mod kernel;
 pub mod launch;
 pub mod number;
 mod ordering;
@@ -175,8 +191,15 @@ pub use build_info::{Answer, BUILD, Backend, BuildInfo, Probe};
 pub use cell::DeviceAtomic;
 pub use contended::{Contended, ContendedSlice};
 pub use core::sync::atomic::Ordering;
+#[cfg(feature = "kernel")]
+#[doc = include_str!("kernel/attribute.md")]
+pub use device_atomic_macros::kernel;
+#[cfg(device_atomic_cpu)]
+pub use executor::{Buffer, Executor, Strided};
 pub use fill::{FillError, fill, fill_grid, fill_typed};
 pub use handle::DeviceAtomicRef;
+#[cfg(feature = "kernel")]
+pub use kernel::Output;
 #[doc(inline)]
 pub use ordering::{compiler_fence, fence};
 pub use padded::Padded;

@@ -109,6 +109,7 @@ pub fn code_object_for(name: &str) -> ::core::result::Result<&'static [u8], &'st
         script::write(&lookup, source)?;
         println!("cargo::rustc-env={}_PTX={}", self.prefix, text(ptx)?);
         println!("cargo::rustc-env={}_LOOKUP={}", self.prefix, text(&lookup)?);
+        println!("cargo::rustc-env=DEVICE_ATOMIC_KERNELS={}", text(&lookup)?);
         Ok(())
     }
 }

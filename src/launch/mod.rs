@@ -84,6 +84,8 @@ mod shared;
 pub use device::{barrier, shared};
 pub use dynamic::SharedMemory;
 pub use error::RangeError;
+#[cfg(feature = "kernel")]
+pub(crate) use item::GridStride;
 pub use item::Item;
 pub use lanes::Lanes;
 pub use limits::Limits;

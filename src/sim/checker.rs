@@ -9,6 +9,7 @@ use core::cell::RefCell;
 use fastrand::Rng;
 use std::panic::{self, AssertUnwindSafe};
 use std::rc::Rc;
+use std::sync::Arc;
 use std::{env, format};
 
 /// The environment variable that names one schedule to run.
@@ -224,7 +225,9 @@ impl Checker {
             fault: None,
         });
         let _capture = PanicCapture::new();
-        let result = panic::catch_unwind(AssertUnwindSafe(|| test(&Gpu::new(self, &schedule))));
+        let result = panic::catch_unwind(AssertUnwindSafe(|| {
+            test(&Gpu::new(self, &schedule, &Arc::new(())))
+        }));
         let mut schedule = schedule.into_inner();
         if let (Err(payload), None) = (result, &schedule.fault) {
             let fault = report::test_panic(&*payload, &schedule.stale_reads);

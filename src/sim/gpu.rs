@@ -13,6 +13,7 @@ use core::panic::Location;
 use std::boxed::Box;
 use std::rc::Rc;
 use std::string::String;
+use std::sync::Arc;
 use std::{format, panic};
 
 /// The most threads in a launch.
@@ -45,13 +46,31 @@ pub struct Schedule {
 pub struct Gpu<'a> {
     checker: &'a Checker,
     schedule: &'a RefCell<Schedule>,
+    /// Dropped when this run of the test returns.
+    #[cfg_attr(not(device_atomic_cpu), expect(dead_code, reason = "only an executor asks"))]
+    alive: &'a Arc<()>,
     shared_bytes: usize,
     cluster: [u32; 3],
 }
 
 impl<'a> Gpu<'a> {
-    pub(super) fn new(checker: &'a Checker, schedule: &'a RefCell<Schedule>) -> Self {
-        Self { checker, schedule, shared_bytes: 0, cluster: [1; 3] }
+    pub(super) fn new(
+        checker: &'a Checker,
+        schedule: &'a RefCell<Schedule>,
+        alive: &'a Arc<()>,
+    ) -> Self {
+        Self { checker, schedule, alive, shared_bytes: 0, cluster: [1; 3] }
+    }
+
+    /// Tells a copy that has outlived `'a` from one that can still be used.
+    #[cfg(device_atomic_cpu)]
+    pub(crate) fn alive(&self) -> std::sync::Weak<()> {
+        Arc::downgrade(self.alive)
+    }
+
+    #[cfg(device_atomic_cpu)]
+    pub(crate) fn warp_width(&self) -> u32 {
+        self.checker.warp_width
     }
 
     /// Runs `kernel` once for each item of `range`, and returns when all have ended. After a fault

@@ -13,10 +13,10 @@ const LAYERS: &[&[&str]] = &[
     &["value", "ordering", "plain"],
     &["cell"],
     &["contended", "number", "sum", "append", "launch"],
-    &["handle", "fill", "scatter", "sync"],
+    &["handle", "fill", "scatter", "sync", "abi"],
     &["sim"],
-    &["kernel"],
     &["executor"],
+    &["kernel"],
     &["prelude"],
 ];
 

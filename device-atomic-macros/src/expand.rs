@@ -1,0 +1,252 @@
+//! The code that `#[kernel]` adds beside a function.
+//!
+//! For a kernel `double` that is an empty enum, also named `double`, which holds:
+//!
+//! - `__DECLARATION`, the kernel's identity, bounds and layouts;
+//! - `__call`, which turns raw parameters into the function's own and calls it;
+//! - on a host, `launch` and `range`;
+//! - on a GPU, the entry point.
+//!
+//! A module could not name the types that are local to the function's own scope, as an enum can.
+
+use crate::builds;
+use crate::options::Options;
+use crate::signature::{Input, Kernel, Parameter};
+use proc_macro2::{Ident, Span, TokenStream};
+use quote::{format_ident, quote, quote_spanned};
+use syn::Expr;
+use syn::ext::IdentExt;
+
+/// How many times the entry point halves each raw parameter. It is `DEPTH` in device-atomic.
+const DEPTH: u32 = 3;
+
+struct Expansion<'a> {
+    options: &'a Options,
+    kernel: &'a Kernel,
+    library: TokenStream,
+}
+
+/// `function` is the kernel as the user wrote it.
+pub fn kernel(options: &Options, kernel: &Kernel, function: TokenStream) -> TokenStream {
+    let expansion = Expansion { options, kernel, library: options.library() };
+    let Kernel { visibility, name, .. } = kernel;
+    // Only in the entry point itself does LLVM know that a buffer is in global memory.
+    let inline = (!kernel.has_inline).then(|| quote!(#[inline(always)]));
+    let doc = format!("Launches the kernel `{}`.", name.unraw());
+    let (declaration, call) = (expansion.declaration(), expansion.call());
+    let (host, entry) = (expansion.host(), expansion.entry());
+    quote! {
+        #inline
+        #function
+
+        #[doc = #doc]
+        #[allow(dead_code, non_camel_case_types)]
+        #visibility enum #name {}
+
+        #[allow(dead_code, deprecated, clippy::too_many_arguments)]
+        impl #name {
+            #declaration
+            #call
+        }
+        #host
+        #entry
+    }
+}
+
+impl Expansion<'_> {
+    /// `<T as Parameter<Mode>>`, which errors blame on the user's own type.
+    fn as_parameter(&self, parameter: &Parameter) -> TokenStream {
+        let (library, Parameter { ty, span, .. }) = (&self.library, parameter);
+        let mode = self.mode(parameter);
+        quote_spanned!(*span=> <#ty as #library::kernel::Parameter<#mode>>)
+    }
+
+    fn mode(&self, parameter: &Parameter) -> TokenStream {
+        let library = &self.library;
+        match parameter.is_reference {
+            true => quote!(#library::kernel::ByReference),
+            false => quote!(#library::kernel::ByValue),
+        }
+    }
+
+    /// The type that crosses to the device for `parameter`.
+    fn raw(&self, parameter: &Parameter) -> TokenStream {
+        let as_parameter = self.as_parameter(parameter);
+        quote_spanned!(parameter.span=> #as_parameter::Raw)
+    }
+
+    fn declaration(&self) -> TokenStream {
+        let Self { options, kernel, library } = self;
+        let (name, digest) = (kernel.name.unraw().to_string(), kernel.digest);
+        let block = options.block.as_ref().map(|block| match block {
+            Expr::Array(axes) => {
+                let given = axes.elems.iter().map(|size| quote!(#size));
+                let sizes = given.chain([quote!(1), quote!(1)]).take(3);
+                quote!(.block([#(#sizes),*]))
+            }
+            size => quote!(.block([#size, 1, 1])),
+        });
+        let max_threads = options.max_threads.as_ref().map(|count| quote!(.max_threads(#count)));
+        let min_blocks = options.min_blocks.as_ref().map(|count| quote!(.min_blocks(#count)));
+        let parameters = kernel.parameters().map(|parameter| {
+            let (name, raw) = (parameter.name.unraw().to_string(), self.raw(parameter));
+            quote!(#library::kernel::__Declared::new::<#raw>(#name))
+        });
+        quote! {
+            const __DECLARATION: #library::kernel::__Declaration = #library::kernel::__Declaration::new(
+                ::core::concat!(::core::module_path!(), "::", #name),
+                ::core::option_env!("CARGO_PKG_VERSION"),
+                [::core::line!(), ::core::column!()],
+                #digest,
+                #library::kernel::__Bounds::NONE #block #max_threads #min_blocks,
+                &[#(#parameters),*],
+            );
+        }
+    }
+
+    fn call(&self) -> TokenStream {
+        let Self { kernel, library, .. } = self;
+        let (name, item) = (&kernel.name, local("item"));
+        let names = kernel.parameters().map(raw_name);
+        let raws = kernel.parameters().map(|parameter| self.raw(parameter));
+        let arguments = kernel.inputs.iter().map(|input| match input {
+            Input::Item(span) => {
+                let item = Ident::new("item", item.span().located_at(*span));
+                quote!(#item)
+            }
+            Input::Parameter(parameter) => {
+                let (as_parameter, raw) = (self.as_parameter(parameter), raw_name(parameter));
+                let borrow = parameter.is_reference.then(|| quote!(&));
+                quote!(#borrow #as_parameter::receive(#raw, &#item))
+            }
+        });
+        // `#[target_feature]`, or another macro, can make a function unsafe to call.
+        let is_safe = (!kernel.is_unsafe).then(|| {
+            let blanks = kernel.inputs.iter().map(|_| quote!(_));
+            quote!(let _: fn(#(#blanks),*) = #name;)
+        });
+        quote! {
+            #[inline(always)]
+            #[allow(unused_unsafe, unused_variables)]
+            unsafe fn __call(#item: #library::launch::Item, #(#names: #raws),*) {
+                #is_safe
+                unsafe { #name(#(#arguments),*) }
+            }
+        }
+    }
+
+    fn host(&self) -> TokenStream {
+        let Self { kernel, library, .. } = self;
+        let Kernel { visibility, name, .. } = kernel;
+        let [executor, shape, launch, item] = ["executor", "shape", "launch", "item"].map(local);
+        let names: Vec<_> = kernel.parameters().map(|parameter| &parameter.name).collect();
+        let raws: Vec<_> = kernel.parameters().map(raw_name).collect();
+        let traits: Vec<_> = kernel.parameters().map(|it| self.as_parameter(it)).collect();
+        let arguments = kernel.parameters().zip(&traits).map(|(parameter, as_parameter)| {
+            quote_spanned!(parameter.span=> #as_parameter::Argument<'_>)
+        });
+        let safety = kernel.is_unsafe.then(|| {
+            quote! {
+                ///
+                /// # Safety
+                ///
+                /// Every thread of the launch must meet the function's own conditions.
+                #visibility unsafe
+            }
+        });
+        let qualifiers = safety.unwrap_or_else(|| quote!(#visibility));
+        let ptx_for = builds::ptx_for();
+        let methods = quote! {
+            /// Runs the kernel on `executor`, in every thread of `shape`.
+            ///
+            /// # Errors
+            ///
+            /// If the executor cannot run the kernel with this shape and these arguments. The launch
+            /// may return before the kernel ends, and a panic then comes from the next call that waits.
+            #qualifiers fn launch(
+                #executor: &#library::Executor,
+                #shape: impl ::core::convert::Into<#library::executor::Shape>,
+                #(#names: #arguments),*
+            ) -> ::core::result::Result<(), #library::executor::Error> {
+                #[allow(unused_mut)]
+                let mut #launch = #library::executor::Launch::__new(#executor, Self::__kernel());
+                #(let #raws = #launch.__send(#names, #traits::send)?;)*
+                unsafe {
+                    #launch.__run(#shape.into(), &[#(&#raws),*], move |#item| Self::__call(#item, #(#raws),*))
+                }
+            }
+
+            /// The blocks and threads that a launch of `shape` would have on `executor`.
+            ///
+            /// # Errors
+            ///
+            /// If the executor cannot run the kernel with this shape.
+            #visibility fn range(
+                #executor: &#library::Executor,
+                #shape: impl ::core::convert::Into<#library::executor::Shape>,
+            ) -> ::core::result::Result<#library::launch::NdRange, #library::executor::Error> {
+                #library::executor::Launch::__new(#executor, Self::__kernel()).__range(#shape.into())
+            }
+
+            // Inlining would copy the PTX into each caller's crate.
+            #[inline(never)]
+            fn __kernel() -> &'static #library::executor::__Kernel {
+                const PTX_FOR: fn(u32) -> ::core::result::Result<&'static str, &'static str> = #ptx_for;
+                static KERNEL: #library::executor::__Kernel =
+                    #library::executor::__Kernel { declaration: #name::__DECLARATION, ptx_for: |sm| PTX_FOR(sm) };
+                &KERNEL
+            }
+        };
+        quote! {
+            #library::__on_host! {
+                #[allow(dead_code, deprecated, clippy::too_many_arguments)]
+                impl #name { #methods }
+            }
+        }
+    }
+
+    fn entry(&self) -> TokenStream {
+        let Self { options, kernel, library } = self;
+        let name = &kernel.name;
+        let mut pieces = Vec::new();
+        let raws: Vec<_> = kernel
+            .parameters()
+            .map(|parameter| self.join(&self.raw(parameter), DEPTH, &mut pieces))
+            .collect();
+        let numbers = 0..6 + raws.len();
+        let note = format!("// device-atomic kernel {{}}{}", " {}".repeat(numbers.len()));
+        let export = options.name.as_ref().map(|name| quote!(as #name));
+        quote! {
+            #library::__entry! {
+                #name #export (#(#pieces),*) {
+                    unsafe { Self::__call(#library::launch::Item::current(), #(#raws),*) }
+                }
+                #note #(#numbers)*
+            }
+        }
+    }
+
+    /// Adds the entry point's parameters for the raw type `ty` to `pieces`, and returns an
+    /// expression that puts them together again.
+    fn join(&self, ty: &TokenStream, depth: u32, pieces: &mut Vec<TokenStream>) -> TokenStream {
+        let library = &self.library;
+        if depth == 0 {
+            let piece = local(&format!("piece_{}", pieces.len()));
+            pieces.push(quote!(#piece: #ty));
+            return quote!(#piece);
+        }
+        let raw = quote!(<#ty as #library::kernel::Raw>);
+        let left = self.join(&quote!(#raw::__Left), depth - 1, pieces);
+        let right = self.join(&quote!(#raw::__Right), depth - 1, pieces);
+        quote!(#library::kernel::Raw::__join(#left, #right))
+    }
+}
+
+/// A variable that cannot clash with the user's parameters.
+fn local(name: &str) -> Ident {
+    Ident::new(name, Span::mixed_site())
+}
+
+fn raw_name(parameter: &Parameter) -> Ident {
+    format_ident!("raw_{}", parameter.name, span = Span::mixed_site())
+}

@@ -1,0 +1,168 @@
+//! One launch: checking its arguments, and handing it to a back end.
+
+use super::backend::Backend;
+use super::{Error, ErrorKind, Executor, Shape, Slice};
+use crate::abi::{Address, Declaration, Raw};
+use crate::launch::{Item, NdRange};
+use core::fmt;
+
+/// What `#[kernel]` tells an executor of a kernel.
+pub struct Kernel {
+    /// The kernel as the host's build sees it.
+    pub declaration: Declaration,
+    /// The PTX that best suits a compute capability, or why there is none.
+    pub ptx_for: fn(u32) -> Result<&'static str, &'static str>,
+}
+
+impl Kernel {
+    /// Says which kernel `error` is about.
+    pub(super) fn refuse(&self, error: Error) -> Error {
+        error.within(format_args!("cannot launch `{}`", self.declaration.path))
+    }
+}
+
+/// A [`Raw`] value of any type.
+pub trait Pieces {
+    /// Visits the address of each of the entry point's parameters that it stands for.
+    #[cfg(feature = "cudarc")]
+    fn visit(&self, visit: &mut dyn FnMut(*const u8));
+}
+
+impl<R: Raw> Pieces for R {
+    #[cfg(feature = "cudarc")]
+    fn visit(&self, visit: &mut dyn FnMut(*const u8)) {
+        self.__pieces(crate::abi::DEPTH, visit);
+    }
+}
+
+/// A launch whose arguments are being checked. A library's own
+/// [`Parameter::send`](crate::kernel::Parameter::send) passes it on to the built-in ones.
+pub struct Launch<'a> {
+    executor: &'a Executor,
+    kernel: &'static Kernel,
+    /// How many arguments have been sent.
+    sent: usize,
+    #[cfg(feature = "cudarc")]
+    loans: std::vec::Vec<super::cuda::Loan>,
+}
+
+impl<'a> Launch<'a> {
+    #[doc(hidden)]
+    #[inline]
+    pub fn __new(executor: &'a Executor, kernel: &'static Kernel) -> Self {
+        Self {
+            executor,
+            kernel,
+            sent: 0,
+            #[cfg(feature = "cudarc")]
+            loans: std::vec::Vec::new(),
+        }
+    }
+
+    /// Sends the next argument, and names its parameter in any error.
+    #[doc(hidden)]
+    #[inline]
+    pub fn __send<A, R>(
+        &mut self,
+        argument: A,
+        send: impl FnOnce(A, &mut Self) -> Result<R, Error>,
+    ) -> Result<R, Error> {
+        let name = self.kernel.declaration.parameters[self.sent].name;
+        self.sent += 1;
+        send(argument, self)
+            .map_err(|error| self.kernel.refuse(error.within(format_args!("argument `{name}`"))))
+    }
+
+    #[doc(hidden)]
+    pub fn __range(self, shape: Shape) -> Result<NdRange, Error> {
+        match &*self.executor.0 {
+            Backend::Cpu(threads) => threads.range(self.kernel, shape),
+            #[cfg(feature = "cudarc")]
+            Backend::Cuda(card) => card.range(self.kernel, shape),
+            #[cfg(device_atomic_platform = "sim")]
+            Backend::Sim(simulated) => simulated.range(self.kernel, shape),
+        }
+    }
+
+    /// Runs the kernel: through its entry point with `raws`, or through `call` on the host.
+    ///
+    /// # Safety
+    ///
+    /// `raws` must be what was sent, and the arguments must stay borrowed until this returns. `call`
+    /// must be safe to call once for each thread of the launch.
+    #[doc(hidden)]
+    #[track_caller]
+    pub unsafe fn __run(
+        self,
+        shape: Shape,
+        #[cfg_attr(not(feature = "cudarc"), expect(unused_variables))] raws: &[&dyn Pieces],
+        call: impl Fn(Item) + Send + Sync + 'static,
+    ) -> Result<(), Error> {
+        match &*self.executor.0 {
+            Backend::Cpu(threads) => threads.launch(self.kernel, shape, call),
+            // SAFETY: the caller's promise.
+            #[cfg(feature = "cudarc")]
+            Backend::Cuda(card) => unsafe { card.launch(self.kernel, shape, raws, &self.loans) },
+            #[cfg(device_atomic_platform = "sim")]
+            Backend::Sim(simulated) => simulated.launch(self.kernel, shape, &call),
+        }
+    }
+
+    /// The address of `buffer`, for a kernel that views each value as a `Cell`. It must have `len`
+    /// values, if that is given.
+    pub(crate) fn lend<Cell, T>(
+        &mut self,
+        buffer: &Slice<T>,
+        len: Option<usize>,
+    ) -> Result<Address<T>, Error> {
+        const {
+            assert!(
+                size_of::<Cell>() == size_of::<T>(),
+                "device-atomic: this `Custom` type is not the size of its `Bits`, so a buffer of it \
+                 cannot be viewed as cells; pad the type"
+            );
+        }
+        let region = buffer.region();
+        self.executor.check_owner(&region.executor)?;
+        if let Some(len) = len.filter(|&len| len != region.len) {
+            let why = std::format!(
+                "the kernel takes a buffer of length {len}, and this one has length {}; \
+                 pass one of that length, or a part of a longer one",
+                region.len
+            );
+            return Err(Error::new(ErrorKind::Length, why));
+        }
+        if !region.start.cast::<Cell>().is_aligned() {
+            let align = align_of::<Cell>();
+            let why =
+                std::format!("the memory is not aligned to {align} bytes; copy it to a `Buffer`");
+            return Err(Error::new(ErrorKind::Layout, why));
+        }
+        #[cfg(feature = "cudarc")]
+        self.loans.extend(region.loan);
+        Ok(Address(region.start))
+    }
+
+    /// [`lend`](Self::lend) for atomics, which a GPU updates through whole words.
+    pub(crate) fn lend_atomics<Cell, T>(
+        &mut self,
+        buffer: &Slice<T>,
+        len: Option<usize>,
+    ) -> Result<Address<T>, Error> {
+        #[cfg(feature = "cudarc")]
+        if size_of::<T>() < 4 && buffer.region().loan.is_some_and(|loan| !loan.is_whole_words) {
+            let why = "a GPU updates an 8- or 16-bit cell through the 4 bytes round it, and this \
+                       `CudaSlice` starts or ends inside such a word; pad it to a multiple of 4 bytes";
+            return Err(Error::new(ErrorKind::Layout, why));
+        }
+        self.lend::<Cell, T>(buffer, len)
+    }
+}
+
+impl fmt::Debug for Launch<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut fields = f.debug_struct("Launch");
+        fields.field("kernel", &self.kernel.declaration.path).field("executor", self.executor);
+        fields.finish_non_exhaustive()
+    }
+}
