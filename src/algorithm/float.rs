@@ -131,6 +131,15 @@ impl<F: Format, P: Platform> Operation<F::Bits> for FloatOp<F, P> {
         }
     }
 
+    /// The limit is 2^63 for `f32`, and 2^959 for `f64`. Even 2^64 operands below it have a finite
+    /// sum. Sums of `f16` and `bf16` are combined as `f32`.
+    #[inline]
+    fn can_combine(self, operand: F::Bits) -> bool {
+        let infinity = F::INFINITY.widen();
+        let limit = infinity.saturating_sub(65 << infinity.trailing_zeros());
+        self.is_idempotent() || F::magnitude(operand) < limit
+    }
+
     #[inline]
     fn integer(self) -> Option<Op> {
         None

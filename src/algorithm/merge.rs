@@ -61,19 +61,64 @@ pub fn rmw<W: Word, R: Returned<W::Bits>>(
     nothing
 }
 
-/// One atomic for each group, from whose result each member works out its own.
+/// Finds the lanes that the caller can merge `operands` with. If any lane has a float so large that
+/// a total might overflow, no lane merges.
+#[inline(always)]
+pub fn peers<W: Word, B: Bits, const N: usize>(
+    word: W,
+    op: impl Operation<B>,
+    operands: [B; N],
+    returns_old: bool,
+) -> Option<impl Groups> {
+    let group = word.peers(key::<W::Bits>(op.code(), returns_old, N))?;
+    if op.integer().is_some() || op.is_idempotent() {
+        return Some(group);
+    }
+    // Testing only once a group has been found costs nothing when no two lanes share a word.
+    let combines = operands.iter().fold(true, |all, &operand| all & op.can_combine(operand));
+    let too_large = group.specialized(
+        #[inline(always)]
+        |group| group.any(!combines),
+    );
+    (!too_large).then_some(group)
+}
+
+/// Makes one atomic for each group. Each member computes its own result from that atomic's.
 #[inline(always)]
 fn fetch<W: Word>(word: W, op: impl Operation<W::Bits>, operand: W::Bits) -> W::Bits {
-    let Some(group) = word.peers(key::<W::Bits>(op.code(), true, 1)) else {
+    let Some(group) = peers(word, op, [operand], true) else {
         return op.run(word, operand, Relaxed);
     };
+    fetch_in_group(
+        group,
+        op,
+        operand,
+        #[inline(always)]
+        move |total| op.run(word, total, Relaxed),
+        #[inline(always)]
+        move |old, earlier| op.apply(old, earlier),
+    )
+}
+
+/// Combines a group's operands, and has the leader `apply` the total, which returns the old value.
+///
+/// Returns the value that the caller would have found if the lanes had taken turns. For every lane
+/// but the first, `after` computes that from the old value and the total of the earlier lanes.
+#[inline(always)]
+pub fn fetch_in_group<Cell: Bits, B: Bits>(
+    group: impl Groups,
+    op: impl Operation<B>,
+    operand: B,
+    apply: impl FnOnce(B) -> Cell,
+    after: impl FnOnce(Cell, B) -> Cell,
+) -> Cell {
     let [through_mine] = group.scan([operand], |a, b| op.apply(a, b));
     let before_mine = group.shuffle(through_mine, group.previous().unwrap_or(group.lane()));
-    let old = if group.leads() { op.run(word, through_mine, Relaxed) } else { W::Bits::ZERO };
+    let old = if group.leads() { apply(through_mine) } else { Cell::ZERO };
     let old = group.shuffle(old, group.leader());
     // ptxas drops that shuffle if the caller ignores the result.
     group.finish();
-    if group.previous().is_some() { op.apply(old, before_mine) } else { old }
+    if group.previous().is_some() { after(old, before_mine) } else { old }
 }
 
 /// [`rmw`] for adding 1. It needs no scan: a lane's share is its place in its group.
@@ -91,13 +136,13 @@ pub fn increment<W: Word<Bits = u64>>(word: W) -> u64 {
 
 /// Combines the `operands` of the lanes on this word, and has one lane `apply` the totals.
 #[inline(always)]
-pub fn reduce<W: Word, const N: usize>(
+pub fn reduce<W: Word, B: Bits, const N: usize>(
     word: W,
-    op: impl Operation<W::Bits>,
-    operands: [W::Bits; N],
-    apply: impl FnOnce([W::Bits; N]),
+    op: impl Operation<B>,
+    operands: [B; N],
+    apply: impl FnOnce([B; N]),
 ) {
-    let group = word.peers(key::<W::Bits>(op.code(), false, N));
+    let group = peers(word, op, operands, false);
     let totals = match group {
         Some(group) => Some(group.scan(operands, |a, b| op.apply(a, b))).filter(|_| group.leads()),
         None => Some(operands),

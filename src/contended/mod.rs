@@ -2,10 +2,12 @@
 
 mod bitwise;
 mod extreme;
+mod halves;
 mod number;
 mod slice;
 mod update;
 
+pub(crate) use halves::is_half;
 pub use slice::ContendedSlice;
 
 use crate::algorithm::merge;

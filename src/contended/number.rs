@@ -1,9 +1,10 @@
 //! A [`Contended`] view's arithmetic.
 
-use super::Contended;
+use super::{Contended, is_half};
 use crate::algorithm::float::FloatStep;
+use crate::contract::Operation;
 use crate::platform::FloatOp;
-use crate::value::repr::{FormatOf, NumberRepr};
+use crate::value::repr::{BitsOf, FormatOf, NumberRepr};
 use crate::{Float, Number, Scope, Space};
 
 impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
@@ -18,7 +19,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     #[inline]
     #[track_caller]
     pub fn fetch_add(&self, value: T) -> T {
-        self.fetch(T::__Repr::ADD, value)
+        self.fetch_sum(T::__Repr::ADD, value)
     }
 
     /// Subtracts `value`, and returns the old value.
@@ -32,7 +33,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     #[inline]
     #[track_caller]
     pub fn fetch_sub(&self, value: T) -> T {
-        self.fetch(T::__Repr::SUB, value)
+        self.fetch_sum(T::__Repr::SUB, value)
     }
 
     /// Multiplies by `value`, and returns the old value.
@@ -62,7 +63,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     #[inline]
     #[track_caller]
     pub fn store_add(&self, value: T) {
-        self.reduce(T::__Repr::ADD, value);
+        self.store_sum(T::__Repr::ADD, value);
     }
 
     /// [`fetch_sub`](Self::fetch_sub) with no result.
@@ -76,7 +77,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     #[inline]
     #[track_caller]
     pub fn store_sub(&self, value: T) {
-        self.reduce(T::__Repr::SUB, value);
+        self.store_sum(T::__Repr::SUB, value);
     }
 
     /// [`fetch_mul`](Self::fetch_mul) with no result.
@@ -91,6 +92,24 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
     #[track_caller]
     pub fn store_mul(&self, value: T) {
         self.fetch_mul(value);
+    }
+
+    /// Runs `op`, which is an add or a subtraction, and returns the old value.
+    #[inline(always)]
+    #[track_caller]
+    fn fetch_sum(&self, op: impl Operation<BitsOf<T>>, value: T) -> T {
+        if const { is_half::<T>() } { self.fetch_half(op, value) } else { self.fetch(op, value) }
+    }
+
+    /// Runs `op`, which is an add or a subtraction.
+    #[inline(always)]
+    #[track_caller]
+    fn store_sum(&self, op: impl Operation<BitsOf<T>>, value: T) {
+        if const { is_half::<T>() } {
+            self.fetch_half(op, value);
+        } else {
+            self.reduce(op, value);
+        }
     }
 }
 
@@ -107,7 +126,7 @@ impl<T: Float, S: Scope, A: Space> Contended<'_, T, S, A> {
     #[inline]
     #[track_caller]
     pub fn fetch_add_flushing(&self, value: T) -> T {
-        self.fetch(FloatOp::<FormatOf<T>>::new(FloatStep::AddFlushing), value)
+        self.fetch_sum(FloatOp::<FormatOf<T>>::new(FloatStep::AddFlushing), value)
     }
 
     /// [`fetch_add_flushing`](Self::fetch_add_flushing) with no result.
@@ -121,6 +140,6 @@ impl<T: Float, S: Scope, A: Space> Contended<'_, T, S, A> {
     #[inline]
     #[track_caller]
     pub fn store_add_flushing(&self, value: T) {
-        self.reduce(FloatOp::<FormatOf<T>>::new(FloatStep::AddFlushing), value);
+        self.store_sum(FloatOp::<FormatOf<T>>::new(FloatStep::AddFlushing), value);
     }
 }

@@ -1,5 +1,6 @@
 //! Float adds that use a cell's neighbours.
 
+use super::halves::{is_half, narrow_exactly};
 use crate::algorithm::merge;
 use crate::bits::{Format, Subnormals};
 use crate::contract::{Operation, Word};
@@ -7,6 +8,7 @@ use crate::platform::{self, FloatOp};
 use crate::scope::{Scope, System};
 use crate::space::{Generic, Space};
 use crate::value::repr::{BitsOf, FormatOf, encode};
+use crate::value::wide::{WideOf, Widen, WidenNumber};
 use crate::{DeviceAtomic, Float, Ordering, Value};
 use core::fmt;
 
@@ -56,8 +58,12 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
     #[inline]
     #[track_caller]
     pub fn store_add(&self, index: usize, value: T) {
+        let word = self.cells[index].contended().word();
+        if const { is_half::<T>() } {
+            return self.add_array(index, [value], Subnormals::Keep);
+        }
         merge::reduce(
-            self.cells[index].contended().word(),
+            word,
             FloatOp::<FormatOf<T>>::add(Subnormals::Keep),
             [encode(value)],
             #[inline(always)]
@@ -108,6 +114,15 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
     #[track_caller]
     fn add_array<const N: usize>(&self, index: usize, values: [T; N], subnormals: Subnormals) {
         let Some(first) = self.cells[index..][..N].first() else { return };
+        if const { is_half::<T>() } {
+            return merge::reduce(
+                first.contended().word(),
+                T::__Repr::WIDE_ADD.op,
+                values.map(T::__Repr::widen),
+                #[inline(always)]
+                |totals| self.add_half_totals(index, totals),
+            );
+        }
         merge::reduce(
             first.contended().word(),
             FloatOp::<FormatOf<T>>::add(subnormals),
@@ -117,7 +132,21 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
         );
     }
 
-    /// Adds by the widest instructions that fit.
+    /// Adds `f32` totals to the `f16` or `bf16` cells from `index` on.
+    #[inline(always)]
+    #[track_caller]
+    pub(crate) fn add_half_totals<const N: usize>(&self, index: usize, totals: [WideOf<T>; N]) {
+        // The packed instruction takes 16-bit operands, so it can add only totals that fit exactly.
+        if totals.iter().all(|&total| narrow_exactly::<T>(total).is_some()) {
+            let operands = totals.map(|total| encode(T::__Repr::narrow(total)));
+            return self.add_widest(index, operands, Subnormals::Keep);
+        }
+        for (index, total) in (index..).zip(totals) {
+            self.cells[index].contended().add_total(total);
+        }
+    }
+
+    /// Adds `operands` to the cells from `index` on, with the widest instructions that fit.
     #[inline(always)]
     #[track_caller]
     pub(crate) fn add_widest<const N: usize>(

@@ -16,6 +16,13 @@ pub trait Operation<B: Bits>: Copy {
     /// combined. Any other operation is returned unchanged.
     fn associative(self, operand: B) -> (Self, B);
 
+    /// Whether `operand` may be combined with other operands before it is applied to the cell. It
+    /// may not if their total could overflow when applying them one by one would not.
+    #[inline]
+    fn can_combine(self, _operand: B) -> bool {
+        true
+    }
+
     /// The operation itself, if it is on integers.
     fn integer(self) -> Option<Op>;
 

@@ -1,10 +1,11 @@
 //! Atomic cells, and rows of them, as targets.
 
-use super::reduction::{Reduction, WideOf};
+use super::reduction::Reduction;
 use super::target::{Merge, Part, Target};
 use crate::contract::Operation;
-use crate::value::wide::{Monoid, Widen};
+use crate::value::wide::{Monoid, WideOf, Widen};
 use crate::{DeviceAtomic, Scope, Space, Value};
+use core::array;
 
 impl<O: Reduction<T>, T: Value<__Repr: Widen>, S: Scope, A: Space> Target<O>
     for DeviceAtomic<T, S, A>
@@ -30,12 +31,12 @@ impl<O: Reduction<T>, T: Value<__Repr: Widen>, S: Scope, A: Space> Merge<O>
 
     #[inline(always)]
     fn split(&self, operand: T, mut put: impl FnMut(usize, Self::Partial)) {
-        put(0, [T::__Repr::widen(operand)]);
+        put(0, [O::admit(self, operand)]);
     }
 
     #[inline(always)]
-    fn apply(cells: &[Self], part: Part, [partial]: Self::Partial) {
-        O::apply(cells, part.index, [T::__Repr::narrow(partial)]);
+    fn apply(cells: &[Self], part: Part, partial: Self::Partial) {
+        O::apply(cells, part.index, partial);
     }
 }
 
@@ -64,11 +65,11 @@ impl<O: Reduction<T>, T: Value<__Repr: Widen>, S: Scope, A: Space, const N: usiz
 
     #[inline(always)]
     fn split(&self, operand: [T; N], mut put: impl FnMut(usize, Self::Partial)) {
-        put(0, operand.map(T::__Repr::widen));
+        put(0, array::from_fn(|at| O::admit(&self[at], operand[at])));
     }
 
     #[inline(always)]
     fn apply(cells: &[Self], part: Part, partial: Self::Partial) {
-        O::apply(cells.as_flattened(), part.index * N, partial.map(T::__Repr::narrow));
+        O::apply(cells.as_flattened(), part.index * N, partial);
     }
 }

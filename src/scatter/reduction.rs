@@ -2,9 +2,10 @@
 
 use crate::algorithm::float::is_exact;
 use crate::bits::{Bits, Op, Subnormals};
+use crate::contended::is_half;
 use crate::contract::{Operation, Word};
 use crate::value::repr::{BitsOf, FormatOf, NumberRepr, encode};
-use crate::value::wide::{ByKind, Monoid, Widen, WidenNumber};
+use crate::value::wide::{ByKind, Monoid, WideOf, Widen, WidenNumber};
 use crate::{Bitwise, ContendedSlice, DeviceAtomic, Float, Number, Ordering::Relaxed};
 use crate::{Scope, Space, Value};
 
@@ -28,16 +29,21 @@ pub enum Or {}
 #[derive(Debug)]
 pub enum And {}
 
-pub type WideOf<T> = <<T as Value>::__Repr as Widen>::Wide;
-
 pub trait Reduction<T: Value<__Repr: Widen>> {
     fn monoid() -> Monoid<impl Operation<WideOf<T>>, WideOf<T>>;
 
-    /// Applies `values` to the cells from `start` on.
+    /// Returns `operand` in the form in which it is merged. An operand that cannot be merged is
+    /// applied to `cell` at once instead, and the identity is returned.
+    #[inline(always)]
+    fn admit<S: Scope, A: Space>(_cell: &DeviceAtomic<T, S, A>, operand: T) -> WideOf<T> {
+        T::__Repr::widen(operand)
+    }
+
+    /// Applies `totals` to the cells from `start` on.
     fn apply<S: Scope, A: Space, const N: usize>(
         cells: &[DeviceAtomic<T, S, A>],
         start: usize,
-        values: [T; N],
+        totals: [WideOf<T>; N],
     );
 }
 
@@ -48,26 +54,36 @@ impl<T: Number> Reduction<T> for Add {
     }
 
     #[inline(always)]
+    fn admit<S: Scope, A: Space>(cell: &DeviceAtomic<T, S, A>, operand: T) -> WideOf<T> {
+        let (Monoid { op, identity }, wide) = (T::__Repr::WIDE_ADD, T::__Repr::widen(operand));
+        if op.can_combine(wide) {
+            return wide;
+        }
+        cell.store_add(operand, Relaxed);
+        identity
+    }
+
+    #[inline(always)]
     fn apply<S: Scope, A: Space, const N: usize>(
         cells: &[DeviceAtomic<T, S, A>],
         start: usize,
-        values: [T; N],
+        totals: [WideOf<T>; N],
     ) {
-        T::__Repr::dispatch(AddRow { cells, start, values });
+        T::__Repr::dispatch(AddRow { cells, start, totals });
     }
 }
 
-struct AddRow<'a, T: Value, S, A, const N: usize> {
+struct AddRow<'a, T: Number, S, A, const N: usize> {
     cells: &'a [DeviceAtomic<T, S, A>],
     start: usize,
-    values: [T; N],
+    totals: [WideOf<T>; N],
 }
 
 impl<T: Number, S: Scope, A: Space, const N: usize> ByKind<T> for AddRow<'_, T, S, A, N> {
     #[inline(always)]
     fn integer(self) {
-        for (offset, value) in self.values.into_iter().enumerate() {
-            self.cells[self.start + offset].store_add(value, Relaxed);
+        for (offset, total) in self.totals.into_iter().enumerate() {
+            self.cells[self.start + offset].store_add(T::__Repr::narrow(total), Relaxed);
         }
     }
 
@@ -76,7 +92,11 @@ impl<T: Number, S: Scope, A: Space, const N: usize> ByKind<T> for AddRow<'_, T, 
     where
         T: Float,
     {
-        let (cells, operands) = (ContendedSlice::new(self.cells), self.values.map(encode));
+        let cells = ContendedSlice::new(self.cells);
+        if const { is_half::<T>() } {
+            return cells.add_half_totals(self.start, self.totals);
+        }
+        let operands = self.totals.map(|total| encode(T::__Repr::narrow(total)));
         if size_of::<T>() != 4 {
             return cells.add_widest(self.start, operands, Subnormals::Keep);
         }
@@ -109,9 +129,10 @@ macro_rules! idempotent {
             fn apply<S: Scope, A: Space, const N: usize>(
                 cells: &[DeviceAtomic<T, S, A>],
                 start: usize,
-                values: [T; N],
+                totals: [WideOf<T>; N],
             ) {
-                for (offset, value) in values.into_iter().enumerate() {
+                for (offset, total) in totals.into_iter().enumerate() {
+                    let value = T::__Repr::narrow(total);
                     write_if_changed::<T>(cells[start + offset].word(), $op, value);
                 }
             }

@@ -3,12 +3,15 @@
 //! It has at least 32 bits. A GPU has no narrower atomics, and a running `f16` total soon loses
 //! small operands altogether.
 
-use super::Float;
 use super::repr::Repr;
+use super::{Float, Value};
 use crate::algorithm::float::FloatStep;
 use crate::bits::{Bits, Op, UsizeBits};
 use crate::contract::Operation;
 use crate::platform::FloatOp;
+
+/// The bits in which operands of type `T` are combined.
+pub type WideOf<T> = <<T as Value>::__Repr as Widen>::Wide;
 
 /// An associative operation, and the operand with which it changes nothing.
 #[derive(Clone, Copy)]

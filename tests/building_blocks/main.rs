@@ -4,6 +4,7 @@
 
 mod append;
 mod fill;
+mod float_totals;
 mod launch;
 mod scatter;
 mod simulator;

@@ -133,10 +133,14 @@ fn kernel(call: Call) -> String {
 }
 
 pub fn source(build: Build) -> String {
-    calls(build).chain([MIXED]).map(kernel).chain([OTHER_KERNELS.into()]).collect()
+    calls(build)
+        .chain([MIXED])
+        .map(kernel)
+        .chain([OTHER_KERNELS.into(), super::totals::source()])
+        .collect()
 }
 
-static SUITE: Suite = Suite::new("merging", source);
+pub static SUITE: Suite = Suite::new("merging", source);
 
 #[test]
 fn results_fit_a_serial_order_and_each_threads_own() -> Result<()> {

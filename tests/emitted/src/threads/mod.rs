@@ -9,6 +9,7 @@ mod launch;
 mod merging;
 mod names;
 mod narrow;
+mod totals;
 mod warps;
 
 use crate::machine::{Launch, Module, Schedule};

@@ -3,6 +3,7 @@
 
 mod runner;
 mod streams;
+mod totals;
 
 use anyhow::{Context, Result, bail, ensure};
 use device_atomic::launch::NdRange;
@@ -100,11 +101,11 @@ fn main() -> Result<()> {
     for build in harness::builds(PROGRAM)? {
         let gpu = gpu.clone().filter(|gpu| gpu.sm >= build.sm);
         let module = gpu.as_ref().map(|gpu| gpu.load_file(&build.path)).transpose()?;
-        trials(
-            &build.label,
-            gpu.zip(module).map(|(gpu, module)| Runner::Gpu(gpu, module)),
-            &mut all,
-        );
+        let runner = gpu.zip(module).map(|(gpu, module)| Runner::Gpu(gpu, module));
+        trials(&build.label, runner.clone(), &mut all);
+        let skipped = runner.is_none();
+        let run = move || Ok(totals::are_exact(&runner.ok_or("no GPU can run this build")?)?);
+        all.push(Trial::test(format!("{}::totals", build.label), run).with_ignored_flag(skipped));
     }
     for kind in ["index_past_256", "index_past_100000", "ended_threads", "different_cells"] {
         let run = move || match Command::new(std::env::current_exe()?).env(MISUSE, kind).status()? {

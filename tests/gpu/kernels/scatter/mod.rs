@@ -2,3 +2,5 @@
 
 mod operand;
 pub mod subjects;
+#[cfg(target_arch = "nvptx64")]
+mod totals;
