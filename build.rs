@@ -1,4 +1,5 @@
-//! Asks the compiler what the target can do, chooses a backend, and tells the crate.
+//! Probes what the compiler can do for the target, chooses a backend, and passes the results to the
+//! crate as cfgs.
 
 #[path = "build/amdgcn.rs"]
 mod amdgcn;
@@ -57,7 +58,8 @@ fn run() -> Result<(), Box<dyn Error>> {
     }
     #[cfg(feature = "cxx")]
     let facts = facts.with(cxx::probe(&out_dir));
-    // With no config beside it, the header goes by the compiler's own macros.
+    // Without a generated config, the header detects features from the compiler's predefined
+    // macros.
     #[cfg(not(feature = "cxx"))]
     println!("cargo::metadata=include={}", env::current_dir()?.join("include").display());
 

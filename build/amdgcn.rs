@@ -1,4 +1,5 @@
-//! Makes the bitcode that an AMD GPU's scopes need, and asks whether this build can link it.
+//! Assembles the LLVM bitcode that gives an AMD GPU its scopes, and checks that this build can link
+//! it.
 
 #[path = "amdgcn/ir.rs"]
 mod ir;
@@ -11,20 +12,20 @@ use std::{env, fs};
 
 const LIBRARY: &str = "device_atomic_amdgcn";
 
-/// Why the crate falls back to core's atomics, which are right but have no narrower scope.
+/// The reason for falling back to core's atomics, which are correct but only have System scope.
 macro_rules! fallback {
     ($fix:literal) => {
         concat!("every scope is System on this AMD GPU, and there are no blocks; ", $fix)
     };
 }
 
-/// Links the platform's bitcode into the crate, or says why it cannot.
+/// Links the platform's bitcode into the crate, or returns the reason why that is not possible.
 pub fn probe(rustc: &Rustc, out_dir: &Path, facts: &mut Facts) -> Result<(), &'static str> {
     println!("cargo::rerun-if-changed=src/platform/amdgcn/block.ll");
     if env::var("OPT_LEVEL").is_ok_and(|level| level == "0") {
         return Err(fallback!("build with optimization, which the bitcode needs to be inlined"));
     }
-    // From gfx10 on, a shuffle stays within 32 lanes.
+    // From gfx10 on, a shuffle cannot reach across the two halves of a 64-lane wave.
     let flags = env::var("CARGO_ENCODED_RUSTFLAGS").unwrap_or_default();
     if flags.contains("+wavefrontsize64") && !flags.contains("target-cpu=gfx9") {
         return Err(fallback!("remove `+wavefrontsize64`"));
@@ -52,7 +53,8 @@ pub fn is_target() -> bool {
     cargo_cfg("target_arch") == ["amdgpu"]
 }
 
-/// Writes the archive, with the toolchain's own LLVM: the linker cannot read a later one's bitcode.
+/// Writes the archive of bitcode. It uses the toolchain's own LLVM, because the linker cannot read
+/// bitcode from a later version.
 fn assemble(rustc: &Rustc, out_dir: &Path) -> Option<()> {
     let tools = rustc.tools()?;
     let run = |tool: &str, arguments: &[&str]| {
@@ -65,7 +67,8 @@ fn assemble(rustc: &Rustc, out_dir: &Path) -> Option<()> {
         env::var("TARGET").ok()?
     );
     let archive = format!("lib{LIBRARY}.a");
-    // One member each, so that the linker reads only those that a kernel uses.
+    // Each part is a separate member of the archive, so the linker reads only those that a kernel
+    // uses.
     for (name, code) in [
         ("atomics", ir::atomics()),
         ("block", fs::read_to_string("src/platform/amdgcn/block.ll").ok()?),

@@ -2,7 +2,7 @@
 
 use crate::rustc::cargo_cfg;
 
-/// A backend, as its variant of the crate's `Backend`, and why it was chosen.
+/// The name of a variant of the crate's `Backend`, and the reason why it was chosen.
 pub struct Choice {
     pub backend: &'static str,
     pub reason: &'static str,
@@ -16,7 +16,7 @@ impl Choice {
         self.backend == "Intrinsic" && self.reason == OVERRIDDEN
     }
 
-    /// The choice once an AMD GPU's probes have passed.
+    /// The choice for an AMD GPU whose probes have passed.
     pub fn on_amdgcn(self) -> Self {
         match self.reason {
             OVERRIDDEN => self,
@@ -25,7 +25,8 @@ impl Choice {
     }
 }
 
-/// The folder of `src/platform` to build, unless an AMD GPU's probes pass.
+/// Names the folder of `src/platform` to build. The caller overrides it if an AMD GPU's probes
+/// pass.
 pub fn platform(on_gpu: bool) -> &'static str {
     let is = |key, value| cargo_cfg(key).iter().any(|found| found == value);
     // Cargo.toml gives the simulator its dependencies on these hosts.
@@ -48,7 +49,8 @@ pub fn platform(on_gpu: bool) -> &'static str {
     }
 }
 
-/// The target's own backend, unless the rustflags name another that is right for it.
+/// Chooses the target's default backend, unless the rustflags name another that works on the
+/// target.
 pub fn backend(on_gpu: bool) -> Result<Choice, String> {
     let asked = cargo_cfg("device_atomic_backend");
     let asked: Vec<&str> = asked.iter().map(String::as_str).collect();

@@ -1,6 +1,7 @@
 //! Asks each C++ compiler about its atomics, and installs the companion header with the answers.
 //!
-//! Features unify, so a crate that wants no C++ may get here: nothing in this module fails a build.
+//! Cargo unifies features, so this can run in the build of a crate that has no use for C++. That is
+//! why nothing in this module fails the build.
 
 #[path = "cxx/compiler.rs"]
 mod compiler;
@@ -12,7 +13,8 @@ use compiler::{Compiler, Pass};
 use std::path::{Path, PathBuf};
 use std::{env, fs, io, thread};
 
-/// A file in `probes/cxx`, and what it asks. A yes defines `DEVICE_ATOMIC_HAS_` and the file's name.
+/// A file in `probes/cxx`, and the feature that it tests. If the file compiles, the config defines
+/// `DEVICE_ATOMIC_HAS_` followed by the file's name.
 struct Question {
     probe: &'static str,
     text: &'static str,
@@ -32,19 +34,20 @@ fn questions(pass: Pass) -> &'static [Question] {
     }
 }
 
-/// What one pass said.
+/// The results of probing one compiler pass.
 struct Reply {
     program: PathBuf,
-    /// The macros that tell this compiler from others, with the values of those that it defines.
+    /// The predefined macros that identify this compiler, each with its value if it is defined.
     identity: Vec<(String, Option<String>)>,
-    /// One for each of the pass's questions.
+    /// One answer for each of the pass's questions.
     answers: Vec<bool>,
 }
 
 /// Each pass, with its reply or the reason why it could not be asked.
 type Replies = [(Pass, Result<Reply, String>); Pass::ALL.len()];
 
-/// Probes the compilers, and tells dependants where the header and each working GPU compiler are.
+/// Probes the compilers. Passes the paths of the header and of each working GPU compiler to
+/// dependent crates.
 pub fn probe(out_dir: &Path) -> Vec<Finding> {
     println!("cargo::rerun-if-changed=include");
     println!("cargo::rerun-if-env-changed=HIPCXX");
@@ -71,7 +74,7 @@ pub fn probe(out_dir: &Path) -> Vec<Finding> {
     replies.iter().flat_map(|(pass, reply)| findings(*pass, reply.as_ref().ok())).collect()
 }
 
-/// `cc` looks at `NVCC` and then `PATH`. This puts `CUDA_PATH` between them.
+/// `cc` looks for nvcc in `NVCC` and then in `PATH`. This makes it try `CUDA_PATH` before `PATH`.
 fn find_nvcc() {
     println!("cargo::rerun-if-env-changed=CUDA_PATH");
     let set = |name| env::var_os(name).filter(|value| !value.is_empty());
@@ -89,7 +92,8 @@ fn ask(pass: Pass, out_dir: &Path) -> Result<Reply, String> {
     let identity = compiler.identity()?;
     let compiles = |question: &Question| compiler.compile(question.probe, &[]).is_ok();
     let answers: Vec<_> = questions(pass).iter().map(compiles).collect();
-    // A yes shows that the compiler works, and a no that it can refuse. Controls show the rest.
+    // The answers can be trusted only if the compiler can both accept and reject code. If they do
+    // not show both, compile a control that does.
     if !answers.contains(&true) {
         compiler.compile("control", &[])?;
     }
@@ -122,7 +126,8 @@ fn copy_folder(from: &Path, to: &Path) -> io::Result<()> {
     for entry in fs::read_dir(from)? {
         let entry = entry?;
         let (from, to) = (entry.path(), to.join(entry.file_name()));
-        // Not `fs::copy`: the copy of a read-only source could not be written the next time.
+        // `fs::copy` would keep a source's read-only flag, and the next build could not overwrite
+        // the copy.
         if from.is_dir() { copy_folder(&from, &to)? } else { fs::write(to, fs::read(from)?)? }
     }
     Ok(())

@@ -1,4 +1,4 @@
-//! What the compiler can do for a GPU.
+//! Probes what the compiler can do for an NVIDIA GPU.
 
 use crate::report::{Facts, Gpu};
 use crate::rustc::{Rustc, cargo_cfg};
@@ -9,7 +9,7 @@ pub fn probe(rustc: &Rustc) -> Result<Facts, String> {
     let with_core = rustc.can_be_asked().then(|| rustc.clone());
     let asked =
         with_core.clone().or_else(|| Some(rustc.without_core()).filter(Rustc::can_be_asked));
-    // Rust-CUDA's back end writes no assembly, and then no probe's answer can be read.
+    // Rust-CUDA's back end writes no assembly, so with it the probes have no output to read.
     let empty = asked.as_ref().and_then(|rustc| rustc.assembly("empty"));
     let asked = asked.filter(|_| empty.is_some());
     let compiles = |probe| asked.as_ref().map(|rustc| rustc.assembly(probe).is_some());
@@ -31,11 +31,11 @@ pub fn probe(rustc: &Rustc) -> Result<Facts, String> {
     let mut facts = Facts::new(asked.is_some());
     facts.gpu = Some(gpu);
     facts.record("inline asm", Some(true));
-    // Where this is unknown, the same tests in asm are slower but sure to work.
+    // If the answer is unknown, use the equivalent inline asm, which is slower but always works.
     facts.record_or_lack("LLVM's address-space tests", compiles("space_tests"), "space_intrinsics");
     let keeps_ordering = match with_core.and_then(|rustc| rustc.assembly("core_ordering")) {
         Some(ptx) => Some([".acquire", "fence.", "membar."].iter().any(|sign| ptx.contains(sign))),
-        // No LLVM up to 22 does. Of later ones we know nothing.
+        // Every LLVM up to 22 drops the ordering. For later ones the answer stays unknown.
         None => rustc
             .version
             .llvm_version
@@ -53,7 +53,7 @@ pub fn probe(rustc: &Rustc) -> Result<Facts, String> {
     Ok(facts)
 }
 
-/// The `asm` probe's answer, from the channel and the flags.
+/// Predicts the result of the `asm` probe from the release channel and the flags.
 fn allows_asm(rustc: &Rustc) -> bool {
     let bootstrap = env::var("RUSTC_BOOTSTRAP").unwrap_or_default();
     let unstable = matches!(rustc.version.channel, Channel::Nightly | Channel::Dev)
@@ -63,13 +63,15 @@ fn allows_asm(rustc: &Rustc) -> bool {
     unstable && allowed.is_none_or(|list| list.contains("asm_experimental_arch"))
 }
 
-/// Reads `.target sm_90a` and `.version 8.4`.
+/// Reads the architecture and the version from PTX lines such as `.target sm_90a` and `.version
+/// 8.4`.
 fn header(ptx: &str) -> Option<Gpu> {
     let after = |prefix| ptx.lines().find_map(|line| number(line.strip_prefix(prefix)?));
     Some(Gpu { sm: after(".target sm_")?, ptx: after(".version ")? })
 }
 
-/// The same from Cargo's cfgs, which name a PTX version only if the rustflags do.
+/// Finds the architecture and the version in Cargo's cfgs. Those name a PTX version only if the
+/// rustflags do.
 fn look_up() -> Gpu {
     let features = cargo_cfg("target_feature");
     let highest =
@@ -85,7 +87,7 @@ fn look_up() -> Gpu {
     Gpu { sm, ptx: highest("ptx").unwrap_or(0).max(implied) }
 }
 
-/// The digits of the first word.
+/// Parses the digits in the first word of `text`.
 fn number(text: &str) -> Option<u32> {
     text.split_whitespace()
         .next()?

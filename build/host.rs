@@ -1,4 +1,4 @@
-//! What a host's compiler has builtins for.
+//! Probes which atomics the compiler has builtins for on a host.
 
 use crate::report::Facts;
 use crate::rustc::{Rustc, cargo_cfg};
@@ -6,7 +6,8 @@ use rustc_version::Version;
 
 const WIDTHS: [&str; 5] = ["8", "16", "32", "64", "ptr"];
 
-/// Each builtin's cfg in the probe, and its name for people. Each needs those before it.
+/// Each builtin's cfg in the probe, and its name in reports. A target that has one also has those
+/// before it.
 const BUILTINS: [(&str, &str); 3] =
     [("load", "load and store"), ("exchange", "compare-exchange"), ("arithmetic", "arithmetic")];
 
@@ -68,7 +69,7 @@ fn ask(rustc: &Rustc) -> [usize; 5] {
     WIDTHS.map(|width| (1..=BUILTINS.len()).rev().find(|&count| has(&[width], count)).unwrap_or(0))
 }
 
-/// The same count for one width, from Cargo's cfgs.
+/// Like [`ask`] for one width, but answers from Cargo's cfgs.
 fn look_up(width: &str) -> usize {
     let listed = |cfg| cargo_cfg(cfg).iter().any(|listed| listed == width);
     if listed("target_has_atomic") {

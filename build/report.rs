@@ -4,7 +4,7 @@ use crate::choice::Choice;
 use std::path::Path;
 use std::{fs, io};
 
-/// Its variants are those of the crate's `Answer`.
+/// A probe's result. The crate's `Answer` has the same variants.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Answer {
     Yes,
@@ -12,7 +12,7 @@ pub enum Answer {
     Unknown,
 }
 
-/// One line of `BUILD.probes`.
+/// One line of the report that `BUILD` displays.
 pub struct Finding {
     pub compiler: &'static str,
     pub question: String,
@@ -28,11 +28,12 @@ pub struct Gpu {
 
 /// What is known of the target.
 pub struct Facts {
-    /// Whether rustc could be asked. If not, the answers are from Cargo's cfgs and its version.
+    /// Whether the probes could run. If not, the answers come from Cargo's cfgs and rustc's
+    /// version.
     pub asked: bool,
     pub gpu: Option<Gpu>,
     pub findings: Vec<Finding>,
-    /// Named for what is missing.
+    /// The cfgs to set. Each one names something that the target lacks.
     pub cfgs: Vec<String>,
 }
 
@@ -41,7 +42,8 @@ impl Facts {
         Self { asked, gpu: None, findings: Vec::new(), cfgs: Vec::new() }
     }
 
-    /// Adds what other compilers said, which changes nothing in the crate.
+    /// Adds the findings about other compilers. They appear in the report, and do not affect the
+    /// crate's code.
     #[cfg(feature = "cxx")]
     pub fn with(mut self, findings: Vec<Finding>) -> Self {
         self.findings.extend(findings);
@@ -55,7 +57,7 @@ impl Facts {
         self.findings.push(Finding { compiler: "rustc", question: question.into(), answer });
     }
 
-    /// Records an answer, and unless it is yes, tells the crate to do without `feature`.
+    /// Records an answer. Unless it is yes, also sets the cfg that turns `feature` off.
     pub fn record_or_lack(&mut self, question: &str, answer: Option<bool>, feature: &str) {
         self.record(question, answer);
         if answer != Some(true) {

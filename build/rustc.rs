@@ -1,4 +1,4 @@
-//! Compiling the programs in `probes/rust` as the crate itself will be compiled.
+//! Compiles the programs in `probes/rust` with the same settings as the crate itself.
 
 use std::error::Error;
 use std::ffi::OsString;
@@ -24,7 +24,8 @@ impl Rustc {
         let program = chain.next().ok_or("Cargo did not set `RUSTC`")?;
         let rustflags = env::var("CARGO_ENCODED_RUSTFLAGS")?;
         let rustflags = rustflags.split('\x1f').filter(|flag| !flag.is_empty());
-        // The crate's own name, as `RUSTC_BOOTSTRAP` can list the crates that it applies to.
+        // Use the crate's own name, because `RUSTC_BOOTSTRAP` can list the crates that it applies
+        // to.
         let fixed = ["--crate-name=device_atomic", "--edition=2024", "--target", target];
         let mut arguments: Vec<_> =
             chain.chain(fixed.into_iter().chain(rustflags).map(OsString::from)).collect();
@@ -37,15 +38,16 @@ impl Rustc {
         Ok(Self { program, arguments, out_dir, version: rustc_version::version_meta()? })
     }
 
-    /// The same compiler, for probes that stand without `core`. Under `-Zbuild-std` there is none
-    /// to find.
+    /// The same compiler, set up to build the probes without `core`. Under `-Zbuild-std`, there is
+    /// no prebuilt `core` for them to use.
     pub fn without_core(&self) -> Self {
         let mut rustc = self.clone();
         rustc.arguments.push("--cfg=no_core".into());
         rustc
     }
 
-    /// Whether a probe's failure means "no", and its success "yes".
+    /// Whether the compiler accepts a valid program and rejects an invalid one. Only then does a
+    /// probe's result mean anything.
     pub fn can_be_asked(&self) -> bool {
         self.accepts("empty", &[]) && !self.accepts("empty", &["must_fail".into()])
     }
@@ -55,24 +57,26 @@ impl Rustc {
         self.compile(probe, "rlib", cfgs.chain(["--emit=metadata".into()]))
     }
 
-    /// What `probe` compiles to, if it compiles.
+    /// Returns the assembly for `probe`, if it compiles.
     pub fn assembly(&self, probe: &str) -> Option<String> {
         let flags = ["--emit=asm", "-Copt-level=1", "-Ccodegen-units=1"].map(String::from);
-        // An earlier run's file must not pass for the output of a compiler that writes none.
+        // Some compilers write no assembly. An earlier run's file must not be mistaken for their
+        // output.
         let file = self.out_dir.join("device_atomic.s");
         let _ = fs::remove_file(&file);
         self.compile(probe, "rlib", flags).then(|| fs::read_to_string(file).ok())?
     }
 
-    /// Whether `probe` links, as a GPU's kernels do, with the static `library` in `folder`.
+    /// Whether `probe` links with the static `library` in `folder`, under the settings of a GPU
+    /// kernel.
     pub fn links(&self, probe: &str, folder: &Path, library: &str) -> bool {
         let library = [format!("-Lnative={}", folder.display()), format!("-lstatic={library}")];
         let flags = ["-Clto", "-Copt-level=1", "-Clink-arg=--no-undefined"].map(String::from);
         self.compile(probe, "cdylib", flags.into_iter().chain(library))
     }
 
-    /// The folder that rustup's `llvm-tools` go to. The rustflags may name another sysroot, so they
-    /// are left out.
+    /// The folder where rustup installs `llvm-tools`. This ignores the rustflags, because they may
+    /// name another sysroot.
     pub fn tools(&self) -> Option<PathBuf> {
         let output = Command::new(env::var_os("RUSTC")?).arg("--print=target-libdir").output();
         Some(Path::new(String::from_utf8(output.ok()?.stdout).ok()?.trim()).with_file_name("bin"))

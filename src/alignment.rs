@@ -1,4 +1,4 @@
-//! Refusing memory that atomic instructions cannot address.
+//! The error for a value that is too loosely aligned for atomic instructions.
 
 use core::fmt;
 
@@ -15,7 +15,7 @@ pub struct AlignmentError {
 }
 
 impl AlignmentError {
-    /// Whether a `Cell` can be at `ptr`.
+    /// Checks that `ptr` is aligned for a `Cell`.
     #[inline]
     pub(crate) fn check<Cell>(ptr: *const Cell) -> Result<(), Self> {
         if ptr.is_aligned() {

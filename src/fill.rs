@@ -8,7 +8,8 @@ use core::{array, fmt, slice};
 ///
 /// # Errors
 ///
-/// If the pattern is empty, or `dst` is no whole number of patterns. Nothing is written then.
+/// If the pattern is empty, or its length does not divide the length of `dst`. Nothing is written
+/// then.
 ///
 /// ```
 /// let mut pixels = [0; 6];
@@ -26,7 +27,7 @@ pub fn fill(dst: &mut [u8], pattern: &[u8]) -> Result<(), FillError> {
 ///
 /// # Errors
 ///
-/// As [`fill()`], with lengths counted in elements.
+/// In the same cases as [`fill()`], with lengths counted in elements.
 ///
 /// ```
 /// // Each pair is a minimum and a maximum that have seen nothing yet.
@@ -36,14 +37,15 @@ pub fn fill(dst: &mut [u8], pattern: &[u8]) -> Result<(), FillError> {
 /// # Ok::<(), device_atomic::FillError>(())
 /// ```
 pub fn fill_typed<T: Copy>(dst: &mut [T], pattern: &[T]) -> Result<(), FillError> {
-    /// The source of the copies stops growing here, so that it stays in the first-level cache.
+    /// The part that is copied from stops growing at this size, so that it stays in the L1 cache.
     const SOURCE_BYTES: usize = 8 << 10;
 
     check(dst.len(), pattern.len())?;
     if size_of_val(dst) == 0 {
         return Ok(());
     }
-    // What is written is a longer pattern, so copy from it: `memcpy` has the widest stores.
+    // The part that is already filled is a longer pattern. Copying from it lets `memcpy` use its
+    // widest stores.
     let mut done = pattern.len();
     dst[..done].copy_from_slice(pattern);
     while done * size_of::<T>() < SOURCE_BYTES && done <= dst.len() / 2 {
@@ -57,20 +59,21 @@ pub fn fill_typed<T: Copy>(dst: &mut [T], pattern: &[T]) -> Result<(), FillError
     Ok(())
 }
 
-/// One work item's part in repeating `pattern` over the `len` elements at `dst`.
+/// Does one work item's share of repeating `pattern` over the `len` elements at `dst`.
 ///
-/// The fill is whole once every item of the range has made the same call. The range may have any
-/// size and shape. All but the two ends is written with aligned 16-byte stores, and the fill is
+/// The fill is complete once every item of the range has made the same call. The range may have any
+/// size and shape. Everything but the two ends is written with aligned 16-byte stores. It is
 /// fastest with about one item for each 256 bytes.
 ///
 /// # Errors
 ///
-/// As [`fill_typed`]. Every item gets the same answer.
+/// In the same cases as [`fill_typed`]. Every item gets the same result.
 ///
 /// # Safety
 ///
-/// `dst` must be valid for writes of `len` elements, and must not overlap `pattern`. Until the fill
-/// is whole, nothing may use that memory but these calls, one for each item of one range.
+/// `dst` must be valid for writes of `len` elements, and must not overlap `pattern`. Each item of
+/// one range must call this at most once, and nothing else may use the memory until the fill is
+/// complete.
 ///
 /// ```
 /// use device_atomic::{fill_grid, launch::NdRange};
@@ -93,7 +96,7 @@ pub unsafe fn fill_grid<T: Copy>(
 ) -> Result<(), FillError> {
     check(len, pattern.len())?;
     if size_of::<T>() > 0 {
-        // SAFETY: any memory can be seen as `Byte`s. The caller vouches for `dst`.
+        // SAFETY: any memory can be viewed as `Byte`s, and the caller promises that `dst` is valid.
         unsafe {
             let pattern = slice::from_raw_parts(pattern.as_ptr().cast(), size_of_val(pattern));
             fill_share(item, dst.cast(), len * size_of::<T>(), pattern);
@@ -102,22 +105,23 @@ pub unsafe fn fill_grid<T: Copy>(
     Ok(())
 }
 
-/// Unlike a `u8`, it may be padding or part of a pointer.
+/// Any byte. Unlike a `u8`, it may be padding or part of a pointer.
 type Byte = MaybeUninit<u8>;
 
-/// A GPU's widest store.
+/// The unit of a GPU's widest store.
 #[derive(Clone, Copy)]
 #[repr(C, align(16))]
 struct Chunk([Byte; CHUNK]);
 
 const CHUNK: usize = 16;
 
-/// A GPU's cache line. The chunks start on one, so that a warp writes whole lines.
+/// The size of a GPU's cache line. The first chunk starts at a line, so that a warp writes whole
+/// lines.
 const LINE: usize = 128;
 
 /// # Safety
 ///
-/// As [`fill_grid`]. The pattern is not empty.
+/// The same as for [`fill_grid`], and the pattern must not be empty.
 #[inline]
 unsafe fn fill_share(item: Item, dst: *mut Byte, len: usize, pattern: &[Byte]) {
     let head = (dst.addr().wrapping_neg() % LINE).min(len);
@@ -129,8 +133,8 @@ unsafe fn fill_share(item: Item, dst: *mut Byte, len: usize, pattern: &[Byte]) {
         unsafe { dst.add(offset).write(pattern[offset % pattern.len()]) };
     }
 
-    // See the middle as rows, each a whole number of patterns and of lines. All the chunks of a
-    // column are then the same, so an item builds its chunk once.
+    // Treat the middle as a table, whose rows each hold a whole number of patterns and of cache
+    // lines. All the chunks in a column are then equal, so an item builds its chunk only once.
     let common = pattern.len().trailing_zeros().min(LINE.ilog2());
     let period = (pattern.len() >> common).saturating_mul(LINE / CHUNK);
     let items = usize::try_from(item.range().len()).unwrap_or(usize::MAX);
@@ -146,7 +150,7 @@ unsafe fn fill_share(item: Item, dst: *mut Byte, len: usize, pattern: &[Byte]) {
     }
 }
 
-/// What lies `offset` bytes into a fill.
+/// The chunk that belongs `offset` bytes into the filled memory.
 #[inline]
 fn chunk_at(offset: usize, pattern: &[Byte]) -> Chunk {
     let mut next = offset % pattern.len();
@@ -166,7 +170,7 @@ fn check(len: usize, pattern_len: usize) -> Result<(), FillError> {
     }
 }
 
-/// A pattern that is empty, or that does not divide its destination.
+/// The error for a pattern that is empty, or whose length does not divide the destination's.
 ///
 /// ```
 /// let error = device_atomic::fill(&mut [0; 10], b"abc").unwrap_err();

@@ -29,7 +29,8 @@ use core::ptr::NonNull;
 #[repr(transparent)]
 #[doc(alias("atomic_ref", "device_atomic_ref"))]
 pub struct DeviceAtomicRef<'a, T: Value, S = System, A = Generic> {
-    // Not a reference: a host may hold the address of memory that only a GPU can read.
+    // This is not a reference, because a host may hold the address of memory that only a GPU can
+    // read.
     cell: NonNull<DeviceAtomic<T, S, A>>,
     borrow: PhantomData<&'a DeviceAtomic<T, S, A>>,
 }
@@ -44,7 +45,7 @@ impl<'a, T: Value> DeviceAtomicRef<'a, T> {
     ///
     /// # Panics
     ///
-    /// If `value` is not aligned to its size, as a struct, or a `u64` on i686, may not be.
+    /// If `value` is not aligned to its size. That can happen for a struct, or for a `u64` on i686.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomicRef, Ordering::*};
@@ -61,7 +62,7 @@ impl<'a, T: Value> DeviceAtomicRef<'a, T> {
         }
     }
 
-    /// [`new`](Self::new), with an error for a misaligned value.
+    /// Like [`new`](Self::new), but returns an error for a misaligned value.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomicRef, Ordering::*};
@@ -91,8 +92,9 @@ impl<'a, T: Value, S: Scope, A: Space> DeviceAtomicRef<'a, T, S, A> {
     ///   that includes the other's thread.
     /// - If a CPU and a GPU, or two GPUs, race on it, the value must be lock-free on both, and
     ///   the memory must support that, as below.
-    /// - A GPU updates an 8- or 16-bit value through the aligned 4 bytes round it. They must all be
-    ///   accessible, and any thread that writes one meanwhile counts as racing in scope and memory.
+    /// - A GPU updates an 8- or 16-bit value through the aligned 4-byte word that contains it. The
+    ///   whole word must be accessible, and the two rules above also apply to any thread that
+    ///   writes to it.
     ///
     /// | Memory | [`System`] scope holds if the device reports |
     /// |---|---|
@@ -121,7 +123,8 @@ impl<'a, T: Value, S: Scope, A: Space> DeviceAtomicRef<'a, T, S, A> {
         Self { cell: unsafe { NonNull::new_unchecked(cell) }, borrow: PhantomData }
     }
 
-    /// The cell, for all of `'a`. Dereferencing gives it only while the handle is borrowed.
+    /// Returns the cell for all of `'a`. Dereferencing the handle returns it only for as long as
+    /// the handle is borrowed.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomicRef, Ordering::*};
@@ -131,11 +134,13 @@ impl<'a, T: Value, S: Scope, A: Space> DeviceAtomicRef<'a, T, S, A> {
     /// ```
     #[inline]
     pub const fn as_cell(self) -> &'a DeviceAtomic<T, S, A> {
-        // SAFETY: whoever made the handle has vouched for it wherever it is used.
+        // SAFETY: the handle's creator has promised that the value is valid wherever the handle is
+        // used.
         unsafe { self.cell.as_ref() }
     }
 
-    /// The address of the value. It touches no memory, so a host may ask it of a device handle.
+    /// The address of the value. This touches no memory, so a host may call it on a handle to
+    /// device memory.
     ///
     /// ```
     /// # use device_atomic::DeviceAtomicRef;
@@ -147,7 +152,7 @@ impl<'a, T: Value, S: Scope, A: Space> DeviceAtomicRef<'a, T, S, A> {
         self.cell.as_ptr().cast()
     }
 
-    /// [`DeviceAtomic::contended`], for all of `'a`.
+    /// Like [`DeviceAtomic::contended`], but the view lasts for all of `'a`.
     ///
     /// ```
     /// # use device_atomic::DeviceAtomicRef;

@@ -8,8 +8,8 @@ use crate::platform::Selected;
 /// Orders this thread's memory accesses for the threads in scope `S`, as
 /// [`core::sync::atomic::fence`] does.
 ///
-/// An Acquire fence pairs with an earlier load or `fetch_*`, and not with a `store_*`, which reads
-/// nothing.
+/// An Acquire fence pairs with an earlier load or `fetch_*`. It does not pair with a `store_*`,
+/// which does not count as a read.
 ///
 /// # Panics
 ///

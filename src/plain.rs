@@ -7,9 +7,9 @@ use core::{fmt, slice};
 
 /// Plain data that threads share under their own synchronization: a barrier, a lock or a flag.
 ///
-/// It has `T`'s layout, and compiles to plain accesses. On a GPU, a type that is aligned to 16 bytes
-/// takes vector ones. Unlike a raw pointer's, its accesses are seen by the simulator, which reports
-/// any that race.
+/// It has the layout of `T`, and compiles to plain loads and stores. On a GPU, a type that is
+/// aligned to 16 bytes uses vector instructions. The simulator sees its accesses and reports any
+/// that race, which it cannot do for a raw pointer.
 ///
 /// ```
 /// use device_atomic::{DeviceAtomic, DeviceCell, Ordering::*};
@@ -30,8 +30,8 @@ use core::{fmt, slice};
 #[repr(transparent)]
 pub struct DeviceCell<T>(UnsafeCell<T>);
 
-// SAFETY: whoever reads or writes vouches that nothing races. A value passes between threads only as
-// a copy.
+// SAFETY: the caller of `read` or `write` promises that nothing races. A value passes between
+// threads only as a copy.
 unsafe impl<T: Send> Sync for DeviceCell<T> {}
 
 impl<T> DeviceCell<T> {
@@ -60,7 +60,8 @@ impl<T> DeviceCell<T> {
         unsafe { Self::from_raw_parts(values.as_mut_ptr(), values.len()) }
     }
 
-    /// Views the `len` values at `ptr` as cells. This is how a kernel takes a buffer.
+    /// Views the `len` values at `ptr` as cells. A hand-written entry point uses this to take a
+    /// buffer.
     ///
     /// # Safety
     ///
@@ -160,7 +161,7 @@ impl<T> From<T> for DeviceCell<T> {
     }
 }
 
-/// Shows no value, as a read could race.
+/// Does not show the value, because reading it could race.
 impl<T> fmt::Debug for DeviceCell<T> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("DeviceCell").finish_non_exhaustive()

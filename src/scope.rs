@@ -1,7 +1,8 @@
 //! Which threads an operation is atomic for, and synchronizes with.
 //!
-//! Safe constructors give [`System`]. A narrower scope makes ordered operations cheaper on a GPU,
-//! but it is a promise that no thread outside it races on the cell, so it takes `unsafe`:
+//! Safe constructors give [`System`]. A narrower scope makes ordered operations cheaper on a GPU.
+//! But it is a promise that no thread outside the scope races on the cell, so choosing one needs
+//! `unsafe`:
 //!
 //! ```
 //! use device_atomic::{DeviceAtomic, Ordering::Relaxed, scope, space};

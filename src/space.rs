@@ -1,7 +1,8 @@
 //! Which of a GPU's memories a cell is in.
 //!
-//! Safe constructors give [`Generic`], which is right for any address. Naming a space saves a test
-//! where the compiler cannot see the pointer's origin. It is a promise, so it takes `unsafe`.
+//! Safe constructors give [`Generic`], which is right for any address. Naming a space saves a
+//! run-time test where the compiler cannot see the pointer's origin. The compiler cannot check the
+//! name, so it needs `unsafe`.
 //!
 //! Pointers are always ordinary (generic) addresses, whatever the space. A host ignores spaces.
 

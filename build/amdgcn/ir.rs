@@ -1,14 +1,15 @@
 //! The LLVM IR that `src/platform/amdgcn` calls: scoped atomics, fences and shared arrays.
 //!
-//! No atomic here tells LLVM that its memory is coarse-grained or on this GPU. A scope says which
-//! threads take part, and nothing of where the memory is.
+//! These atomics never tell LLVM that their memory is coarse-grained or local to this GPU. A scope
+//! says which threads take part, so it implies nothing about where the memory is.
 
 const SCOPES: [&str; 5] = ["singlethread", "wavefront", "workgroup", "agent", "system"];
-/// Each with LLVM's number.
+/// Each address space, with LLVM's number for it.
 const SPACES: [(&str, u32); 3] = [("generic", 0), ("global", 1), ("shared", 3)];
 const ORDERS: [&str; 5] = ["monotonic", "acquire", "release", "acq_rel", "seq_cst"];
 
-/// In the order of the platform's `Action::number`, whose last thirteen are the crate's `Op`.
+/// The order must match `Action::number` in the platform. The last thirteen are the variants of
+/// `Op`.
 #[rustfmt::skip]
 const ACTIONS: [&str; 20] = [
     "load", "store", "cmpxchg monotonic", "cmpxchg acquire", "cmpxchg seq_cst", "fadd", "fadd flushing",
@@ -36,8 +37,8 @@ fn syncscope(scope: &str) -> String {
     if scope == "system" { String::new() } else { format!("syncscope(\"{scope}\")") }
 }
 
-/// Jumps on `%value` to the block of each case, or else to that of the last. A case is its number
-/// and its code, in which `#` stands for a suffix that keeps its names apart.
+/// Writes a `switch` on `%value`, whose last case is also the default. Each case is a number and
+/// its code. A `#` in the code is replaced with a suffix that makes the case's names unique.
 fn switch(value: &str, name: &str, cases: impl Iterator<Item = (usize, String)>) -> String {
     let (mut table, mut blocks, mut last) = (String::new(), String::new(), String::new());
     for (number, code) in cases {
@@ -76,7 +77,7 @@ fn access(bits: u32, (space, number): (&str, u32), scope: &str) -> String {
     )
 }
 
-/// One atomic on `%cell`, and the return of its result. `None` if there is no such atomic.
+/// Writes one atomic on `%cell`, and returns its result. Gives `None` if LLVM has no such atomic.
 fn instruction(action: &str, bits: u32, pointer: &str, scope: &str, order: &str) -> Option<String> {
     let (int, float) = (format!("i{bits}"), if bits == 64 { "double" } else { "float" });
     let (cell, align) = (format!("{pointer} %cell"), format!("align {}", bits / 8));
@@ -106,14 +107,16 @@ fn instruction(action: &str, bits: u32, pointer: &str, scope: &str, order: &str)
     Some(format!("{code}\n%wide.# = {widen} {int} %old.# to i64\nret i64 %wide.#"))
 }
 
-/// The bytes in each size of shared array: four sizes to each doubling, with 32 more for a guard
-/// word, so that an array of 2^n bytes wastes little. The last fills a workgroup's 64 KiB.
+/// The sizes of the shared arrays, in bytes. There are four sizes between one power of two and the
+/// next. Each has 32 extra bytes for a guard word, so that a user's array of 2^n bytes wastes
+/// little. The largest fills 64 KiB, which is the least shared memory that a supported GPU has.
 fn sizes() -> Vec<usize> {
     let steps = (6..16).flat_map(|power| (4..8).map(move |quarters| (quarters << power) / 4 + 32));
     [16, 32, 64].into_iter().chain(steps).chain([(1 << 16) - 32]).collect()
 }
 
-/// The shared arrays, each with 8 more bytes for its owner's mark, and the function that finds one.
+/// Declares the shared arrays, and a function that returns one by index. Each array has 8 extra
+/// bytes that record which call site owns it.
 pub fn shared_arrays() -> String {
     let sizes: Vec<_> = sizes().into_iter().flat_map(|size| [size + 8; COPIES]).collect();
     let declare = |(index, size)| {
@@ -125,7 +128,7 @@ pub fn shared_arrays() -> String {
     format!("{arrays}{DEFINE} ptr @device_atomic.shared(i32 %index) alwaysinline {{\n{cases}}}\n")
 }
 
-/// Rust's description of the [`shared_arrays`].
+/// The Rust constants that describe the [`shared_arrays`].
 pub fn shared_constants() -> String {
     format!("const SIZES: &[usize] = &{:?};\nconst COPIES: usize = {COPIES};\n", sizes())
 }

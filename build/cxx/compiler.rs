@@ -1,11 +1,12 @@
-//! Compiling the programs in `probes/cxx` as `cc` would compile a dependant's code.
+//! Compiles the programs in `probes/cxx` with the settings that `cc` would use for a dependent
+//! crate.
 
 use super::copy_folder;
 use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-/// A compiler, or one of the two passes of nvcc or HIP. Nothing about one is inferred from another.
+/// A host compiler, or one of the two passes of nvcc or HIP. Each is probed separately.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Pass {
     Host,
@@ -39,11 +40,13 @@ impl Pass {
     }
 }
 
-/// Has `HIPCXX`, or else hipcc, compile HIP. The probes need none of ROCm's headers or libraries.
+/// Sets `build` up to compile HIP with `HIPCXX`, or with hipcc if that is unset. The probes need
+/// none of ROCm's headers or libraries.
 fn as_hip(build: &mut cc::Build) -> &mut cc::Build {
     let named = env::var_os("HIPCXX").filter(|name| !name.is_empty());
     build.compiler(named.unwrap_or("hipcc".into())).std("c++14");
-    // Named, or hipcc would look for a card. Every AMD GPU has the same builtins.
+    // Without an architecture, hipcc would look for a card. Any will do, as all have the same
+    // builtins.
     build.flags(["-xhip", "--offload-arch=gfx90a", "-nogpuinc", "-nogpulib"])
 }
 
@@ -102,16 +105,18 @@ impl Compiler {
         self.run(probe, &[self.pass.flags(), flags].concat()).map(drop)
     }
 
-    /// What the compiler prints, or its first complaint.
+    /// Returns the compiler's output, or its first error.
     fn run(&self, probe: &str, flags: &[&str]) -> Result<String, String> {
         let program = self.program().display();
-        // Not through a wrapper such as sccache: its own failures would pass for answers.
+        // Bypass any wrapper such as sccache, because its own failures would be mistaken for
+        // answers.
         let output = Command::new(self.program())
             .args(self.tool.args())
             .envs(self.tool.get_envs())
             .args(flags)
             .arg(format!("{probe}.cpp"))
-            // Relative paths keep temporary files in OUT_DIR, and its spaces and accents from nvcc.
+            // Relative paths keep temporary files in OUT_DIR, and hide any spaces or accents in
+            // that path from nvcc.
             .current_dir(&self.folder)
             .envs(["TMPDIR", "TMP", "TEMP"].map(|variable| (variable, ".")))
             .output()

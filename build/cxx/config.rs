@@ -18,7 +18,8 @@ pub fn header(replies: &Replies) -> String {
     [PREAMBLE.into()].into_iter().chain(blocks).collect::<Vec<_>>().join("\n")
 }
 
-/// One line of ASCII, which any code page reads and no final backslash continues.
+/// Writes a one-line comment. It is ASCII, so that it is valid in any code page, and it has no
+/// final backslash, which would continue it on the next line.
 fn comment(pass: Pass, text: &str) -> String {
     let text = text.replace(|letter: char| !matches!(letter, ' '..='~'), "?");
     format!("// {}: {}\n", pass.name(), text.trim_end_matches(['\\', ' ']))

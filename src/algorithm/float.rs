@@ -5,17 +5,17 @@ use crate::contract::{Operation, Platform, Returned, Word, cas};
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering;
 
-/// The steps of a [`FloatOp`].
+/// Which operation a [`FloatOp`] performs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FloatStep {
     Add,
     /// An add that may flush subnormals to zero.
     AddFlushing,
     Sub,
-    /// IEEE 754's minimumNumber: a NaN loses to a number.
+    /// IEEE 754's minimumNumber, which prefers a number to a NaN.
     Min,
     Max,
-    /// IEEE 754's minimum: a NaN beats a number.
+    /// IEEE 754's minimum, which returns a NaN if either input is one.
     Minimum,
     Maximum,
 }
@@ -43,10 +43,11 @@ impl<F: Format, P: Platform> FloatOp<F, P> {
         })
     }
 
-    /// The integer operations that find this min or max, for a positive and a negative operand.
+    /// The integer operations that compute this min or max: one for a positive operand, and one for
+    /// a negative operand.
     ///
-    /// Positive floats sort as signed integers, above all negative ones. Negative floats sort
-    /// backwards as unsigned integers, above all positive ones.
+    /// Read as signed integers, positive floats are in order and above all negative ones. Read as
+    /// unsigned integers, negative floats are in reverse order and above all positive ones.
     #[inline]
     fn as_integers(self) -> (Op, Op) {
         match self.0 {
@@ -55,7 +56,8 @@ impl<F: Format, P: Platform> FloatOp<F, P> {
         }
     }
 
-    /// What the integer operation leaves: the right answer unless it is a NaN.
+    /// The value that the integer operation leaves in the cell. It is the right answer unless it is
+    /// a NaN.
     #[inline]
     fn integer_extreme(self, old: F::Bits, operand: F::Bits) -> F::Bits {
         let (positive, negative) = self.as_integers();
@@ -66,7 +68,8 @@ impl<F: Format, P: Platform> FloatOp<F, P> {
         }
     }
 
-    /// Min or max by one integer atomic, and a repair if a NaN in the cell beat the operand.
+    /// Computes min or max with one integer atomic. If that leaves a NaN in the cell, a
+    /// compare-exchange loop replaces it with the operand.
     #[inline]
     fn extreme<W: Word<Bits = F::Bits>>(
         self,
@@ -84,7 +87,7 @@ impl<F: Format, P: Platform> FloatOp<F, P> {
             word.rmw(positive, operand, order)
         };
         if F::is_nan(old) && self.integer_extreme(old, operand) == old {
-            // The first step changed nothing, so the operation takes effect here.
+            // The integer atomic changed nothing, so the whole operation takes effect in this loop.
             return cas::rmw(word, order, |old| self.apply(old, operand));
         }
         old
@@ -118,7 +121,8 @@ impl<F: Format, P: Platform> Operation<F::Bits> for FloatOp<F, P> {
             FloatStep::Min | FloatStep::Max if W::NATIVE_MIN_MAX => {
                 R::from_old(self.extreme(word, operand, order))
             }
-            // An integer min or max would overwrite a NaN of one sign, which minimum and maximum keep.
+            // Minimum and maximum must keep a NaN, and an integer atomic would overwrite NaNs of
+            // one sign.
             _ => cas::rmw(word, order, |old| self.apply(old, operand)),
         }
     }
@@ -152,19 +156,22 @@ impl<F: Format, P: Platform> Operation<F::Bits> for FloatOp<F, P> {
 
     #[inline]
     fn code(self) -> u8 {
-        // Above every `Op`.
+        // Bit 6 keeps these codes distinct from those of `Op`.
         0x40 | (F::KIND as u8) << 3 | self.0 as u8
     }
 }
 
-/// Writes the value back unchanged, which releases as any other write does.
+/// Writes the value back unchanged. Like any other write, that can release.
 #[inline]
 pub fn rewrite<W: Word, R: Returned<W::Bits>>(word: W, order: Ordering) -> R {
     word.rmw(Op::Or, W::Bits::ZERO, order)
 }
 
-/// 2^-101. A subnormal is under half the gap between any two floats from here up, so it cannot
-/// move such an operand, and a sum that nearly cancels is a multiple of 2^-125, so it is normal.
+/// The bits of 2^-101, the least `f32` operand for which flushing subnormals makes no difference.
+///
+/// From here up, a subnormal is less than half the gap between adjacent floats, so adding one
+/// changes nothing. And a sum that nearly cancels is a multiple of 2^-125, so it is never
+/// subnormal.
 const LEAST_EXACT: u128 = (127 - 101) << 23;
 
 /// Whether an add that flushes subnormals is exact for the `f32` `operand`, whatever the cell holds.

@@ -1,12 +1,13 @@
-//! What the members of a group can work out together.
+//! Computations across a group, which is the lanes of a warp that are updating the same word.
 
 use crate::bits::Bits;
 use crate::contract::Groups;
 use core::array;
 
-/// The methods of any [`Groups`]. Each is about the caller's own group.
+/// Methods for any [`Groups`]. Each one acts on the caller's own group.
 pub trait Group: Groups {
-    /// The last member, which ends up with the total and so goes to memory for the group.
+    /// The group's highest lane. A scan leaves the total there, so this lane accesses memory for
+    /// the group.
     #[inline]
     fn leader(self) -> u32 {
         match Self::WIDE {
@@ -38,7 +39,7 @@ pub trait Group: Groups {
         }
     }
 
-    /// The least power of two that no group outnumbers.
+    /// The size of the warp's largest group, rounded up to a power of two.
     #[inline]
     fn widest(self) -> u32 {
         let mut width = 1;
@@ -50,8 +51,9 @@ pub trait Group: Groups {
 
     /// Combines each member's `values` with those of all members below it, in lane order.
     ///
-    /// Members need not be adjacent, so each keeps a link to the last one that its sum does not yet
-    /// cover. Following the link's own link doubles the reach in every round.
+    /// Members need not be adjacent lanes, so this uses pointer jumping. Each member links to the
+    /// nearest one that its total does not yet include, and every round doubles the length of that
+    /// link.
     #[inline]
     fn scan<B: Bits, const N: usize>(
         self,
@@ -66,7 +68,8 @@ pub trait Group: Groups {
                 while group.any(link != END) {
                     let from = if link == END { group.lane() } else { link };
                     let earlier: [B; N] = array::from_fn(|i| group.shuffle(values[i], from));
-                    // Before the branch, or the compiler would copy the shuffle into both arms.
+                    // Shuffle before the branch, or the compiler would copy the shuffle into both
+                    // arms.
                     let next = group.shuffle_word(link, from);
                     if link != END {
                         values = array::from_fn(|i| combine(earlier[i], values[i]));
@@ -78,8 +81,8 @@ pub trait Group: Groups {
         )
     }
 
-    /// Passes the leader's `value` through each member's own `f`, lowest first, and returns what the
-    /// caller's gave. `rounds` is [`widest`](Self::widest).
+    /// Passes the leader's `value` through each member's `f` in turn, starting with the lowest
+    /// lane. Returns the result of the caller's `f`. `rounds` must be [`widest`](Self::widest).
     #[inline]
     fn relay<B: Bits>(self, rounds: u32, mut value: B, mut f: impl FnMut(B) -> B) -> B {
         let from = self.previous().unwrap_or(self.leader());

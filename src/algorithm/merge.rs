@@ -1,4 +1,5 @@
-//! Relaxed operations for hot addresses: lanes share one atomic, and idle writes are skipped.
+//! Relaxed operations for contended addresses. Lanes on the same word share one atomic, and a write
+//! that would change nothing is skipped.
 //!
 //! Wherever a leader acts for its group, every path ends in [`Groups::finish`]. Without it a lane
 //! could return, and access the cell again, before its own update had been made.
@@ -9,19 +10,19 @@ use crate::contract::{Backoff, BackoffOf, Groups, Operation, Returned, Warp, Wor
 use core::mem;
 use core::sync::atomic::Ordering::Relaxed;
 
-/// The code of [`update`], which no [`Operation`] has.
+/// The operation code of [`update`]. No [`Operation`] uses it.
 const UPDATE: u8 = u8::MAX;
 
-/// The code of [`increment`].
+/// The operation code of [`increment`].
 const INCREMENT: u8 = UPDATE - 1;
 
-/// The code of [`in_turn`]. Only one operation of each width comes there.
+/// The operation code of [`in_turn`]. One is enough, because only float addition calls it.
 const IN_TURN: u8 = UPDATE - 2;
 
 /// Identifies an operation, so that lanes merge only if they will make the same shuffles.
 ///
-/// Converged lanes may still be running different operations: the compiler may hoist the search for
-/// peers out of two branches.
+/// Converged lanes can still be running different operations, because the compiler may hoist the
+/// search for peers out of two branches.
 #[inline]
 fn key<B: Bits>(code: u8, returns_old: bool, count: usize) -> u64 {
     (count as u64) << 16
@@ -30,7 +31,8 @@ fn key<B: Bits>(code: u8, returns_old: bool, count: usize) -> u64 {
         | u64::from(code)
 }
 
-/// Runs `op` as if the lanes on this word took turns, lowest first.
+/// Runs `op`. The results are as if the lanes on this word had run it one after another, lowest
+/// lane first.
 #[inline(always)]
 pub fn rmw<W: Word, R: Returned<W::Bits>>(
     word: W,
@@ -121,7 +123,8 @@ pub fn fetch_in_group<Cell: Bits, B: Bits>(
     if group.previous().is_some() { after(old, before_mine) } else { old }
 }
 
-/// [`rmw`] for adding 1. It needs no scan: a lane's share is its place in its group.
+/// Like [`rmw`] for adding 1. It needs no scan, because each lane's offset is its rank in its
+/// group.
 #[inline]
 pub fn increment<W: Word<Bits = u64>>(word: W) -> u64 {
     let Some(group) = word.peers(key::<u64>(INCREMENT, true, 1)) else {
@@ -155,7 +158,7 @@ pub fn reduce<W: Word, B: Bits, const N: usize>(
     }
 }
 
-/// Replaces the value with `f` of it, and returns the value that `f` was last given.
+/// Replaces the value with `f(value)`, and returns the argument of the last call to `f`.
 #[inline]
 pub fn update<W: Word>(word: W, mut f: impl FnMut(W::Bits) -> W::Bits) -> W::Bits {
     let Some(group) = word.peers(key::<W::Bits>(UPDATE, true, 1)) else {
@@ -169,9 +172,10 @@ pub fn update<W: Word>(word: W, mut f: impl FnMut(W::Bits) -> W::Bits) -> W::Bit
     )
 }
 
-/// Runs `op` by a compare-exchange loop that the lanes on this word share. Unlike [`rmw`] it always
-/// writes, and rounds as a serial order does.
-// Out of line: it is long and rare, and every `f32` add would hold a copy.
+/// Runs `op` in one compare-exchange loop for all the lanes on this word. Unlike [`rmw`], it always
+/// writes, and it rounds exactly as if the lanes had run one after another.
+///
+/// It is not inlined because it is long and rarely runs, and every `f32` add would hold a copy.
 #[cold]
 #[inline(never)]
 #[allow(dead_code, reason = "only a GPU's float add needs it")]
@@ -185,7 +189,8 @@ pub fn in_turn<W: Word>(word: W, op: impl Operation<W::Bits>, operand: W::Bits) 
     )
 }
 
-/// One exchange for each group, with the value that has been through every member's `op`.
+/// Applies every member's `op` to the value in lane order, and stores the result with one
+/// compare-exchange for the group.
 #[inline(always)]
 fn speculate<W: Word>(
     word: W,
@@ -193,11 +198,13 @@ fn speculate<W: Word>(
     op: impl Operation<W::Bits>,
     operand: W::Bits,
 ) -> W::Bits {
-    // Rivals fail for as long as the lanes take turns, so they work in parallel instead. Each guesses
-    // the change that it makes to the bits, until every guess proves right. Within one exponent the
-    // change seldom depends on the value, so a retry's first guess is right.
+    // If the lanes ran one after another, other warps would have time to make the compare-exchange
+    // fail. So they run in parallel. Each lane guesses how much it changes the bits, a scan of the
+    // guesses gives each its input, and this repeats until every guess is right. Within one
+    // exponent the change seldom depends on the input, so after a failed compare-exchange the old
+    // guesses usually hold.
     let (mut change, mut earlier) = (W::Bits::ZERO, W::Bits::ZERO);
-    exchange(word, group, Idle::Write, |old, _| {
+    group_loop(word, group, Unchanged::Write, |old, _| {
         let start = group.shuffle(old, group.leader());
         loop {
             let found = start.apply(Op::Add, earlier);
@@ -214,19 +221,20 @@ fn speculate<W: Word>(
 
 /// What to do about a write that would change nothing.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Idle {
+enum Unchanged {
     Skip,
     Write,
 }
 
-/// One exchange for each group, with the value that has been through every member's `f`.
+/// Passes the value through every member's `f` in lane order, and stores the result with one
+/// compare-exchange for the group.
 #[inline(always)]
 fn relay<W: Word>(word: W, group: impl Groups, mut f: impl FnMut(W::Bits) -> W::Bits) -> W::Bits {
     let rounds = group.widest();
-    exchange(
+    group_loop(
         word,
         group,
-        Idle::Skip,
+        Unchanged::Skip,
         #[inline(always)]
         |old, pending| {
             let mut mine = old;
@@ -239,15 +247,19 @@ fn relay<W: Word>(word: W, group: impl Groups, mut f: impl FnMut(W::Bits) -> W::
     )
 }
 
-/// The compare-exchange loop of a group. From the leader's `old`, `pass` gives the value that this
-/// lane finds, and in the leader the one to write. Returns the last that this lane found.
+/// Runs a group's compare-exchange loop, and returns the old value that the calling lane saw in the
+/// last attempt.
 ///
-/// A group that is done still calls `pass`, with `false`, to keep the warp in step.
+/// `pass` takes the value that the leader loaded. It returns the old value as this lane sees it,
+/// and the new value, which only the leader uses.
+///
+/// A group that has finished keeps calling `pass`, with `false`, because all lanes of the warp must
+/// make the same shuffles.
 #[inline(always)]
-fn exchange<W: Word>(
+fn group_loop<W: Word>(
     word: W,
     group: impl Groups,
-    idle: Idle,
+    unchanged: Unchanged,
     mut pass: impl FnMut(W::Bits, bool) -> [W::Bits; 2],
 ) -> W::Bits {
     let mut backoff = BackoffOf::<W>::new();
@@ -259,7 +271,7 @@ fn exchange<W: Word>(
             mine = found;
         }
         let mut failed = false;
-        if pending && group.leads() && (idle == Idle::Write || !new.is_same_as(old)) {
+        if pending && group.leads() && (unchanged == Unchanged::Write || !new.is_same_as(old)) {
             if let Err(found) = word.compare_exchange_weak(old, new, Relaxed, Relaxed) {
                 (old, failed) = (found, true);
             }

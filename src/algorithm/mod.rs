@@ -1,5 +1,5 @@
-//! Algorithms over the [contract](crate::contract). They name no platform, so loom and the simulator
-//! check the code that ships.
+//! Algorithms that use only the traits of the [contract](crate::contract). They are the same on
+//! every platform, so loom and the simulator check the code that really runs on a GPU.
 
 pub mod float;
 pub mod group;

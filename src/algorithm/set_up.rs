@@ -51,7 +51,7 @@ impl<P: Platform> Guard<P> {
     pub unsafe fn open<T: Copy>(&self, cells: *mut T, len: usize, initial: T) {
         assert!(
             self.thread != 0 || self.read() != self.open_mark(),
-            "this shared memory is already lent to an outer call; pass its cells down instead"
+            "this shared memory is already in use by an outer call; pass its cells down instead"
         );
         // SAFETY: the caller's promise.
         unsafe { self.set_up(OPENING, cells, len, initial) }

@@ -1,4 +1,4 @@
-//! 8- and 16-bit operations, made on the 32-bit word round them.
+//! Emulates 8- and 16-bit atomics with operations on the 32-bit word that contains the value.
 
 use crate::bits::{Bits, Op};
 use crate::contract::{Returned, Word, cas};
@@ -26,19 +26,20 @@ impl<W: Word<Bits = u32>, B: Bits> Subword<W, B> {
         B::narrow((word >> self.shift).into())
     }
 
-    /// `value` in its position, with zeros for the neighbours.
+    /// Shifts `value` to its place in the word. The neighbouring bits are zero.
     #[inline]
     fn position(self, value: B) -> u32 {
         (value.widen() as u32) << self.shift
     }
 
-    /// Ones in the neighbours' positions.
+    /// A mask of the word's other bits.
     #[inline]
     fn neighbours(self) -> u32 {
         !self.position(B::narrow(u128::MAX))
     }
 
-    /// The loop on the whole word. It runs `f` again after any change, so `f` must be pure.
+    /// Runs a compare-exchange loop on the whole word. It calls `f` again even if only a neighbour
+    /// changed, so `f` must be pure.
     #[inline]
     fn retry(
         self,
@@ -63,7 +64,7 @@ impl<W: Word<Bits = u32>, B: Bits> Word for Subword<W, B> {
         self.extract(self.word.load(order))
     }
 
-    /// A loop, because a change to a neighbour must not fail it.
+    /// This has to loop, because a change to a neighbour must not make it fail.
     #[inline]
     fn compare_exchange(
         self,
@@ -85,8 +86,8 @@ impl<W: Word<Bits = u32>, B: Bits> Word for Subword<W, B> {
         self.word.backs_off()
     }
 
-    /// Keeps what `f` gave for as long as only the neighbours change. An `f` that itself wrote a
-    /// neighbour would otherwise run for ever.
+    /// Reuses the result of `f` for as long as only the neighbours change. Otherwise an `f` that
+    /// writes to a neighbour would loop forever.
     #[inline]
     fn try_update(
         self,
@@ -114,7 +115,7 @@ impl<W: Word<Bits = u32>, B: Bits> Word for Subword<W, B> {
         let wide = match op {
             Op::Or | Op::Xor => self.position(operand),
             Op::And => self.position(operand) | self.neighbours(),
-            // A carry out of the top of the word has no neighbour to reach.
+            // The value is at the top of the word, so a carry out of it cannot reach a neighbour.
             Op::Add | Op::Sub if self.shift + Self::WIDTH == u32::BITS => self.position(operand),
             _ => return cas::rmw(self, order, |old| old.apply(op, operand)),
         };

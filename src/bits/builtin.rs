@@ -1,13 +1,13 @@
-//! The builtin atomics of each width, as far as the probes found them.
+//! The compiler's builtin atomics, for each width that the probes found on the target.
 #![allow(unused_imports, reason = "which atomics exist depends on the target")]
 
 use super::Op;
 use core::sync::atomic::{self, Ordering};
 
-/// The builtins for one width. The defaults stand for those that the target lacks: callers check
-/// the constants at compile time, so none of the panics can be reached.
+/// The builtins for one width. A method keeps its default body if the target lacks that builtin.
+/// Callers check the constants at compile time, so those bodies are never reached.
 ///
-/// Every method's `ptr` must be aligned to its size and open to atomic access.
+/// Every method's `ptr` must be aligned to its size, and valid for atomic reads and writes.
 pub trait Builtin: Sized {
     const LOADS: bool = false;
     const EXCHANGES: bool = false;
@@ -36,7 +36,7 @@ pub trait Builtin: Sized {
         unreachable!()
     }
 
-    /// The old value, or `None` if there is no builtin for `op` and nothing was done.
+    /// Returns the old value. If there is no builtin for `op`, it does nothing and returns `None`.
     #[inline]
     unsafe fn rmw(_ptr: *mut Self, _op: Op, _operand: Self, _order: Ordering) -> Option<Self> {
         None
@@ -135,7 +135,8 @@ impl Builtin for u64 {
 #[cfg(not(all(feature = "portable-atomic", not(device_atomic_no_exchange = "ptr"))))]
 impl Builtin for u128 {}
 
-// Where the CPU has no 128-bit atomics, portable-atomic takes a lock made of pointer-sized ones.
+// If the CPU has no 128-bit atomics, portable-atomic uses a lock, which needs pointer-sized
+// atomics.
 #[cfg(all(feature = "portable-atomic", not(device_atomic_no_exchange = "ptr")))]
 impl Builtin for u128 {
     const ALWAYS_LOCK_FREE: bool = portable_atomic::AtomicU128::is_always_lock_free();

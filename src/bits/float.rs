@@ -1,4 +1,4 @@
-//! Floats, as bits.
+//! Float formats, and operations on their bit patterns.
 
 use super::{Bits, Op};
 
@@ -9,7 +9,7 @@ pub enum Subnormals {
     MayFlush,
 }
 
-/// The float formats, for the platforms that have instructions for some of them.
+/// Names each float format, so that a platform can pick its instruction for it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FloatKind {
     F16,
@@ -22,14 +22,15 @@ pub enum FloatKind {
 pub trait Format: Copy {
     type Bits: Bits;
     const KIND: FloatKind;
-    /// The sign bit alone: -0.0, which adding leaves every number as it was.
+    /// The bits of -0.0, which are just the sign bit. Adding -0.0 leaves any number unchanged.
     const NEGATIVE_ZERO: Self::Bits;
     const INFINITY: Self::Bits;
 
     /// Rust's own `+`. Algorithms call [`Platform::sum`](crate::contract::Platform::sum) instead.
     fn sum(a: Self::Bits, b: Self::Bits) -> Self::Bits;
 
-    /// The bits without the sign. They sort as the absolute values do, with NaNs last.
+    /// The bits without the sign. They are in the same order as the absolute values, with NaNs
+    /// last.
     #[inline]
     fn magnitude(bits: Self::Bits) -> u128 {
         bits.widen() & !Self::NEGATIVE_ZERO.widen()

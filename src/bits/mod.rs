@@ -19,7 +19,8 @@ pub trait Builtin {}
 #[cfg(device_atomic_platform = "nvptx")]
 impl<B> Builtin for B {}
 
-/// A read-modify-write on bits. The sign is part of the operation, as in the hardware.
+/// A read-modify-write operation on integer bits. As in hardware, signedness belongs to the
+/// operation and not to the type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Op {
     Swap,
@@ -51,11 +52,12 @@ pub trait Bits: Copy + Eq + Builtin + 'static {
         self == old
     }
 
-    /// What `op` leaves in a cell that held `self`.
+    /// The value that `op` leaves in a cell that held `self`.
     fn apply(self, op: Op, operand: Self) -> Self;
-    /// Bit number `bit` alone. The number wraps at the width.
+    /// A value with only bit number `bit` set. The number wraps at the width.
     fn only(bit: u32) -> Self;
-    /// Zero-extends, so that one function can serve every width. Exposes provenance.
+    /// Zero-extends the bits, so that one function can handle every width. It exposes a pointer's
+    /// provenance.
     fn widen(self) -> u128;
     /// Undoes [`widen`](Self::widen), dropping the bits that do not fit.
     fn narrow(wide: u128) -> Self;
@@ -97,7 +99,7 @@ macro_rules! integer_bits {
                 if Self::BITS <= 64 {
                     return Self::wrapping_shl(1, bit);
                 }
-                // For a GPU, LLVM 22 makes `!(1_u128 << bit)` clear a bit in both halves.
+                // On a GPU, LLVM 22 miscompiles `!(1_u128 << bit)` to clear a bit in both halves.
                 let in_half = u128::from(1_u64.wrapping_shl(bit));
                 Self::narrow(if bit & 64 == 0 { in_half } else { in_half << 64 })
             }
@@ -137,13 +139,14 @@ impl Bits for *mut () {
     type Align = <UsizeBits as Bits>::Align;
     const ZERO: Self = ptr::null_mut();
 
-    /// Pointers with one address can still differ in provenance.
+    /// Always false, because two pointers with the same address can differ in provenance.
     #[inline]
     fn is_same_as(self, _: Self) -> bool {
         false
     }
 
-    /// Only a swap takes the operand's provenance; for the rest it is a bare number.
+    /// A swap takes the operand's provenance. Every other operation uses only the operand's
+    /// address.
     #[inline]
     fn apply(self, op: Op, operand: Self) -> Self {
         match op {

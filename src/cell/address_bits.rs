@@ -1,7 +1,7 @@
 //! Bit operations on any pointer.
 //!
 //! They are a trait because inherent methods for `T: Pointer` would overlap those for `T: Bitwise`.
-//! It is not exported from the root, where a glob import could clash with a user's own such trait.
+//! The prelude exports it.
 
 use super::DeviceAtomic;
 use crate::bits::Op;

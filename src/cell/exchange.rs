@@ -57,9 +57,10 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         self.fetch(Op::Swap, encode(value), order)
     }
 
-    /// Writes `new` if the cell has the bits of `current`. Returns the old value, as `Ok` if it wrote.
+    /// Writes `new` if the cell has the same bits as `current`. Returns the old value, in `Ok` if
+    /// it wrote and in `Err` if not.
     ///
-    /// As bits are compared, a NaN matches itself and -0.0 does not match +0.0.
+    /// Because it compares bits, a NaN matches itself and -0.0 does not match +0.0.
     ///
     /// # Panics
     ///
@@ -85,8 +86,8 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         Self::outcome(self.word().compare_exchange(encode(current), encode(new), success, failure))
     }
 
-    /// [`compare_exchange`](Self::compare_exchange), but it may fail although the bits match. That
-    /// makes a loop faster on some CPUs.
+    /// Like [`compare_exchange`](Self::compare_exchange), but it may fail even if the bits match.
+    /// That makes a loop faster on some CPUs.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -115,12 +116,12 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         ))
     }
 
-    /// Replaces the value with `f` of it, unless `f` gives `None`. Returns the old value, as `Ok` if
-    /// it wrote.
+    /// Replaces the value with the result of `f`, unless that is `None`. Returns the old value, in
+    /// `Ok` if it wrote and in `Err` if not.
     ///
-    /// `f` runs again whenever another thread changes this cell first, and on some CPUs for no
-    /// reason, as in core. `set_order` is for the write that succeeds, and `fetch_order` for every
-    /// other read.
+    /// `f` is called again whenever another thread changes this cell first. As in core, on some
+    /// CPUs it may also be called again spuriously. `set_order` applies to the write that succeeds,
+    /// and `fetch_order` to every other read.
     ///
     /// # Panics
     ///
@@ -144,7 +145,7 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         Self::outcome(self.word().try_update(set_order, for_load(fetch_order), step))
     }
 
-    /// [`try_update`](Self::try_update) with an `f` that always gives a value.
+    /// Like [`try_update`](Self::try_update), for an `f` that always returns a value.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -164,7 +165,7 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         old
     }
 
-    /// [`try_update`](Self::try_update), by the name that core gave it first.
+    /// The same as [`try_update`](Self::try_update), under core's older name for it.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};

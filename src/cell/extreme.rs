@@ -1,4 +1,4 @@
-//! Min and max: the pair that prefers numbers, and the pair that keeps a NaN.
+//! Min and max, which ignore a NaN, and minimum and maximum, which propagate it.
 
 use super::DeviceAtomic;
 use crate::value::repr::{NumberRepr, encode};
@@ -7,7 +7,7 @@ use crate::{Number, Ordering, Scope, Space};
 impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// Keeps the lesser of the two values, and returns the old one.
     ///
-    /// For floats, a NaN loses to any number, and -0.0 is less than +0.0.
+    /// For floats, a NaN is ignored unless both values are NaN, and -0.0 is less than +0.0.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -24,7 +24,7 @@ impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
 
     /// Keeps the greater of the two values, and returns the old one.
     ///
-    /// For floats, a NaN loses to any number, and +0.0 is greater than -0.0.
+    /// For floats, a NaN is ignored unless both values are NaN, and +0.0 is greater than -0.0.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -39,9 +39,10 @@ impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         self.fetch(T::__Repr::MAX, encode(value), order)
     }
 
-    /// [`fetch_min`](Self::fetch_min), but a NaN beats any number. That is IEEE 754's minimum.
+    /// Like [`fetch_min`](Self::fetch_min), but it stores a NaN if either value is one. That is
+    /// IEEE 754's minimum.
     ///
-    /// A float takes a compare-exchange loop. For an integer the two methods are the same.
+    /// For floats it uses a compare-exchange loop. For integers the two methods are the same.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -56,9 +57,10 @@ impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         self.fetch(T::__Repr::MINIMUM, encode(value), order)
     }
 
-    /// [`fetch_max`](Self::fetch_max), but a NaN beats any number. That is IEEE 754's maximum.
+    /// Like [`fetch_max`](Self::fetch_max), but it stores a NaN if either value is one. That is
+    /// IEEE 754's maximum.
     ///
-    /// A float takes a compare-exchange loop. For an integer the two methods are the same.
+    /// For floats it uses a compare-exchange loop. For integers the two methods are the same.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};

@@ -8,11 +8,12 @@ use crate::value::repr::{FloatRepr, FormatOf, encode};
 use crate::{Float, Ordering, Scope, Space};
 
 impl<T: Float, S: Scope, A: Space> DeviceAtomic<T, S, A> {
-    /// [`fetch_add`](Self::fetch_add), but a subnormal operand, old value or sum may count as zero.
+    /// Like [`fetch_add`](Self::fetch_add), but a subnormal operand, old value or sum may be
+    /// treated as zero.
     ///
-    /// For an `f32` in global memory this is the GPU's own instruction, CUDA's `atomicAdd`, whatever
-    /// the operand. `fetch_add` tests the operand, and takes a loop for one under 2<sup>-101</sup>.
-    /// Everywhere else the two are the same.
+    /// The two differ only for an `f32` in a GPU's global memory. There this method is always the
+    /// GPU's own instruction, as CUDA's `atomicAdd` is. `fetch_add` tests the operand first, and
+    /// uses a loop if it is under 2<sup>-101</sup>.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};

@@ -1,4 +1,5 @@
-//! The cell: its layout, and owning one. Views of plain memory and its operations are in the modules below.
+//! The atomic cell: its layout, constructors and plain accessors. The submodules have its
+//! operations.
 
 pub(crate) mod address_bits;
 mod bitwise;
@@ -29,8 +30,8 @@ type WidthOf<T> = <Selected as Platform>::Widths<BitsOf<T>>;
 /// It has the size and bits of `T`, and is aligned to that size. `S` is the [`scope`](crate::scope)
 /// of the threads that share it, and `A` the [`space`](crate::space) that it is in.
 ///
-/// The methods that [`core::sync::atomic`] has too take the same arguments, and panic on the same
-/// impossible orderings.
+/// Methods that also exist in [`core::sync::atomic`] take the same arguments, and panic on the same
+/// invalid orderings.
 ///
 /// ```
 /// use device_atomic::{DeviceAtomic, Ordering::Relaxed};
@@ -48,14 +49,15 @@ type WidthOf<T> = <Selected as Platform>::Widths<BitsOf<T>>;
 #[doc(alias = "atomic")]
 pub struct DeviceAtomic<T: Value, S = System, A = Generic> {
     align: [<BitsOf<T> as Bits>::Align; 0],
-    /// Always what `encode` gives for some `T`.
+    /// This always holds the result of `encode` for some `T`.
     bits: UnsafeCell<BitsOf<T>>,
     promises: PhantomData<(S, A)>,
 }
 
 // SAFETY: any `Value` may be sent to another thread.
 unsafe impl<T: Value, S: Scope, A: Space> Send for DeviceAtomic<T, S, A> {}
-// SAFETY: shared access is atomic, and whoever narrowed the scope has vouched for it.
+// SAFETY: shared access is atomic, and whoever narrowed the scope has promised that it is wide
+// enough.
 unsafe impl<T: Value, S: Scope, A: Space> Sync for DeviceAtomic<T, S, A> {}
 impl<T: Value, S: Scope, A: Space> RefUnwindSafe for DeviceAtomic<T, S, A> {}
 
@@ -97,7 +99,8 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// Runs `f` if [`IS_ALWAYS_LOCK_FREE`](Self::IS_ALWAYS_LOCK_FREE), and otherwise returns `None`.
     ///
     /// Using a width that the target lacks is a build error, even in a branch that is never taken.
-    /// Here `f` is not built at all on such a target, so one source can fall back to other code.
+    /// This function does not compile `f` at all on such a target, so the same source can fall back
+    /// to other code.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -110,7 +113,8 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// ```
     #[inline]
     pub fn if_always_lock_free<R, F: FnOnce() -> R>(f: F) -> Option<R> {
-        // Of the functions that a constant names, only the one that it evaluates to is built.
+        // A constant can mention several functions, but only the one that it evaluates to is
+        // compiled.
         let chosen: fn(F) -> Option<R> =
             const { if Self::IS_ALWAYS_LOCK_FREE { |f| Some(f()) } else { |_| None } };
         chosen(f)
@@ -179,9 +183,9 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     }
 }
 
-/// The seam between the public operations and the platform.
+/// Helpers that connect the public operations to the platform.
 impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
-    /// The cell that lies over a plain value.
+    /// Casts a pointer to a plain value into a pointer to a cell.
     #[inline]
     pub(crate) const fn overlay(ptr: *mut T) -> *mut Self {
         const {
@@ -197,12 +201,12 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     #[inline]
     #[track_caller]
     pub(crate) fn word(&self) -> impl Word<Bits = BitsOf<T>> {
-        // SAFETY: a cell is valid and aligned, and whoever made it has vouched for `S` and `A`.
-        // A word is used only within the method that made it.
+        // SAFETY: a cell is valid and aligned, and its creator has promised that `S` and `A` are
+        // right. Each method uses the word only while it borrows the cell.
         unsafe { platform::word::<_, S, A>(self.bits.get()) }
     }
 
-    /// The value of `bits` that were in a cell of this type.
+    /// Decodes `bits` that were read from a cell of this type.
     #[inline]
     pub(crate) fn value(bits: BitsOf<T>) -> T {
         // SAFETY: cells hold only encoded values, and every operation on `T` keeps it so.

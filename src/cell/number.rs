@@ -60,8 +60,8 @@ impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
 
     /// Negates the value, and returns the old one.
     ///
-    /// Integers wrap, and take a compare-exchange loop. A float has its sign bit flipped, even if
-    /// it is a NaN.
+    /// Integers wrap, and use a compare-exchange loop. A float has its sign bit flipped, even if it
+    /// is a NaN.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -82,8 +82,8 @@ impl<T: Number, S: Scope, A: Space> DeviceAtomic<T, S, A> {
 
     /// [`fetch_add`](Self::fetch_add) with no result. It takes the orderings of [`store`](Self::store).
     ///
-    /// On a GPU the thread goes on without waiting for memory. No `store_*` reads, so a later
-    /// Acquire fence acquires nothing through it.
+    /// On a GPU the thread continues without waiting for memory. A `store_*` method does not count
+    /// as a read, so a later Acquire fence does not synchronize through it.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};

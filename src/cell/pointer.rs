@@ -8,7 +8,7 @@ use core::fmt;
 use core::ptr::without_provenance_mut as number;
 
 impl<T: Pointer, S: Scope, A: Space> DeviceAtomic<T, S, A> {
-    /// Moves the pointer on by `count` elements, and returns the old one.
+    /// Advances the pointer by `count` elements, and returns the old one.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -38,7 +38,7 @@ impl<T: Pointer, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         self.fetch_byte_sub(count.wrapping_mul(T::__Repr::STRIDE), order)
     }
 
-    /// Moves the pointer on by `bytes`, and returns the old one.
+    /// Advances the pointer by `bytes`, and returns the old one.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -69,7 +69,8 @@ impl<T: Pointer, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     }
 }
 
-/// For any other pointer, and for single bits, see [`AddressBits`](crate::prelude::AddressBits).
+/// These match the methods of core's `AtomicPtr`. For other pointer types, and for single bits, see
+/// [`AddressBits`](crate::prelude::AddressBits).
 impl<T, S: Scope, A: Space> DeviceAtomic<*mut T, S, A> {
     /// Keeps only the address bits in `mask`, and returns the old pointer.
     ///

@@ -1,16 +1,19 @@
-//! Viewing plain memory as cells, and cells as plain memory or with other promises.
+//! Views of plain memory as cells, of cells as plain memory, and of cells with another scope or
+//! space.
 
 use super::DeviceAtomic;
 use crate::{AlignmentError, Scope, Space, Value};
 use core::{ptr, slice};
 
-// These name the default scope and space, so that `DeviceAtomic::from_ptr(p)` needs no annotation.
+// These fix the default scope and space, so that `DeviceAtomic::from_ptr(p)` needs no type
+// annotation.
 impl<T: Value> DeviceAtomic<T> {
     /// Views a plain value as a cell, for as long as it is borrowed.
     ///
     /// # Panics
     ///
-    /// If the value is not aligned to its size, as a struct, or a `u64` on i686, may not be.
+    /// If the value is not aligned to its size. That can happen for a struct, or for a `u64` on
+    /// i686.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -30,7 +33,8 @@ impl<T: Value> DeviceAtomic<T> {
     ///
     /// # Panics
     ///
-    /// If the values are not aligned to their size, as structs, or `u64`s on i686, may not be.
+    /// If the values are not aligned to their size. That can happen for structs, or for `u64`s on
+    /// i686.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*};
@@ -47,7 +51,7 @@ impl<T: Value> DeviceAtomic<T> {
         }
     }
 
-    /// [`from_mut_slice`](Self::from_mut_slice), with an error for misaligned values.
+    /// Like [`from_mut_slice`](Self::from_mut_slice), but returns an error for misaligned values.
     ///
     /// ```
     /// # use device_atomic::DeviceAtomic;
@@ -58,7 +62,7 @@ impl<T: Value> DeviceAtomic<T> {
     #[inline]
     pub fn try_from_mut_slice(values: &mut [T]) -> Result<&[Self], AlignmentError> {
         if align_of::<T>() < align_of::<Self>() {
-            // An empty slice's address is made up, and may be aligned for `T` alone.
+            // An empty slice's pointer may be dangling, and aligned only for `T`.
             if values.is_empty() {
                 return Ok(&[]);
             }
@@ -68,8 +72,8 @@ impl<T: Value> DeviceAtomic<T> {
         Ok(unsafe { Self::from_raw_parts(values.as_mut_ptr(), values.len()) })
     }
 
-    /// Views the value at `ptr` as a cell. For another scope or space, go on with
-    /// [`assume`](Self::assume).
+    /// Views the value at `ptr` as a cell. For another scope or space, call
+    /// [`assume`](Self::assume) on the result.
     ///
     /// # Safety
     ///
@@ -91,7 +95,8 @@ impl<T: Value> DeviceAtomic<T> {
 }
 
 impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
-    /// Views the `len` values at `ptr` as cells. This is how a kernel takes a buffer.
+    /// Views the `len` values at `ptr` as cells. A hand-written entry point uses this to take a
+    /// buffer.
     ///
     /// # Safety
     ///
@@ -119,7 +124,8 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     ///
     /// The cell must be in space `A2`. Any two accesses that race on it, through this view or
     /// another, must each have a scope that includes the other's thread. On a GPU, the scope of an
-    /// 8- or 16-bit cell must also include any thread that writes the aligned 4 bytes round it.
+    /// 8- or 16-bit cell must also include any thread that writes to the aligned 4-byte word that
+    /// contains it.
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*, scope::Block, space::Generic};
@@ -129,7 +135,8 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     /// ```
     #[inline]
     pub const unsafe fn assume<S2: Scope, A2: Space>(&self) -> &DeviceAtomic<T, S2, A2> {
-        // SAFETY: the markers do not change the layout, and the caller vouches for them.
+        // SAFETY: the markers do not change the layout, and the caller promises that they are
+        // right.
         unsafe { &*ptr::from_ref(self).cast() }
     }
 
@@ -137,7 +144,7 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     ///
     /// # Safety
     ///
-    /// As [`assume`](Self::assume), for each cell.
+    /// Each cell must meet the contract of [`assume`](Self::assume).
     ///
     /// ```
     /// # use device_atomic::{DeviceAtomic, Ordering::*, scope::Block, space::Generic};
@@ -150,7 +157,8 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     pub const unsafe fn assume_slice<S2: Scope, A2: Space>(
         cells: &[Self],
     ) -> &[DeviceAtomic<T, S2, A2>] {
-        // SAFETY: the markers do not change the layout, and the caller vouches for them.
+        // SAFETY: the markers do not change the layout, and the caller promises that they are
+        // right.
         unsafe { slice::from_raw_parts(cells.as_ptr().cast(), cells.len()) }
     }
 

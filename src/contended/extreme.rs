@@ -33,7 +33,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
         self.fetch(T::__Repr::MAX, value)
     }
 
-    /// [`fetch_min`](Self::fetch_min), but a NaN beats any number.
+    /// Like [`fetch_min`](Self::fetch_min), but it stores a NaN if either value is one.
     ///
     /// ```
     /// # use device_atomic::DeviceAtomic;
@@ -47,7 +47,7 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
         self.fetch(T::__Repr::MINIMUM, value)
     }
 
-    /// [`fetch_max`](Self::fetch_max), but a NaN beats any number.
+    /// Like [`fetch_max`](Self::fetch_max), but it stores a NaN if either value is one.
     ///
     /// ```
     /// # use device_atomic::DeviceAtomic;

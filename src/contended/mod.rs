@@ -1,4 +1,4 @@
-//! Views that are tuned for hot addresses.
+//! Views of cells that are faster when many threads update the same address.
 
 mod bitwise;
 mod extreme;
@@ -18,20 +18,21 @@ use crate::value::repr::{BitsOf, encode};
 use crate::{DeviceAtomic, Value};
 use core::fmt;
 
-/// A view of a cell that many threads hit at once. Its operations are atomic, but order nothing.
+/// A view of a cell that many threads update at once. Its operations are atomic, but they do not
+/// order any other memory access.
 ///
-/// Giving up ordering lets it do what the cell's own methods may not:
+/// That allows optimizations which the cell's own methods cannot make:
 ///
 /// - Lanes of a warp that are on the same cell combine their operands, and make one atomic.
 ///   That needs sm_70.
 /// - Min, max, and, or, multiply and update read first, and skip a write that would change nothing.
-/// - On a host, compare-exchange loops back off, as all do on a GPU.
+/// - On a host, compare-exchange loops back off after a failure. On a GPU they always do.
 ///
 /// A call returns only once its update is made, so the caller's later accesses to the cell see it.
 ///
-/// Integer, min and max results are those of some serial order. A float sum may be grouped
-/// differently, and so round or overflow differently. Even after a fence, do not count on these
-/// operations to release or acquire anything.
+/// Integer, min and max results are those of some serial order. Float operands may be added to each
+/// other first, so a sum may round differently. These operations do not release or acquire
+/// anything, even next to a fence.
 ///
 /// ```
 /// use device_atomic::DeviceAtomic;
@@ -52,7 +53,8 @@ pub struct Contended<'a, T: Value, S = System, A = Generic> {
 }
 
 impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
-    /// A view that is faster when many threads hit this cell at once, and orders nothing.
+    /// Returns a view that is faster when many threads update this cell at once. Its operations do
+    /// not order other memory accesses.
     ///
     /// ```
     /// # use device_atomic::DeviceAtomic;

@@ -38,7 +38,8 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
 
     /// Multiplies by `value`, and returns the old value.
     ///
-    /// Integers wrap. Floats are never regrouped, as a product of operands could overflow.
+    /// Integers wrap. Float operands are applied one at a time, because their product could
+    /// overflow.
     ///
     /// ```
     /// # use device_atomic::DeviceAtomic;
@@ -114,8 +115,8 @@ impl<T: Number, S: Scope, A: Space> Contended<'_, T, S, A> {
 }
 
 impl<T: Float, S: Scope, A: Space> Contended<'_, T, S, A> {
-    /// [`fetch_add`](Self::fetch_add), but it [may flush](crate::DeviceAtomic::fetch_add_flushing)
-    /// subnormals.
+    /// Like [`fetch_add`](Self::fetch_add), but it [may
+    /// flush](crate::DeviceAtomic::fetch_add_flushing) subnormals to zero.
     ///
     /// ```
     /// # use device_atomic::DeviceAtomic;

@@ -1,4 +1,4 @@
-//! Float adds that use a cell's neighbours.
+//! Float adds that use packed and vector instructions on adjacent cells.
 
 use super::halves::{is_half, narrow_exactly};
 use crate::algorithm::merge;
@@ -12,8 +12,9 @@ use crate::value::wide::{WideOf, Widen, WidenNumber};
 use crate::{DeviceAtomic, Float, Ordering, Value};
 use core::fmt;
 
-/// [`Contended`](crate::Contended) for a slice of floats, where one instruction can cover adjacent
-/// cells. Each cell's add is atomic on its own, and orders nothing.
+/// Like [`Contended`](crate::Contended), but for a slice of floats, where one instruction can add
+/// to several adjacent cells. Each cell's add is atomic on its own, and does not order other
+/// accesses.
 ///
 /// No cell outside the slice changes. A NaN inside it stays a NaN, but an `f16` or `bf16` add to
 /// the next cell may change its payload.
@@ -42,8 +43,8 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
 
     /// Adds `value` to the cell at `index`.
     ///
-    /// For `f16` and `bf16` a GPU uses its packed add, with -0.0 for the neighbour, where a lone
-    /// cell would take a compare-exchange loop.
+    /// For `f16` and `bf16`, a GPU uses its packed add, and adds -0.0 to the neighbouring cell. A
+    /// single cell would need a compare-exchange loop.
     ///
     /// # Panics
     ///
@@ -73,9 +74,10 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
 
     /// Adds `values` to the `N` cells from `index` on.
     ///
-    /// With sm_90 and PTX 8.1, 2 or 4 `f32` in global memory take one instruction if together they
-    /// are aligned to their size, and none is zero or tiny (under 2<sup>-101</sup>). So does an
-    /// aligned pair of `f16` or `bf16`. Anything else is added in smaller steps.
+    /// With sm_90 and PTX 8.1, one instruction adds 2 or 4 `f32`s in global memory. Together they
+    /// must be aligned to their size, and each value must be at least 2<sup>-101</sup> in
+    /// magnitude. An aligned pair of `f16` or `bf16` takes one instruction too. Anything else is
+    /// added in smaller steps.
     ///
     /// # Panics
     ///
@@ -93,9 +95,9 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
         self.add_array(index, values, Subnormals::Keep);
     }
 
-    /// [`store_add_array`](Self::store_add_array), but it
-    /// [may flush](DeviceAtomic::fetch_add_flushing) subnormals. So zeros and tiny values take the
-    /// one instruction too.
+    /// Like [`store_add_array`](Self::store_add_array), but it [may
+    /// flush](DeviceAtomic::fetch_add_flushing) subnormals to zero. In return, zeros and tiny
+    /// values can use the vector instruction too.
     ///
     /// ```
     /// # use device_atomic::{ContendedSlice, DeviceAtomic};
@@ -187,8 +189,8 @@ impl<'a, T: Float, S: Scope, A: Space> ContendedSlice<'a, T, S, A> {
         add.run(cell.contended().word(), operand, Ordering::Relaxed)
     }
 
-    /// Adds by one instruction, if there are `N` operands, the slice has `N` cells at `start`, and
-    /// the platform can. Returns whether it did.
+    /// Adds the operands with one instruction, and returns whether it could. That needs exactly `N`
+    /// operands, `N` cells at `start`, and a platform with such an instruction.
     #[inline]
     #[track_caller]
     fn try_add_vector<const N: usize>(

@@ -6,11 +6,11 @@ use crate::value::repr::encode;
 use crate::{DeviceAtomic, Scope, Space, Value};
 
 impl<T: Value, S: Scope, A: Space> Contended<'_, T, S, A> {
-    /// Replaces the value with `f` of it, and returns the value that `f` was last given.
+    /// Replaces the value with the result of `f`, and returns the old value.
     ///
-    /// `f` may run many times. On a GPU the lanes of a warp take turns at it and then make one
-    /// exchange. So `f` must not wait for another thread, and may be given another lane's result
-    /// that never reaches the cell.
+    /// `f` may be called many times. On a GPU the lanes of a warp call it one after another, and
+    /// then make one compare-exchange between them. So `f` must not wait for another thread. And if
+    /// that compare-exchange fails, `f` has seen another lane's result that never reaches the cell.
     ///
     /// ```
     /// # use device_atomic::DeviceAtomic;
@@ -25,8 +25,8 @@ impl<T: Value, S: Scope, A: Space> Contended<'_, T, S, A> {
         value(merge::update(self.word(), |old| encode(f(value(old)))))
     }
 
-    /// [`update`](Self::update), unless `f` gives `None`. Returns the value that `f` was last given,
-    /// as `Ok` if `f` replaced it.
+    /// Like [`update`](Self::update), but leaves the value alone if `f` returns `None`. Returns the
+    /// old value, in `Ok` if `f` replaced it and in `Err` if not.
     ///
     /// ```
     /// # use device_atomic::DeviceAtomic;

@@ -92,7 +92,8 @@ impl Item {
 #[track_caller]
 fn too_many_threads(threads: u32) -> ! {
     panic!(
-        "a block of {threads} threads cannot meet on a host, which runs its items apart; use blocks \
-         of one thread, as `NdRange::covering(tasks, 1)` gives, or run the kernel in `sim::check`"
+        "the {threads} threads of this block cannot wait for each other, because its items are being run \
+         separately; use blocks of one thread, as `NdRange::covering(tasks, 1)` gives, or run the kernel \
+         on an `Executor` or in `sim::check`"
     )
 }

@@ -1,5 +1,5 @@
-//! Functions that find the calling thread's block by themselves, and so work only in a kernel, on a
-//! GPU or in the simulator.
+//! Functions that find the calling thread's block by themselves. They work only in a kernel that
+//! runs on a GPU, an `Executor` or the simulator.
 //!
 //! [`Item`] has safe methods for barriers and shared memory. The free functions here call the same
 //! platform code, and cover what those methods do not: sm_6x, and memory that starts unwritten.

@@ -38,8 +38,9 @@
 //! On an NVIDIA GPU, collectives need sm_70 and use hardware barriers 0 to 3. In a kernel they act
 //! on the calling thread's own block, whichever `Item` they are called on.
 //!
-//! On a host, run blocks of one thread. The barrier then does nothing, shared memory is on the stack,
-//! and the warp has one lane. With a larger block they panic, except in the simulator.
+//! On a host, an `Executor` and the simulator run blocks of any size. If you run the items
+//! yourself, as below, use blocks of one thread. The barrier then does nothing, shared memory is on
+//! the stack, and the warp has one lane. In a larger block, a collective would panic.
 //!
 //! ```
 //! use device_atomic::launch::{Item, NdRange};

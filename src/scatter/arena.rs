@@ -1,4 +1,4 @@
-//! The private memory of one scatter: a block's, or one thread's.
+//! The private memory in which a scatter merges updates. It belongs to one block, or to one thread.
 
 use crate::bits::{Bits, Op};
 use crate::contract::{Block as _, Operation, Platform, Returned, WholeWarp, Word};
@@ -7,21 +7,25 @@ use crate::platform::Selected;
 use crate::value::wide::Monoid;
 use crate::{Ordering, Ordering::Relaxed, platform, scope::Block, space::Shared};
 
-/// Bytes that are this scatter's own while it is open, aligned for any bits that it keeps there.
+/// Memory that only this scatter uses while it is open. It is aligned for everything that is stored
+/// in it.
 #[derive(Clone, Copy)]
 pub struct Arena {
     start: *mut u8,
-    /// Offsets have 32 bits, as each wider value would cost a GPU thread another register.
+    /// The size. Offsets have 32 bits, because each 64-bit one would cost a GPU thread another
+    /// register.
     pub bytes: u32,
-    /// The calling thread, if its block shares the memory. Otherwise accesses are plain.
+    /// The calling thread, if its whole block shares the memory. If it is `None`, accesses are not
+    /// atomic.
     pub item: Option<Item>,
 }
 
 impl Arena {
     /// # Safety
     ///
-    /// While the arena or a copy is in use, the bytes must be writable and used by nothing else.
-    /// With an `item` they must be its block's shared memory, and otherwise the thread's own.
+    /// While the arena or a copy of it is in use, the bytes must be writable and used by nothing
+    /// else. With an `item`, they must be in its block's shared memory. Without one, only this
+    /// thread may use them.
     #[inline(always)]
     pub unsafe fn new(start: *mut u8, bytes: usize, item: Option<Item>) -> Self {
         Self { start, bytes: (bytes as u64).min(1 << 31) as u32, item }
@@ -32,7 +36,8 @@ impl Arena {
         self.item.is_some()
     }
 
-    /// The calling thread's warp, if all its lanes are here now, and for this same arena.
+    /// Returns the calling thread's warp, if all its lanes are converged at this call with the same
+    /// arena.
     #[inline(always)]
     pub fn converged_warp(self) -> Option<impl WholeWarp> {
         self.item.and(Selected::block())?.converged_warp(self.start.addr() as u32)
@@ -46,7 +51,7 @@ impl Arena {
 
     /// Runs `body` on this thread's share of `0..len`.
     #[inline(always)]
-    pub fn share_out(self, len: u32, mut body: impl FnMut(u32)) {
+    pub fn for_each_in_share(self, len: u32, mut body: impl FnMut(u32)) {
         let threads = self.item.map_or(1, |item| item.range().block_len());
         let mut next = self.thread();
         while next < len {
@@ -66,7 +71,7 @@ impl Arena {
     ///
     /// # Safety
     ///
-    /// It must be within the arena and aligned, and be stored to before any other use.
+    /// The element must be aligned and within the arena, and its first use must be a store.
     #[inline(always)]
     pub unsafe fn slot<B>(self, offset: u32, index: u32) -> Slot<B> {
         let offset = offset + index * size_of::<B>() as u32;
@@ -120,50 +125,53 @@ impl<B: Bits> Slot<B> {
         R::from_old(old)
     }
 
-    /// Combines `operand` into the slot, Relaxed, and tells `settle` the old value and the operand
-    /// of each step that did so. Other threads may see the identity here meanwhile.
+    /// Combines `operand` into the slot, with Relaxed ordering. That can take two steps, and
+    /// `on_combine` is called with the old value and the operand of each. In between, other threads
+    /// may see the identity in the slot.
     #[inline(always)]
     pub fn combine(
         self,
         monoid: Monoid<impl Operation<B>, B>,
         mut operand: B,
-        settle: Option<impl Fn(B, B)>,
+        on_combine: Option<impl Fn(B, B)>,
     ) {
         let Monoid { op, identity } = monoid;
-        if self.takes_conflicts_well(op) {
-            // One instruction does it.
+        if self.is_fast_under_conflicts(op) {
+            // The single instruction at the end is enough.
         } else if op.is_idempotent() {
             let old = self.load();
             if op.apply(old, operand) == old {
                 return;
             }
         } else {
-            // The add is a loop that repeats for lanes that merely share a bank, and a swap is not.
-            // So take the value out, and put the sum back. Only what came in between needs the loop.
+            // This add is a compare-exchange loop, which retries even for lanes that only share a
+            // memory bank. A swap never retries. So swap the value out, add to it, and swap the sum
+            // back in. The loop is then needed only for what other threads added between the two
+            // swaps.
             let old = self.rmw(Op::Swap, identity, Relaxed);
-            if let Some(settle) = &settle {
-                settle(old, operand);
+            if let Some(on_combine) = &on_combine {
+                on_combine(old, operand);
             }
             operand = self.rmw(Op::Swap, op.apply(old, operand), Relaxed);
             if operand == identity {
                 return;
             }
         }
-        match settle {
-            Some(settle) => settle(self.rmw(op, operand, Relaxed), operand),
+        match on_combine {
+            Some(on_combine) => on_combine(self.rmw(op, operand, Relaxed), operand),
             None => self.rmw(op, operand, Relaxed),
         }
     }
 
-    /// Whether `op` stays fast when a whole warp runs it here at once.
+    /// Whether `op` stays fast when a whole warp runs it on this slot at once.
     #[inline(always)]
-    pub fn takes_conflicts_well(self, op: impl Operation<B>) -> bool {
+    pub fn is_fast_under_conflicts(self, op: impl Operation<B>) -> bool {
         self.word().is_none_or(|word| op.integer().is_some() && word.merges_in_hardware())
     }
 
-    /// Replaces `current` with `new`, and returns whether it did. That acquires.
+    /// A compare-exchange that acquires if it succeeds. Returns whether it did.
     #[inline(always)]
-    pub fn exchange(self, current: B, new: B) -> bool {
+    pub fn compare_exchange(self, current: B, new: B) -> bool {
         match self.word() {
             Some(word) => word.compare_exchange(current, new, Ordering::Acquire, Relaxed).is_ok(),
             None => self.load() == current && self.rmw::<B>(Op::Swap, new, Relaxed) == current,

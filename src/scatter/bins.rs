@@ -1,4 +1,5 @@
-//! An open scatter: choosing a strategy, the way of one update, and the end.
+//! Runs a scatter: chooses between copies and a table, routes each update, and applies the totals
+//! at the end.
 
 use super::arena::Arena;
 use super::copies::Copies;
@@ -9,11 +10,13 @@ use super::target::{Merge, Part, Target};
 use core::cell::Cell;
 use core::fmt;
 
-/// 2^32 over the golden ratio. Its multiples fall evenly, and keep step with no pattern of puts.
+/// 2^32 divided by the golden ratio. Its multiples are spread evenly and have no short period, so
+/// sampling by them cannot fall into step with a pattern in the updates.
 const GOLDEN: u32 = 0x9e37_79b9;
 
-/// How many rolls in 2^32 let a miss contest its entry. More would slow the hits that share a warp.
-const MISS_ODDS: u32 = 1 << 30;
+/// A miss in the table tries to evict the entry if its pseudo-random `u32` is below this, which is
+/// one miss in four. Trying more often would slow down the lanes of the same warp that hit.
+const EVICTION_THRESHOLD: u32 = 1 << 30;
 
 /// Where a thread puts its updates to cells of type `C`, while a scatter of operation `O` is open.
 pub struct Bins<'a, C, O> {
@@ -24,13 +27,13 @@ pub struct Bins<'a, C, O> {
     /// The number of cells if updates go straight to the copies, and otherwise 0. One comparison
     /// then both checks the index and picks the strategy.
     direct: u32,
-    /// Samples the misses that contest an entry of the table.
-    dice: Cell<u32>,
-    /// The key of the last run that filled the warp.
+    /// The pseudo-random sequence that picks which misses try to evict an entry of the table.
+    random: Cell<u32>,
+    /// The key from the last time that all lanes of the warp updated the same part.
     last_run: Cell<u32>,
 }
 
-/// Runs `body` on open bins, and then applies them.
+/// Sets up the bins, passes them to `body`, and then applies their totals to `cells`.
 #[inline(always)]
 #[track_caller]
 pub fn open<O, C: Target<O>, R>(
@@ -38,7 +41,8 @@ pub fn open<O, C: Target<O>, R>(
     cells: &[C],
     body: impl FnOnce(&Bins<'_, C, O>) -> R,
 ) -> R {
-    /// Applies a lone thread's updates even if it panics. A block cannot meet after a panic.
+    /// Applies a single thread's updates even if it panics. A block cannot do that, because after a
+    /// panic its threads would not all reach the barrier.
     struct Alone<'a, C: Merge<O>, O>(Option<Bins<'a, C, O>>);
 
     impl<C: Merge<O>, O> Drop for Alone<'_, C, O> {
@@ -50,14 +54,15 @@ pub fn open<O, C: Target<O>, R>(
         }
     }
 
-    memory.lend::<C::Bits, R, _>(
+    memory.with_arena::<C::Bits, R, _>(
         (cells.as_ptr().addr() as u64).rotate_left(32) ^ cells.len() as u64,
         #[inline(always)]
         |arena| {
             let bins = Bins::new(arena, cells);
             bins.copies.as_ref().map_or_else(|| bins.table.clear(), Copies::clear);
             arena.barrier();
-            // The guard has bins of its own, so that unwinding does not keep these in memory.
+            // The guard gets a separate `Bins`. If it borrowed this one, the compiler would have to
+            // keep this one in memory for unwinding.
             let _alone = Alone::<C, O>((!arena.is_shared()).then(|| Bins::new(arena, cells)));
             let result = body(&bins);
             if arena.is_shared() {
@@ -123,7 +128,7 @@ impl<C: Target<O>, O> Bins<'_, C, O> {
     #[track_caller]
     pub fn put_all(&self, updates: impl IntoIterator<Item = (usize, C::Operand)>) {
         let mut updates = updates.into_iter();
-        // A host's core overlaps the loads by itself, and the other strategies gain nothing.
+        // A CPU overlaps the loads by itself, and the table gains nothing from batching.
         if self.direct == 0 || !self.arena.is_shared() {
             // ptxas compiles a `for` loop here to slower code, by a third on sorted indices.
             return updates.for_each(
@@ -151,22 +156,23 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
         let copies = Copies::fit(arena, cells.len());
         let is_direct = copies.as_ref().is_some_and(|copies| !copies.needs_merged_lanes());
         let direct = if is_direct { cells.len().try_into().unwrap_or(0) } else { 0 };
-        // The lanes of a warp roll alike, so that most of its puts skip the contest altogether.
-        let dice = Cell::new((arena.thread() / 32).wrapping_mul(GOLDEN));
+        // All lanes of a warp get the same sequence, so for most puts the whole warp skips the
+        // eviction code.
+        let random = Cell::new((arena.thread() / 32).wrapping_mul(GOLDEN));
         Self {
             cells,
             arena,
             copies,
             table: Table::fit(arena),
             direct,
-            dice,
+            random,
             last_run: Cell::new(runs::UNIQUE),
         }
     }
 
     /// # Safety
     ///
-    /// `direct` is not 0.
+    /// `self.direct` must not be 0.
     #[inline(always)]
     #[track_caller]
     unsafe fn put_direct(&self, index: usize, value: C::Operand) {
@@ -180,20 +186,24 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
         let cell = &cells[index];
         cell.split(
             value,
-            // SAFETY: the index is in range, `split` gives a part's word, and `open` has cleared.
+            // SAFETY: the index is in range, `split` yields a valid word, and `open` has cleared
+            // the copies.
             #[inline(always)]
             |word, partial| unsafe { copies.merge(cell, Part { index, word }, partial) },
         );
     }
 
-    /// Merges with the lanes that are on the same part, and has one of them carry on.
+    /// Merges the update with those of adjacent lanes on the same part. One lane of each run then
+    /// passes the total on to the copies or the table.
     #[inline(always)]
     fn put_with_lanes(&self, cell: &C, part: Part, mut partial: C::Partial) {
         let key = (part.index * C::PARTS + part.word).try_into().unwrap_or(runs::UNIQUE);
-        let roll = self.dice.replace(self.dice.get().wrapping_add(GOLDEN));
+        let sample = self.random.replace(self.random.get().wrapping_add(GOLDEN));
         if let Some(runs) = self.arena.converged_warp().and_then(|warp| Runs::find(warp, key)) {
             if runs.is_one() && self.copies.is_none() && self.last_run.replace(key) != key {
-                // Sorted indices never come back, so a run tries the table only once it has.
+                // The whole warp is on one part, and was on another last time. With sorted indices
+                // that part never comes up again, so a table entry would be wasted. Send the total
+                // straight to memory.
                 if runs.merge(C::monoid().op, partial.as_mut()) {
                     C::apply(self.cells, part, partial);
                 }
@@ -203,12 +213,14 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
                 return;
             }
         }
-        // SAFETY: `put` has checked the index, `split` gives a part's word, and `open` has cleared.
+        // SAFETY: `put` has checked the index, `split` yields a valid word, and `open` has cleared
+        // the arena.
         unsafe {
-            // A lone thread's copies are always direct. Saying so leaves its loop one comparison.
+            // A single thread never gets here with copies, because it puts to them directly.
+            // Telling the compiler so leaves only one comparison in that thread's loop.
             match self.copies.as_ref().filter(|_| self.arena.is_shared()) {
                 Some(copies) => copies.merge(cell, part, partial),
-                None => self.table.offer(self.cells, part, partial, roll < MISS_ODDS),
+                None => self.table.offer(self.cells, part, partial, sample < EVICTION_THRESHOLD),
             }
         }
     }

@@ -1,4 +1,4 @@
-//! Atomic cells, and rows of them, as targets.
+//! Makes atomic cells, and rows of them, targets of a scatter.
 
 use super::reduction::Reduction;
 use super::target::{Merge, Part, Target};

@@ -1,4 +1,4 @@
-//! For few cells: private copies of them all.
+//! The strategy for few cells: keep one or more private copies of every cell.
 
 use super::arena::{Arena, Slot};
 use super::target::{Merge, Part};
@@ -6,18 +6,19 @@ use crate::contract::Operation;
 use core::iter;
 use core::marker::PhantomData;
 
-/// With this many, each lane of a warp has a bank of shared memory to itself.
+/// With this many copies, each lane of a warp has a bank of shared memory to itself.
 const MOST_COPIES: u32 = 32;
 
-/// With fewer, a run of one index would keep too many lanes in one compare-exchange loop.
+/// With fewer copies than this, a run of equal indices would put too many lanes in the same
+/// compare-exchange loop.
 const ENOUGH_COPIES: u32 = 8;
 
-/// The copies of one value are adjacent. Then come the other cells, the other parts, and the rest
-/// of each row, in that order, so that lanes on different cells are on different banks.
+/// The private copies. They are laid out as `[element of the row][part][cell][copy]`, so that lanes
+/// on different cells use different banks of shared memory.
 pub struct Copies<O, C> {
     arena: Arena,
     cells: u32,
-    /// A power of two.
+    /// The number of copies of each cell, which is a power of two.
     count: u32,
     target: PhantomData<(O, C)>,
 }
@@ -25,7 +26,8 @@ pub struct Copies<O, C> {
 impl<O, C: Merge<O>> Copies<O, C> {
     const PARTS: u32 = C::PARTS as u32;
 
-    /// `None` if not even one copy of `cells` cells fits.
+    /// Makes as many copies as fit. Returns `None` if there is no room for even one copy of each
+    /// cell.
     #[inline(always)]
     pub fn fit(arena: Arena, cells: usize) -> Option<Self> {
         let room = arena.bytes / (Self::PARTS * size_of::<C::Partial>() as u32);
@@ -38,27 +40,30 @@ impl<O, C: Merge<O>> Copies<O, C> {
         Some(Self { arena, cells, count, target: PhantomData })
     }
 
-    /// Whether lanes on the same cell should merge before they come here.
+    /// Whether there are so few copies that lanes on the same cell should merge their updates
+    /// first.
     #[inline(always)]
     pub fn needs_merged_lanes(&self) -> bool {
         // SAFETY: the slot is not accessed.
         let first = unsafe { self.arena.slot(0, 0) };
-        self.count < ENOUGH_COPIES && !first.takes_conflicts_well(C::monoid().op)
+        self.count < ENOUGH_COPIES && !first.is_fast_under_conflicts(C::monoid().op)
     }
 
     /// # Safety
     ///
-    /// `position` is less than `PARTS * cells`, and `element` than a row's length.
+    /// `position` must be less than `PARTS * cells`, and `element` less than the length of a row.
     #[inline(always)]
     unsafe fn slot(&self, element: usize, position: u32, copy: u32) -> Slot<C::Bits> {
         let value = element as u32 * Self::PARTS * self.cells + position;
-        // SAFETY: `fit` saw that there is room for every copy of every value.
+        // SAFETY: `fit` checked that there is room for every copy of every value.
         unsafe { self.arena.slot(0, value * self.count + (copy & (self.count - 1))) }
     }
 
-    /// Every copy, from `first` round. Lanes that start at different ones are on different banks.
+    /// Yields the number of every copy, starting at `first` and wrapping around. Lanes that start
+    /// at different copies use different banks.
     ///
-    /// A counted loop would be unrolled, and its loads would set the whole kernel's register count.
+    /// This is not a counted loop, because that would be unrolled, and its loads would raise the
+    /// whole kernel's register count.
     #[inline(always)]
     fn rotation(&self, first: u32) -> impl Iterator<Item = u32> {
         let mask = self.count - 1;
@@ -69,14 +74,15 @@ impl<O, C: Merge<O>> Copies<O, C> {
     #[inline(always)]
     pub fn clear(&self) {
         let slots = C::empty().as_ref().len() as u32 * Self::PARTS * self.cells * self.count;
-        // SAFETY: `fit` saw that there is room for them.
-        self.arena
-            .share_out(slots, |at| unsafe { self.arena.slot(0, at) }.store(C::monoid().identity));
+        // SAFETY: `fit` checked that there is room for these slots.
+        self.arena.for_each_in_share(slots, |at| {
+            unsafe { self.arena.slot(0, at) }.store(C::monoid().identity)
+        });
     }
 
     /// # Safety
     ///
-    /// `part` is one of the cells' parts, and the copies have been cleared.
+    /// `part` must belong to one of the cells, and the copies must have been cleared.
     #[inline(always)]
     pub unsafe fn merge(&self, cell: &C, part: Part, partial: C::Partial) {
         let position = part.word as u32 * self.cells + part.index as u32;
@@ -91,11 +97,11 @@ impl<O, C: Merge<O>> Copies<O, C> {
     ///
     /// # Safety
     ///
-    /// The copies have been cleared.
+    /// The copies must have been cleared.
     #[inline(always)]
     pub unsafe fn flush(&self, cells: &[C]) {
         let monoid = C::monoid();
-        self.arena.share_out(
+        self.arena.for_each_in_share(
             Self::PARTS * self.cells,
             #[inline(always)]
             |position| {
@@ -108,8 +114,8 @@ impl<O, C: Merge<O>> Copies<O, C> {
                     for copy in self.rotation(position) {
                         // SAFETY: the position and the element are in range.
                         let partial = unsafe { self.slot(element, position, copy) }.load();
-                        if C::SETTLES && partial != monoid.identity {
-                            cells[part.index].settle(part.word, *total, partial);
+                        if C::CAN_WRAP && partial != monoid.identity {
+                            cells[part.index].handle_carry(part.word, *total, partial);
                         }
                         *total = monoid.op.apply(*total, partial);
                     }

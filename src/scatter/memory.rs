@@ -1,4 +1,4 @@
-//! Where a scatter keeps its partials.
+//! The kinds of memory in which a scatter can keep its partial totals.
 
 use super::arena::Arena;
 use crate::bits::Op;
@@ -8,7 +8,8 @@ use crate::platform::{self, Selected};
 use crate::{Number, Ordering::Relaxed, scope, space::Shared};
 use core::mem::MaybeUninit;
 
-/// The memory that a scatter merges in, and so the threads that share it. Sealed.
+/// The memory in which a scatter merges updates. It also decides which threads share the scatter.
+/// Sealed.
 ///
 /// | Pass | Merges in | Called by |
 /// |---|---|---|
@@ -16,30 +17,32 @@ use core::mem::MaybeUninit;
 /// | a [`Budget`] | as many bytes of that as you choose | the whole block |
 /// | [`Lent`] memory | your own buffer | one thread |
 ///
-/// If a private copy of every cell fits, as [`Target`](super::Target) counts it, no update goes to
-/// memory before the end. Otherwise the memory holds a table of hot cells, at 8 more bytes each.
-pub trait Memory: Lend {}
+/// If there is room for a private copy of every cell, no update reaches the cells before the end.
+/// [`Target`](super::Target) gives the size of a copy. Otherwise the memory holds a table of the
+/// most often updated cells, where each entry takes 8 bytes more than a copy.
+pub trait Memory: ArenaSource {}
 
-pub trait Lend {
-    /// Runs `body` on an arena that is aligned for `B` and for `u32`. Panics unless all the
-    /// threads that share it make the same `claim`.
-    fn lend<B, R, F: FnOnce(Arena) -> R>(self, claim: u64, body: F) -> R;
+pub trait ArenaSource {
+    /// Runs `body` on an arena that is aligned for `B` and for `u32`. Panics unless all the threads
+    /// that share the arena pass the same `tag`.
+    fn with_arena<B, R, F: FnOnce(Arena) -> R>(self, tag: u64, body: F) -> R;
 }
 
 impl Memory for Item {}
 
-impl Lend for Item {
+impl ArenaSource for Item {
     #[inline(always)]
     #[track_caller]
-    fn lend<B, R, F: FnOnce(Arena) -> R>(self, claim: u64, body: F) -> R {
-        Budget::<{ 16 << 10 }>(self).lend::<B, R, F>(claim, body)
+    fn with_arena<B, R, F: FnOnce(Arena) -> R>(self, tag: u64, body: F) -> R {
+        Budget::<{ 16 << 10 }>(self).with_arena::<B, R, F>(tag, body)
     }
 }
 
 /// An [`Item`] whose scatter takes `BYTES` of shared memory, or of the stack on a host.
 ///
-/// Each scatter takes 32 bytes more. A kernel has 48 KiB in all for its scatters and its
-/// [`with_shared`](Item::with_shared) arrays. The more that a block takes, the fewer fit on a multiprocessor.
+/// Each scatter uses 32 bytes on top of that. A kernel has 48 KiB in all for its scatters and its
+/// [`with_shared`](Item::with_shared) arrays. The more a block uses, the fewer blocks fit on a
+/// multiprocessor.
 ///
 /// ```
 /// # use device_atomic::{DeviceAtomic, launch::NdRange, scatter};
@@ -55,10 +58,10 @@ pub struct Budget<const BYTES: usize>(pub Item);
 
 impl<const BYTES: usize> Memory for Budget<BYTES> {}
 
-impl<const BYTES: usize> Lend for Budget<BYTES> {
+impl<const BYTES: usize> ArenaSource for Budget<BYTES> {
     #[inline(always)]
     #[track_caller]
-    fn lend<B, R, F: FnOnce(Arena) -> R>(self, claim: u64, body: F) -> R {
+    fn with_arena<B, R, F: FnOnce(Arena) -> R>(self, tag: u64, body: F) -> R {
         const {
             assert!(
                 size_of::<Storage<BYTES>>() <= 48 << 10,
@@ -68,24 +71,25 @@ impl<const BYTES: usize> Lend for Budget<BYTES> {
         let item = self.0;
         let Some(block) = item.real_block::<<Selected as Platform>::Block>() else {
             let mut memory = MaybeUninit::<Storage<BYTES>>::uninit();
-            // SAFETY: the memory is this call's own, and starts with its bytes.
+            // SAFETY: only this call uses the memory, and `bytes` is its first field.
             return body(unsafe { Arena::new(memory.as_mut_ptr().cast(), BYTES, None) });
         };
         let (memory, is_first) =
             (block.static_shared::<Storage<BYTES>, F>(), item.local_index() == 0);
-        // SAFETY: the memory is this call's own, and readable. Only the first thread writes the claim
-        // and the state, and the others read the claim between two barriers.
+        // SAFETY: only this call uses the memory, and it is readable. Only the first thread writes
+        // the tag and the state, and the others read the tag between two barriers.
         unsafe {
             let agreed = platform::word::<u32, scope::Block, Shared>(&raw mut (*memory).agreed);
             if is_first {
                 agreed.store(0, Relaxed);
-                (*memory).claim = if (*memory).state == OPEN { !claim } else { claim };
+                (*memory).tag = if (*memory).state == OPEN { !tag } else { tag };
                 (*memory).state = OPEN;
             }
             item.barrier();
-            // Counted by hand. compute-sanitizer reports a `barrier_count` that a warp comes to split,
-            // and `Block::set_up` would hang, and not panic, on a thread that is at a plain barrier.
-            agreed.rmw::<()>(Op::Add, ((*memory).claim == claim).into(), Relaxed);
+            // Count the threads that agree with an atomic add. `barrier_count` would make
+            // compute-sanitizer report a diverged warp. `Block::set_up` would hang instead of
+            // panicking if a thread were at a plain barrier.
+            agreed.rmw::<()>(Op::Add, ((*memory).tag == tag).into(), Relaxed);
             item.barrier();
             assert!(
                 !any_lane(block, agreed.load(Relaxed) != item.range().block_len()),
@@ -101,31 +105,36 @@ impl<const BYTES: usize> Lend for Budget<BYTES> {
     }
 }
 
-/// A branch on a vote is one that ptxas knows to be uniform, which saves a kernel registers.
+/// Whether any lane of the warp passes `true`. ptxas knows that a branch on a vote is uniform,
+/// which saves registers.
 #[inline(always)]
 fn any_lane(block: impl Block, vote: bool) -> bool {
     block.warp().any(vote)
 }
 
-/// A scatter stays sound whatever its memory holds, so it needs less of a guard than `with_shared`,
-/// whose own costs a kernel several registers. This one only makes misuse panic.
+/// A scatter's memory, with the words that detect misuse.
+///
+/// A scatter is sound whatever its memory holds, so these checks only have to make misuse panic.
+/// The stricter guard of `with_shared` would cost a kernel several more registers.
 #[repr(C, align(16))]
 struct Storage<const BYTES: usize> {
     bytes: [u8; BYTES],
-    /// The first thread's.
-    claim: u64,
+    /// The tag that the block's first thread passed.
+    tag: u64,
     state: u64,
-    /// How many threads made the same claim.
+    /// How many threads passed the same tag.
     agreed: u32,
 }
 
-/// The state of memory that is in use. Arbitrary, so that no leftover bytes equal it.
+/// The `state` of memory that is in use. The value is arbitrary, and unlikely to be left over by
+/// other code.
 const OPEN: u64 = 0xbb67_ae85_84ca_a73b;
 
-/// A buffer in which one thread merges its own updates, for more cells than a stack holds.
+/// A buffer in which one thread merges its own updates. Use it when the cells are too many for the
+/// stack.
 ///
-/// Its contents do not matter, and are overwritten. Any number type will do: a buffer of the cells'
-/// own type and length holds a copy of them all, for types of 4 bytes or more.
+/// Its contents do not matter, and are overwritten. It can hold any number type. For cells of 4
+/// bytes or more, a buffer of the same type and length has room for a copy of every cell.
 ///
 /// ```
 /// # use device_atomic::{DeviceAtomic, scatter};
@@ -146,9 +155,9 @@ pub struct Lent<'a, T>(pub &'a mut [T]);
 
 impl<T: Number> Memory for Lent<'_, T> {}
 
-impl<T: Number> Lend for Lent<'_, T> {
+impl<T: Number> ArenaSource for Lent<'_, T> {
     #[inline(always)]
-    fn lend<B, R, F: FnOnce(Arena) -> R>(self, _: u64, body: F) -> R {
+    fn with_arena<B, R, F: FnOnce(Arena) -> R>(self, _: u64, body: F) -> R {
         let (start, bytes) = (self.0.as_mut_ptr().cast::<u8>(), size_of_val(self.0));
         let skipped = start.addr().wrapping_neg() % align_of::<(B, u32)>();
         // SAFETY: the bytes are borrowed exclusively, and any bits are a number.

@@ -1,7 +1,7 @@
 //! Many updates to an array of cells, merged before they go to memory.
 //!
-//! A block merges its updates in shared memory, and a host thread on its stack. So a hot cell takes
-//! a few atomics from each, however skewed the indices are.
+//! A block merges its updates in shared memory, and a host thread merges them on its stack. So even
+//! the most often updated cell gets only a few atomics from each block or thread.
 //!
 //! ```
 //! use device_atomic::launch::{Item, NdRange};
@@ -27,11 +27,12 @@
 //!
 //! - Every thread of the block calls the function, with the same cells. Inside it, any of them may
 //!   call [`Bins::put`], any number of times. It needs sm_70, as a barrier does.
-//! - When it returns, all of the block's updates have been applied. Until then, any may or may not
-//!   have been. They are atomic and Relaxed, and order nothing else.
-//! - Integer, min and max results are those of some serial order. A float sum may be grouped
-//!   differently, and `f16` and `bf16` are summed in `f32` until they reach their cell. For sums that
-//!   repeat, scatter to [`ExactSum`](crate::ExactSum)s or [`FixedSum`](crate::FixedSum)s.
+//! - When it returns, all of the block's updates have been applied. Until then, any of them may or
+//!   may not have been. They are atomic and Relaxed, and do not order other accesses.
+//! - Integer, min and max results are those of some serial order. Float operands may be added to
+//!   each other first, so a sum may round differently. Totals of `f16` and `bf16` are kept and
+//!   added to their cell in `f32`. For reproducible sums, scatter to [`ExactSum`](crate::ExactSum)s
+//!   or [`FixedSum`](crate::FixedSum)s.
 //! - Each call clears and reads all of its [`Memory`], so give each thread many updates: launch a
 //!   grid that fills the GPU once, or a few blocks for each core.
 
@@ -51,7 +52,7 @@ pub use memory::{Budget, Lent, Memory};
 pub use reduction::{Add, And, Max, Min, Or};
 pub use target::Target;
 
-/// Adds what `body` puts to `cells`, and returns what it returns.
+/// Calls `body`, adds the values that it puts to `cells`, and returns its result.
 ///
 /// `memory` is usually the thread's [`Item`](crate::launch::Item). The cells are numbers,
 /// [`rows`] of them, or sums: see [`Target`].
@@ -75,7 +76,7 @@ pub fn add<C: Target<Add>, R>(
     bins::open(memory, cells, body)
 }
 
-/// [`add`], but each cell keeps the least of its values.
+/// Like [`add`], but each cell keeps the least of its values.
 ///
 /// ```
 /// # use device_atomic::{DeviceAtomic, launch::NdRange, scatter};
@@ -96,7 +97,7 @@ pub fn min<C: Target<Min>, R>(
     bins::open(memory, cells, body)
 }
 
-/// [`add`], but each cell keeps the greatest of its values.
+/// Like [`add`], but each cell keeps the greatest of its values.
 ///
 /// ```
 /// # use device_atomic::{DeviceAtomic, launch::NdRange, scatter};
@@ -117,7 +118,7 @@ pub fn max<C: Target<Max>, R>(
     bins::open(memory, cells, body)
 }
 
-/// [`add`], but each cell gains the bits of its values.
+/// Like [`add`], but combines each cell with its values by bitwise or.
 ///
 /// ```
 /// # use device_atomic::{DeviceAtomic, launch::NdRange, scatter};
@@ -137,7 +138,7 @@ pub fn or<C: Target<Or>, R>(
     bins::open(memory, cells, body)
 }
 
-/// [`add`], but each cell keeps only the bits that all of its values have.
+/// Like [`add`], but combines each cell with its values by bitwise and.
 ///
 /// ```
 /// # use device_atomic::{DeviceAtomic, launch::NdRange, scatter};
@@ -160,9 +161,9 @@ pub fn and<C: Target<And>, R>(
 
 /// Views `cells` as rows of `N`, so that one [`put`](Bins::put) updates `N` adjacent cells.
 ///
-/// A row needs one look-up, and floats go to memory by the vector adds of
-/// [`ContendedSlice`](crate::ContendedSlice). On a GPU, divide a long row among threads: with
-/// `N = 4`, part `p` of token `t` in an embedding of width 128 is row `32 * t + p`.
+/// A whole row needs only one table lookup, and floats are written with the vector adds of
+/// [`ContendedSlice`](crate::ContendedSlice). On a GPU, divide a long row among threads. For
+/// example, with `N = 4` and an embedding of width 128, part `p` of token `t` is row `32 * t + p`.
 ///
 /// # Panics
 ///

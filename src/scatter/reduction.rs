@@ -100,8 +100,9 @@ impl<T: Number, S: Scope, A: Space, const N: usize> ByKind<T> for AddRow<'_, T, 
         if size_of::<T>() != 4 {
             return cells.add_widest(self.start, operands, Subnormals::Keep);
         }
-        // A cell's own exact add would merge lanes again for tiny operands, by code that costs a
-        // kernel 8 more registers. Those are mostly zeros, which change nothing and need no write.
+        // The cell's own exact add has code that merges lanes again for tiny operands, which would
+        // cost the kernel 8 more registers. Tiny totals are mostly zeros, which need no write, so a
+        // plain loop handles them.
         if operands.iter().fold(true, |all, &operand| all & is_exact::<FormatOf<T>>(operand)) {
             return cells.add_widest(self.start, operands, Subnormals::MayFlush);
         }
@@ -147,7 +148,8 @@ idempotent! {
     And for Bitwise: Op::And, Monoid { op: Op::And, identity: Bits::narrow(u128::MAX) };
 }
 
-/// A hot cell soon stops changing, and a load of it costs far less than an atomic.
+/// Loads the cell first, and skips the atomic if it would change nothing. A min or max soon stops
+/// changing, and a load costs far less than an atomic.
 #[inline(always)]
 fn write_if_changed<T: Value>(
     word: impl Word<Bits = BitsOf<T>>,

@@ -1,33 +1,35 @@
-//! Merging runs: adjacent lanes of a warp that are on the same part.
+//! Merges the updates of a run, which is adjacent lanes of a warp that update the same part.
 
 use crate::bits::Bits;
 use crate::contract::{Operation, WholeWarp};
 
-/// A key that is in no run.
+/// A key that never joins a run.
 pub const UNIQUE: u32 = u32::MAX;
 
 /// The runs of a full warp. Every lane makes the same calls, and gets the same `Option`.
 pub struct Runs<W> {
     warp: W,
-    /// One bit for each lane that has the key of the lane below it.
+    /// One bit for each lane that has the same key as the lane below it.
     continues: u64,
 }
 
 impl<W: WholeWarp> Runs<W> {
-    /// `None` if merging would spare fewer than a quarter of the lanes, and so not pay.
+    /// Returns `None` if merging would save fewer than a quarter of the updates, which is not worth
+    /// its cost.
     #[inline(always)]
     pub fn find(warp: W, key: u32) -> Option<Self> {
         let continues = warp.ballot((warp.shuffle_up(key, 1) == key) & (key != UNIQUE)) & !1;
         (continues.count_ones() >= warp.size() / 4).then_some(Self { warp, continues })
     }
 
-    /// Whether the warp is one run.
+    /// Whether all lanes of the warp are in the same run.
     #[inline(always)]
     pub fn is_one(&self) -> bool {
         self.continues.count_ones() == self.warp.size() - 1
     }
 
-    /// Leaves the total of each run in its last lane's `partial`, and returns whether this is one.
+    /// Leaves the total of each run in the `partial` of its last lane. Returns whether the caller
+    /// is such a lane.
     #[inline(always)]
     pub fn merge<B: Bits>(&self, op: impl Operation<B>, partial: &mut [B]) -> bool {
         let (warp, continues) = (self.warp, self.continues);
@@ -37,7 +39,8 @@ impl<W: WholeWarp> Runs<W> {
                 let integer = op.integer().filter(|_| size_of::<B>() == 4);
                 *bits = match integer.and_then(|op| warp.reduce(op, bits.widen() as u32)) {
                     Some(total) => B::narrow(total.into()),
-                    // Only the last lane's result is used, and it has enough lanes below it.
+                    // Only the last lane's result is used, so the scan can treat every lane as if
+                    // it were the last.
                     None => scan(warp, op, *bits, last),
                 };
             }
@@ -52,7 +55,7 @@ impl<W: WholeWarp> Runs<W> {
     }
 }
 
-/// Combines `bits` with those of the `below` lanes under the caller.
+/// Combines the caller's `bits` with those of the `below` lanes just under it.
 #[inline(always)]
 fn scan<B: Bits>(warp: impl WholeWarp, op: impl Operation<B>, mut bits: B, below: u32) -> B {
     for distance in (0..warp.size().ilog2()).map(|step| 1 << step) {

@@ -1,4 +1,6 @@
-//! The two sums as targets. A partial is a wrapping sum of digits, which settles as a word does.
+//! Makes `ExactSum` and `FixedSum` targets of a scatter. A partial is a wrapping sum of digits.
+//! When it wraps, the carry or the overflow goes to the cell, just as when one of the cell's own
+//! words wraps.
 
 use super::reduction::Add;
 use super::target::{Merge, Part, Target};
@@ -16,7 +18,7 @@ impl<T: Summand> Merge<Add> for ExactSum<T> {
     type Bits = u64;
     type Partial = [u64; 1];
     const PARTS: usize = Self::OPERAND_WORDS;
-    const SETTLES: bool = true;
+    const CAN_WRAP: bool = true;
 
     #[inline(always)]
     fn monoid() -> Monoid<impl Operation<u64>, u64> {
@@ -38,7 +40,7 @@ impl<T: Summand> Merge<Add> for ExactSum<T> {
     }
 
     #[inline(always)]
-    fn settle(&self, word: usize, old: u64, digit: u64) {
+    fn handle_carry(&self, word: usize, old: u64, digit: u64) {
         if let Some(carry) = self.carry(old as i64, digit as i64) {
             self.add_digit(word + 2, carry);
         }
@@ -56,7 +58,7 @@ impl<const FRACTION_BITS: i32> Merge<Add> for FixedSum<FRACTION_BITS> {
     type Operand = f64;
     type Bits = u64;
     type Partial = [u64; 1];
-    const SETTLES: bool = true;
+    const CAN_WRAP: bool = true;
 
     #[inline(always)]
     fn monoid() -> Monoid<impl Operation<u64>, u64> {
@@ -71,7 +73,8 @@ impl<const FRACTION_BITS: i32> Merge<Add> for FixedSum<FRACTION_BITS> {
     #[inline(always)]
     fn split(&self, operand: f64, mut put: impl FnMut(usize, [u64; 1])) {
         match self.digit(operand) {
-            // A warp's total of larger ones could wrap unseen.
+            // Larger digits go straight to the cell, because a warp's total of them could wrap
+            // undetected.
             Some(digit) if digit.unsigned_abs() < 1 << 57 => put(0, [digit as u64]),
             Some(digit) => self.add_digit(digit),
             None => {}
@@ -79,7 +82,7 @@ impl<const FRACTION_BITS: i32> Merge<Add> for FixedSum<FRACTION_BITS> {
     }
 
     #[inline(always)]
-    fn settle(&self, _: usize, old: u64, digit: u64) {
+    fn handle_carry(&self, _: usize, old: u64, digit: u64) {
         self.check(old as i64, digit as i64);
     }
 

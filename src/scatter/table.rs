@@ -1,12 +1,14 @@
-//! For many cells: a direct-mapped table of the ones that prove hot.
+//! The strategy for many cells: a direct-mapped cache of the cells that are updated most often.
 //!
-//! An entry has an owner, its partial, and a state. Hits raise the score in the state, a sample of
-//! the misses halve it, and at zero the next of those takes the entry over. So a cell that turns hot
-//! late gets in, and one that has cooled leaves.
+//! An entry has the key of the part that owns it, a partial total, and a state that holds a score.
+//! Each hit raises the score. A random sample of the misses halve it, and once it is zero, the next
+//! sampled miss evicts the owner. So a cell that becomes popular late still gets an entry, and one
+//! that is no longer updated loses it.
 //!
-//! Threads come at any time, so there is no barrier at which to evict. Instead the state is also a
-//! reader-writer lock: a hit pins the entry while it merges, and a takeover needs it unpinned. Nobody
-//! waits for it. An update that cannot have the entry goes straight to memory.
+//! Threads put updates at any time, so eviction cannot wait for a barrier. Instead, the state is
+//! also a reader-writer lock. A hit pins the entry while it merges, and only an unpinned entry can
+//! be evicted. No thread ever waits for this lock: an update that cannot get the entry goes
+//! straight to memory.
 
 use super::arena::{Arena, Slot};
 use super::target::{Merge, Part};
@@ -14,29 +16,32 @@ use crate::Ordering::{Acquire, Relaxed, Release};
 use crate::bits::Op;
 use core::marker::PhantomData;
 
-/// The owner of an entry that has none. Parts with this key or a higher one bypass the table.
+/// The owner of an empty entry. Parts with this key or a higher one bypass the table.
 const VACANT: u32 = u32::MAX;
 
-// A state counts pins, up to a block's 1,024, in its low bits. The score is above the lock, and
-// wraps harmlessly.
+// The low 11 bits of a state count pins, of which a block can hold up to 1,024. Then comes the lock
+// bit, and then the score, which may wrap without harm.
 const PIN: u32 = 1;
 const LOCK: u32 = 1 << 11;
 const HIT: u32 = 1 << 12;
 
-/// An array for each element of a partial, then the owners, then the states.
+/// The table. It is laid out as one array for each element of a partial, then the owners, then the
+/// states.
 pub struct Table<O, C> {
     arena: Arena,
     entries: u32,
-    /// Of the hash. It differs between blocks, so that two hot cells collide in few of them.
+    /// The seed of the hash. It differs between blocks, so that two popular cells collide in only a
+    /// few blocks.
     seed: u32,
     target: PhantomData<(O, C)>,
 }
 
 impl<O, C: Merge<O>> Table<O, C> {
-    /// The largest that fits, which may have no entries.
+    /// Makes the largest table that fits in `arena`. It may have no entries.
     #[inline(always)]
     pub fn fit(arena: Arena) -> Self {
-        // The owners must stay aligned after partials of 2 bytes, which a 16-bit host has.
+        // A 16-bit host has partials of 2 bytes. An even number of entries keeps the owners after
+        // them aligned.
         let entries = (arena.bytes / (size_of::<C::Partial>() as u32 + 8)) & !1;
         let seed =
             arena.item.map_or(0, |item| item.block_id().into_iter().fold(0, u32::wrapping_add));
@@ -57,24 +62,27 @@ impl<O, C: Merge<O>> Table<O, C> {
 
     #[inline(always)]
     pub fn clear(&self) {
-        self.arena.share_out(self.entries, |at| {
+        self.arena.for_each_in_share(self.entries, |at| {
             self.entry(at).clear();
         });
     }
 
-    /// Merges `partial` if it can. Applies to `cells` what is left over: itself, or what it evicted.
+    /// Merges `partial` into the table if it can, and otherwise applies it to `cells`. If it evicts
+    /// another part's total, it applies that to `cells`.
     ///
-    /// A miss contests its entry if that is vacant, or if it `contests` any.
+    /// A miss always tries to take an empty entry. It tries to take an occupied one only if
+    /// `may_evict` is true.
     ///
     /// # Safety
     ///
-    /// The table has been cleared.
+    /// The table must have been cleared.
     #[inline(always)]
-    pub unsafe fn offer(&self, cells: &[C], part: Part, partial: C::Partial, contests: bool) {
+    pub unsafe fn offer(&self, cells: &[C], part: Part, partial: C::Partial, may_evict: bool) {
         let key = part.index * C::PARTS + part.word;
         let outgoing = match u32::try_from(key) {
             Ok(key) if key != VACANT && self.entries != 0 => {
-                let (key, partial) = self.exchange(&cells[part.index], key, partial, contests);
+                let (key, partial) =
+                    self.merge_or_evict(&cells[part.index], key, partial, may_evict);
                 if key == VACANT {
                     return;
                 }
@@ -85,23 +93,24 @@ impl<O, C: Merge<O>> Table<O, C> {
         Self::apply(cells, outgoing);
     }
 
-    /// Returns the key and partial that are left over, where `VACANT` stands for none.
+    /// Returns the key and the partial that still have to go to memory. The key is `VACANT` if
+    /// there are none.
     #[inline(always)]
-    fn exchange(
+    fn merge_or_evict(
         &self,
         cell: &C,
         key: u32,
         partial: C::Partial,
-        contests: bool,
+        may_evict: bool,
     ) -> (u32, C::Partial) {
         let entry = self.entry_for(key);
         let (mut outgoing, mut owner) = ((key, partial), entry.owner().load());
-        if owner != key && (contests || owner == VACANT) {
-            if entry.contest() {
+        if owner != key && (may_evict || owner == VACANT) {
+            if entry.try_evict() {
                 outgoing = entry.replace(key, partial);
                 entry.state().rmw::<()>(Op::Sub, LOCK, Release);
             } else {
-                // A lane with the same key may just have won.
+                // A lane with the same key may have just taken the entry.
                 owner = entry.owner().load();
             }
         }
@@ -115,10 +124,10 @@ impl<O, C: Merge<O>> Table<O, C> {
     ///
     /// # Safety
     ///
-    /// The table has been cleared.
+    /// The table must have been cleared.
     #[inline(always)]
     pub unsafe fn flush(&self, cells: &[C]) {
-        self.arena.share_out(
+        self.arena.for_each_in_share(
             self.entries,
             #[inline(always)]
             |at| {
@@ -136,7 +145,8 @@ impl<O, C: Merge<O>> Table<O, C> {
     }
 }
 
-/// Entry `at` of a table. It is in range, and only `clear` uses one that has not been cleared.
+/// Entry number `at` of a table. `at` is in range, and `clear` must be the first method called on
+/// it.
 struct Entry<O, C> {
     arena: Arena,
     entries: u32,
@@ -159,7 +169,7 @@ impl<O, C: Merge<O>> Entry<O, C> {
 
     #[inline(always)]
     fn state(&self) -> Slot<u32> {
-        // SAFETY: as for `owner`.
+        // SAFETY: the entry is in range, and the states are aligned because the owners are.
         unsafe { self.arena.slot(self.entries * (size_of::<C::Partial>() as u32 + 4), self.at) }
     }
 
@@ -181,7 +191,8 @@ impl<O, C: Merge<O>> Entry<O, C> {
         }
     }
 
-    /// The caller holds the lock.
+    /// Gives the entry a new owner and partial, and returns the old ones. The caller must hold the
+    /// lock.
     #[inline(always)]
     fn replace(&self, owner: u32, mut partial: C::Partial) -> (u32, C::Partial) {
         for (element, bits) in partial.as_mut().iter_mut().enumerate() {
@@ -190,15 +201,17 @@ impl<O, C: Merge<O>> Entry<O, C> {
         (self.owner().rmw(Op::Swap, owner, Relaxed), partial)
     }
 
-    /// Halves the score, or takes the lock if it is zero already. Returns whether it took the lock.
+    /// Takes the lock if the score is zero, and otherwise halves the score. It does nothing if the
+    /// entry is pinned or locked. Returns whether it took the lock.
     #[inline(always)]
-    fn contest(&self) -> bool {
+    fn try_evict(&self) -> bool {
         let state = self.state().load();
         let next = if state == 0 { LOCK } else { state / (2 * HIT) * HIT };
-        state % HIT == 0 && self.state().exchange(state, next) && state == 0
+        state % HIT == 0 && self.state().compare_exchange(state, next) && state == 0
     }
 
-    /// Merges `partial`, unless the entry is being taken over or no longer belongs to `key`.
+    /// Merges `partial`, unless the entry is being evicted or no longer belongs to `key`. Returns
+    /// whether it merged.
     #[inline(always)]
     fn try_merge(&self, cell: &C, word: usize, key: u32, partial: C::Partial) -> bool {
         let state: u32 = self.state().rmw(Op::Add, PIN, Acquire);

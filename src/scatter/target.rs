@@ -1,4 +1,4 @@
-//! What `scatter` needs to know of a kind of cell.
+//! The traits that a kind of cell implements so that `scatter` can update it.
 
 use super::arena::Slot;
 use crate::bits::Bits;
@@ -22,7 +22,8 @@ use crate::value::wide::Monoid;
 )]
 pub trait Target<O>: Merge<O> {}
 
-/// A part of a cell, which merges on its own. Only an exact sum has more than one.
+/// A word of a cell, whose updates are merged separately from the other words'. Only an `ExactSum`
+/// has more than one.
 #[derive(Clone, Copy)]
 pub struct Part {
     /// Which cell.
@@ -31,7 +32,10 @@ pub struct Part {
     pub word: usize,
 }
 
-/// A *partial* is one or more operands of a part, combined, that have not yet been applied to it.
+/// How the updates to a kind of cell are merged.
+///
+/// A *partial* is the total of one or more operands for a [`Part`], which has not yet been applied
+/// to it.
 pub trait Merge<O>: Sized {
     /// What `put` takes.
     type Operand;
@@ -41,29 +45,31 @@ pub trait Merge<O>: Sized {
 
     /// How many parts a cell has.
     const PARTS: usize = 1;
-    /// Whether [`settle`](Self::settle) does anything.
-    const SETTLES: bool = false;
+    /// Whether partials can wrap, so that [`handle_carry`](Self::handle_carry) has to be called.
+    const CAN_WRAP: bool = false;
 
     fn monoid() -> Monoid<impl Operation<Self::Bits>, Self::Bits>;
 
-    /// The partial of no operands.
+    /// The partial that holds no operands.
     fn empty() -> Self::Partial;
 
-    /// Gives `put` each word of this cell that `operand` changes, and its partial. Up to 64 of
-    /// these partials must combine with no need to settle, as a warp's lanes do.
+    /// Calls `put` with each word of this cell that `operand` changes, and the partial for that
+    /// word. Up to 64 such partials must combine without wrapping, because a warp merges them with
+    /// no check.
     fn split(&self, operand: Self::Operand, put: impl FnMut(usize, Self::Partial));
 
-    /// Follows the combining of `operand` with `old`, a partial of this cell's `word`.
+    /// Called after `operand` was combined with `old`, a partial of this cell's `word`. If that
+    /// wrapped, it records the carry or the overflow in the cell.
     #[inline(always)]
-    fn settle(&self, _word: usize, _old: Self::Bits, _operand: Self::Bits) {}
+    fn handle_carry(&self, _word: usize, _old: Self::Bits, _operand: Self::Bits) {}
 
-    /// Applies `partial` to memory, Relaxed.
+    /// Applies `partial` to its cell, with Relaxed ordering.
     fn apply(cells: &[Self], part: Part, partial: Self::Partial);
 
     /// Combines `operand` into a private `slot` of this cell's `word`.
     #[inline(always)]
     fn merge(&self, word: usize, slot: Slot<Self::Bits>, operand: Self::Bits) {
-        let settle = |old, operand| self.settle(word, old, operand);
-        slot.combine(Self::monoid(), operand, Self::SETTLES.then_some(settle));
+        let handle_carry = |old, operand| self.handle_carry(word, old, operand);
+        slot.combine(Self::monoid(), operand, Self::CAN_WRAP.then_some(handle_carry));
     }
 }

@@ -2,7 +2,8 @@
 
 use core::fmt;
 
-/// A sum was given more than it can hold. It stays in this state until it is zeroed.
+/// The error for a sum that was given more than it can hold. The sum keeps returning it until its
+/// memory is zeroed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum SumError {

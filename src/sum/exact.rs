@@ -1,33 +1,36 @@
-//! The exact sum: a long accumulator, as Kulisch's, whose words overlap so that carries are rare.
+//! The exact sum. It is a Kulisch long accumulator, whose words overlap so that carries are rare.
 //!
-//! Word `k` is a signed 64-bit count of 2^(32 k) least subnormals, and the sum is the total of the
-//! words. An add that wraps a word sees so in the old value, and makes up for the lost 2^64 in
-//! word `k + 2`. Both steps are integer adds, so neither their order nor other threads matter.
+//! Word `k` is a signed 64-bit integer, in units of 2^(32 k) times the smallest subnormal. The sum
+//! is the total of all the words. An add can tell from the old value that it has wrapped a word,
+//! and then carries the lost 2^64 into word `k + 2`. Both steps are integer adds, so the result
+//! does not depend on their order.
 
 use super::format::{self, Format, Summand};
 use super::{SumError, raise, round};
 use crate::{DeviceAtomic, Ordering::Relaxed};
 use core::{fmt, mem, slice};
 
-// The last word counts above its low byte, which holds these flags.
+// The low byte of the last word holds these flags, and the word's count is above them.
 const FLAG_BITS: u32 = 8;
 const POSITIVE_INFINITY: i64 = 1;
 const NEGATIVE_INFINITY: i64 = 2;
 const NAN: i64 = POSITIVE_INFINITY | NEGATIVE_INFINITY;
 const NEGATIVE_ZERO: i64 = 4;
-/// An operand was +0.0, or a word came back to zero. Words of zero then stand for +0.0.
+/// Set if an operand was +0.0, or if a word returned to zero. A sum of zero is then +0.0 and not
+/// -0.0.
 const POSITIVE_ZERO: i64 = 8;
 const OVERFLOW: i64 = 16;
 
 /// The exact sum of `f32`s or `f64`s, rounded once. It has the same bits in any order, and on any
 /// target.
 ///
-/// It holds 2<sup>64</sup> operands of any size. Partial sums may exceed the float's range: only
-/// the final rounding can give an infinity. Infinities, NaN and signed zeros add as IEEE 754 says,
-/// and an empty sum is +0.0.
+/// It can add up to 2<sup>64</sup> values of any size. Partial sums may exceed the float's range,
+/// and only the final rounding can overflow to infinity. Infinities, NaN and signed zeros add as
+/// IEEE 754 says, and an empty sum is +0.0.
 ///
-/// An add is one atomic for `f32`, and two for `f64`. Adds order nothing. The sum is
-/// [`WORDS`](Self::WORDS) `u64`s on every target, all zero when it is empty.
+/// An add is one atomic for `f32`, and two for `f64`. Adds do not order other memory accesses. On
+/// every target the sum consists of [`WORDS`](Self::WORDS) `u64`s, which are all zero when it is
+/// empty.
 ///
 /// ```
 /// use device_atomic::ExactSum;
@@ -64,12 +67,12 @@ impl<T: Summand> ExactSum<T> {
         unsafe { mem::zeroed() }
     }
 
-    /// Views `words` as sums. They are zeros, or sums that were copied from anywhere.
+    /// Views `words` as sums. The words should be zeros, or a copy of sums from any target.
     ///
     /// # Panics
     ///
-    /// If their number is not a multiple of [`WORDS`](Self::WORDS), or they are not aligned to 8
-    /// bytes, as on i686 they may not be.
+    /// If the number of words is not a multiple of [`WORDS`](Self::WORDS), or if they are not
+    /// aligned to 8 bytes, which can happen on i686.
     ///
     /// ```
     /// # use device_atomic::ExactSum;
@@ -87,11 +90,12 @@ impl<T: Summand> ExactSum<T> {
         unsafe { Self::from_raw_parts(cells.as_ptr().cast_mut().cast(), len / each) }
     }
 
-    /// Views the words at `ptr` as `len` sums. This is how a kernel takes a buffer.
+    /// Views the words at `ptr` as `len` sums. A hand-written entry point uses this to take a
+    /// buffer.
     ///
     /// # Safety
     ///
-    /// As [`DeviceAtomic::from_raw_parts`], for `len * WORDS` words.
+    /// The same as for [`DeviceAtomic::from_raw_parts`], for `len * WORDS` words.
     ///
     /// ```
     /// # use device_atomic::ExactSum;
@@ -121,7 +125,7 @@ impl<T: Summand> ExactSum<T> {
         self.for_each_digit(value, |word, digit| self.add_digit(word, digit));
     }
 
-    /// Adds all that `other` holds, with no rounding. Adds to `other` must have ended.
+    /// Adds the total of `other`, with no rounding. All adds to `other` must have finished.
     ///
     /// ```
     /// # use device_atomic::ExactSum;
@@ -134,17 +138,18 @@ impl<T: Summand> ExactSum<T> {
     /// ```
     pub fn merge(&self, other: &Self) {
         self.raise(other.flags());
-        // Highest first, so that a sum merged with itself does not read its own carries.
+        // Start with the highest word, so that a sum merged with itself does not read its own
+        // carries.
         for (word, count) in other.counts().enumerate().rev().filter(|&(_, count)| count != 0) {
             self.add_digit(word, count);
         }
     }
 
-    /// The sum, rounded to nearest with ties to even. It is NaN where
-    /// [`try_value`](Self::try_value) is an error, which takes more than 2<sup>64</sup> operands.
+    /// The sum, rounded to nearest with ties to even. It is NaN if [`try_value`](Self::try_value)
+    /// would return an error, which needs more than 2<sup>64</sup> operands.
     ///
-    /// Call it once the adds have ended, as after a join, a barrier or the end of a kernel. It reads
-    /// several words, so during an add it may give a number that the sum never was.
+    /// Call it once the adds have finished, such as after a join, a barrier or the end of a kernel.
+    /// It reads several words, so during an add it may return a value that the sum never had.
     ///
     /// ```
     /// let sum = device_atomic::ExactSum::<f32>::new();
@@ -158,7 +163,7 @@ impl<T: Summand> ExactSum<T> {
         self.try_value().unwrap_or(Self::nan())
     }
 
-    /// [`value`](Self::value), with an error for a sum that has overflowed its words.
+    /// Like [`value`](Self::value), but returns an error if the sum has overflowed its words.
     ///
     /// ```
     /// # use device_atomic::{ExactSum, SumError};
@@ -181,10 +186,10 @@ impl<T: Summand> ExactSum<T> {
     }
 }
 
-/// The steps of an add, which `scatter` runs on its private words too.
+/// The steps of an add. `scatter` also runs them on its private copies.
 impl<T: Summand> ExactSum<T> {
     const LAST: usize = Self::WORDS - 1;
-    /// How many words an operand can land in. The last two take only carries.
+    /// How many words an operand can be added to. The last two words receive only carries.
     pub(crate) const OPERAND_WORDS: usize = Self::WORDS - 2;
 
     #[inline]
@@ -192,7 +197,8 @@ impl<T: Summand> ExactSum<T> {
         self.words.as_ref()
     }
 
-    /// Gives `add` the words and digits of `value`. A zero, infinity or NaN only sets a flag.
+    /// Calls `add` with each word that `value` changes, and the digit to add to it. A zero, an
+    /// infinity or a NaN only sets a flag.
     #[inline(always)]
     pub(crate) fn for_each_digit(&self, value: T, add: impl FnMut(usize, i64)) {
         let (bits, sign) = (T::__Format::to_bits(value), T::__Format::SIGN);
@@ -219,11 +225,13 @@ impl<T: Summand> ExactSum<T> {
         self.raise(OVERFLOW);
     }
 
-    /// Follows the add of `digit` to a word that held `old`. Returns what is owed two words up.
+    /// Called after `digit` was added to a word that held `old`. If the word wrapped, it returns
+    /// the carry to add two words higher.
     #[inline]
     pub(crate) fn carry(&self, old: i64, digit: i64) -> Option<i64> {
         let new = old.wrapping_add(digit);
-        // Not `overflowing_add`: beside the test for zero, LLVM 22 gets its flag wrong for s390x.
+        // This avoids `overflowing_add`, because on s390x LLVM 22 miscompiles its flag when the
+        // result is also compared with zero.
         let wrapped = (new < old) != (digit < 0);
         if new == 0 {
             self.raise(POSITIVE_ZERO);
@@ -248,7 +256,7 @@ impl<T: Summand> ExactSum<T> {
         })
     }
 
-    /// The one NaN that a sum gives, so that its bits repeat too.
+    /// A sum always returns this NaN, so that even its NaNs are reproducible.
     fn nan() -> T {
         T::__Format::from_bits(T::__Format::INFINITY | 1 << (T::__Format::FRACTION_BITS - 1))
     }

@@ -1,4 +1,5 @@
-//! The fixed-point sum: one word, which counts steps above two flags.
+//! The fixed-point sum. It is one word, with two error flags in its low bits and a count of steps
+//! above them.
 
 use super::{SumError, raise};
 use crate::{DeviceAtomic, Ordering::Relaxed};
@@ -12,8 +13,8 @@ const OVERFLOW: i64 = 2;
 ///
 /// Each operand is rounded to the nearest multiple of [`STEP`](Self::STEP), which is
 /// 2<sup>-`FRACTION_BITS`</sup>, with ties to even. The multiples are added exactly. Operands and
-/// totals must stay within [`LIMIT`](Self::LIMIT), which is 2<sup>61</sup> steps. The number of adds
-/// has no limit of its own.
+/// totals must stay within [`LIMIT`](Self::LIMIT), which is 2<sup>61</sup> steps. There is no limit
+/// on the number of adds.
 ///
 /// | `FRACTION_BITS` | Step | Limit |
 /// |--:|--:|--:|
@@ -21,11 +22,13 @@ const OVERFLOW: i64 = 2;
 /// | 32 | 2.3e-10 | 5.4e8 |
 /// | 48 | 3.6e-15 | 8,192 |
 ///
-/// Nothing wraps in silence: [`value`](Self::value) reports a bad operand, or an overflow at any
-/// point. There is none, in any order, if the positive operands alone stay within the limit, and
-/// the negative ones too. Otherwise the order may decide between an error and the right value.
+/// It never wraps silently: [`value`](Self::value) reports a bad operand, or an overflow of any
+/// partial total. No order of adds overflows if the positive operands alone stay within the limit,
+/// and the negative ones do too. Otherwise some orders may give an error and others the right
+/// value.
 ///
-/// An add is one atomic, and orders nothing. The sum is a `u64`, which is zero when it is empty.
+/// An add is one atomic, and does not order other memory accesses. The sum is a `u64`, which is
+/// zero when it is empty.
 ///
 /// ```
 /// use device_atomic::FixedSum;
@@ -52,7 +55,7 @@ const fn power_of_two(exponent: i32) -> f64 {
 }
 
 impl<const FRACTION_BITS: i32> FixedSum<FRACTION_BITS> {
-    /// What every operand is rounded to a multiple of.
+    /// Every operand is rounded to a multiple of this.
     pub const STEP: f64 = power_of_two(-FRACTION_BITS);
 
     /// Operands and totals are at least `-LIMIT`, and less than `LIMIT`.
@@ -70,11 +73,12 @@ impl<const FRACTION_BITS: i32> FixedSum<FRACTION_BITS> {
         Self { word: DeviceAtomic::new(0) }
     }
 
-    /// Views `words` as sums. They are zeros, or sums of this scale that were copied from anywhere.
+    /// Views `words` as sums. The words should be zeros, or a copy of sums with the same
+    /// `FRACTION_BITS` from any target.
     ///
     /// # Panics
     ///
-    /// If they are not aligned to 8 bytes, as on i686 they may not be.
+    /// If the words are not aligned to 8 bytes, which can happen on i686.
     ///
     /// ```
     /// # use device_atomic::FixedSum;
@@ -91,11 +95,12 @@ impl<const FRACTION_BITS: i32> FixedSum<FRACTION_BITS> {
         unsafe { Self::from_raw_parts(cells.as_ptr().cast_mut().cast(), cells.len()) }
     }
 
-    /// Views the `len` words at `ptr` as sums. This is how a kernel takes a buffer.
+    /// Views the `len` words at `ptr` as sums. A hand-written entry point uses this to take a
+    /// buffer.
     ///
     /// # Safety
     ///
-    /// As [`DeviceAtomic::from_raw_parts`].
+    /// The same as for [`DeviceAtomic::from_raw_parts`].
     ///
     /// ```
     /// # use device_atomic::FixedSum;
@@ -129,8 +134,8 @@ impl<const FRACTION_BITS: i32> FixedSum<FRACTION_BITS> {
 
     /// The sum, which is rounded if it has more than 2<sup>53</sup> steps. Zero is +0.0.
     ///
-    /// Call it once the adds have ended, as after a join, a barrier or the end of a kernel. An add
-    /// that overflows has reported so only when it returns.
+    /// Call it once the adds have finished, such as after a join, a barrier or the end of a kernel.
+    /// An overflow is certain to show only after the add that caused it has returned.
     ///
     /// ```
     /// # use device_atomic::{FixedSum, SumError};
@@ -162,16 +167,18 @@ impl<const FRACTION_BITS: i32> FixedSum<FRACTION_BITS> {
     }
 }
 
-/// The steps of an add, which `scatter` runs on its private words too.
+/// The steps of an add. `scatter` also runs them on its private copies.
 impl<const FRACTION_BITS: i32> FixedSum<FRACTION_BITS> {
-    /// What `value` adds to the word. A bad one sets the flag instead.
+    /// Returns what to add to the word for `value`. For a value that is out of range, it sets the
+    /// error flag and returns `None`.
     #[inline]
     pub(crate) fn digit(&self, value: f64) -> Option<i64> {
         if !(-Self::LIMIT..Self::LIMIT).contains(&value) {
             raise(&self.word, BAD_OPERAND);
             return None;
         }
-        // core has no `round_ties_even`. Floats from 2^52 up are whole, so adding that rounds.
+        // core has no `round_ties_even`. Floats from 2^52 up are integers, so adding 2^52 and
+        // subtracting it again rounds.
         const WHOLE: f64 = power_of_two(52);
         let steps = value * const { power_of_two(FRACTION_BITS) };
         let bias = if steps.abs() < WHOLE { WHOLE.copysign(steps) } else { 0.0 };
@@ -184,7 +191,8 @@ impl<const FRACTION_BITS: i32> FixedSum<FRACTION_BITS> {
         self.check(self.word.fetch_add(digit, Relaxed), digit);
     }
 
-    /// Follows the add of `digit` to a word that held `old`.
+    /// Called after `digit` was added to a word that held `old`. Sets the overflow flag if the word
+    /// wrapped.
     #[inline]
     pub(crate) fn check(&self, old: i64, digit: i64) {
         if old.checked_add(digit).is_none() {

@@ -14,7 +14,8 @@ pub const DIGIT_BITS: u32 = 32;
 /// An IEEE 754 binary format.
 pub trait Format {
     type Float;
-    /// Those that an operand can land in, and two more that take only carries.
+    /// The words of a sum: those that an operand can be added to, and two more that receive only
+    /// carries.
     type Words: AsRef<[DeviceAtomic<i64>]> + Send + Sync;
 
     const FRACTION_BITS: u32;
@@ -57,8 +58,8 @@ macro_rules! format {
 format!(f32, 10);
 format!(f64, 67);
 
-/// Gives `add` each word that the finite float `bits` lands in, and its digit there. A digit's
-/// magnitude is under 2^55.
+/// Calls `add` with each word that the finite float `bits` changes, and the digit to add to it. A
+/// digit's magnitude is under 2^55.
 #[inline(always)]
 pub fn for_each_digit<F: Format>(bits: u64, mut add: impl FnMut(usize, i64)) {
     let magnitude = bits & !F::SIGN;
@@ -68,7 +69,8 @@ pub fn for_each_digit<F: Format>(bits: u64, mut add: impl FnMut(usize, i64)) {
     let (word, shift) = ((position / DIGIT_BITS) as usize, position % DIGIT_BITS);
     let signed = |digit: u64| if bits == magnitude { digit as i64 } else { -(digit as i64) };
     if F::SPLIT {
-        // A loop, as `scatter` inlines a great deal at each call of `add`.
+        // A loop has only one call of `add`. That matters because `scatter` inlines a lot of code
+        // at each call.
         let (low, high) = ((significand as u32) << shift, significand >> (DIGIT_BITS - shift));
         let (mut next, mut digit) = if low == 0 { (word + 1, high) } else { (word, low.into()) };
         while next <= word + 1 {

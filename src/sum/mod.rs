@@ -13,7 +13,8 @@ pub use format::Summand;
 
 use crate::{DeviceAtomic, Ordering::Relaxed};
 
-/// Sets sticky `flags`. Reads first, as they are soon set, and a write to a hot word is slow.
+/// Sets `flags`, which are never cleared. It reads first, because they are usually set already and
+/// a write to a contended word is slow.
 #[inline]
 fn raise(word: &DeviceAtomic<i64>, flags: i64) {
     if word.load(Relaxed) & flags != flags {

@@ -14,14 +14,15 @@ pub fn nearest<F: Format>(words: impl Iterator<Item = i64> + Clone) -> u64 {
 #[derive(Clone, Copy, Default)]
 struct Leading {
     digits: u128,
-    /// The place of the highest of the three.
+    /// The position of the highest of the three digits.
     place: u32,
     /// Whether any digit below them is not zero.
     sticky: bool,
 }
 
 impl Leading {
-    /// Settles the carries of `words`, lowest first. Their total is not negative.
+    /// Propagates the carries through `words`, lowest first, and keeps the leading digits. The
+    /// total must not be negative.
     fn of(words: impl Iterator<Item = i128>) -> Self {
         let (mut leading, mut window, mut carry) = (Self::default(), Self::default(), 0);
         // The last word's carry needs one more digit.
@@ -44,7 +45,7 @@ impl Leading {
         let Some(top) = self.digits.checked_ilog2() else { return 0 };
         // Bit 0 of `digits` is bit `base - 64` of the number.
         let base = self.place * DIGIT_BITS;
-        // How many low bits of the number the float drops. Subnormals drop none.
+        // The number of low bits that do not fit in the float. For a subnormal, all the bits fit.
         let position = (base + top).saturating_sub(64 + F::FRACTION_BITS);
         let dropped = position + 64 - base;
         let significand = (self.digits >> dropped) as u64;

@@ -6,11 +6,11 @@ use core::marker::PhantomData;
 
 /// Makes a padding-free type of 1 to 16 bytes a [`Value`]. Needs the `bytemuck` feature.
 ///
-/// Exchanges compare its bytes, and never call `PartialEq`.
+/// A compare-exchange compares its bytes, and never calls `PartialEq`.
 ///
-/// A type smaller than its `Bits`, such as one of 3 or 12 bytes, gets a cell of that larger size.
-/// Keep it in a cell made by [`DeviceAtomic::new`](crate::DeviceAtomic::new): a view of plain
-/// memory would overlap the next value, and does not compile.
+/// A type that is smaller than its `Bits`, such as one of 3 or 12 bytes, gets a cell of the larger
+/// size. Keep it in a cell made by [`DeviceAtomic::new`](crate::DeviceAtomic::new). A view of plain
+/// memory would overlap the next value, so that does not compile.
 ///
 /// To view plain memory as cells, align the type to its size, as below. A view of a misaligned
 /// value panics.

@@ -1,7 +1,7 @@
 //! The types that a cell can hold, grouped by the operations that they have.
 //!
-//! All that the crate knows of a type sits behind `Value::__Repr`. Methods on the public traits,
-//! even hidden ones, would clash with those of a user's other bounds.
+//! Everything that the crate needs to know about a type is in `Value::__Repr`. Methods on the
+//! public traits, even hidden ones, could clash with those of a user's other bounds.
 
 #[cfg(feature = "bytemuck")]
 mod custom;
@@ -15,7 +15,7 @@ pub use custom::Custom;
 use repr::{BitwiseRepr, FloatRepr, NumberRepr, PointerRepr, Repr, UnsignedRepr};
 use wide::{Widen, WidenNumber};
 
-/// A type that can be loaded, stored, swapped, exchanged, updated and waited on. Sealed.
+/// A type that can be loaded, stored, swapped, compare-exchanged, updated and waited on. Sealed.
 ///
 /// | Type | On a host | On a GPU |
 /// |---|---|---|

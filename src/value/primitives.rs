@@ -121,7 +121,7 @@ impl Value for bool {
     type __Repr = Self;
 }
 
-// SAFETY: a `bool` has no padding, and has a tag.
+// SAFETY: a `bool` has no padding. Not every byte is a `bool`, so it has a tag.
 unsafe impl Repr for bool {
     type Value = Self;
     type Bits = u8;

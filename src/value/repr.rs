@@ -14,13 +14,13 @@ pub type FormatOf<T> = <<T as Value>::__Repr as FloatRepr>::Format;
 
 /// # Safety
 ///
-/// Every byte of a `Value` must be initialized, and sending one to another thread must be harmless.
-/// Unless `tag_if_partial` gives a tag, any bits must be a `Value`.
+/// Every byte of a `Value` must be initialized, and it must be safe to send one to another thread.
+/// Unless `tag_if_partial` returns a tag, every bit pattern must be a valid `Value`.
 pub unsafe trait Repr {
     type Value;
     type Bits: Bits;
 
-    /// Identifies the type, if some bits are not a valid `Value`.
+    /// Returns a number that identifies the type, if some bit patterns are not a valid `Value`.
     #[inline]
     fn tag_if_partial() -> Option<u64> {
         None

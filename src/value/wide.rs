@@ -1,7 +1,7 @@
-//! The form in which many operands are combined before they reach their cell.
+//! The wider form in which operands are combined before they are applied to their cell.
 //!
-//! It has at least 32 bits. A GPU has no narrower atomics, and a running `f16` total soon loses
-//! small operands altogether.
+//! It has at least 32 bits, for two reasons. A GPU has no narrower atomics, and a running `f16`
+//! total soon becomes too coarse to register small operands.
 
 use super::repr::Repr;
 use super::{Float, Value};
@@ -13,7 +13,7 @@ use crate::platform::FloatOp;
 /// The bits in which operands of type `T` are combined.
 pub type WideOf<T> = <<T as Value>::__Repr as Widen>::Wide;
 
-/// An associative operation, and the operand with which it changes nothing.
+/// An associative operation and its identity, which is the operand that changes nothing.
 #[derive(Clone, Copy)]
 pub struct Monoid<O, B> {
     pub op: O,
@@ -36,7 +36,7 @@ pub trait WidenNumber: Widen {
     fn dispatch(code: impl ByKind<Self::Value>);
 }
 
-/// Code that takes a number type, and has a better way for floats.
+/// Code that is generic over numbers, with one implementation for integers and another for floats.
 pub trait ByKind<T> {
     fn integer(self);
 
@@ -100,7 +100,8 @@ macro_rules! float {
             type WideOp = FloatOp<$wide>;
             const WIDE_ADD: Monoid<Self::WideOp, $bits> =
                 Monoid { op: FloatOp::new(FloatStep::Add), identity: <$wide>::to_bits(-0.0) };
-            // Min and max ignore a NaN. These two also lose as integers, so they need no repair.
+            // The identities are NaNs, which min and max ignore. The integer atomic replaces these
+            // two NaNs too, so they never need the compare-exchange loop.
             const WIDE_MIN: Monoid<Self::WideOp, $bits> =
                 Monoid { op: FloatOp::new(FloatStep::Min), identity: <$bits>::MAX >> 1 };
             const WIDE_MAX: Monoid<Self::WideOp, $bits> =

@@ -56,7 +56,7 @@ fn three_of_64_reservations_fit_in_ten_slots() {
 fn refused_requests_past_2_to_the_32_do_not_wrap() {
     let (values, state) = race(10, 64, |buffer, id| {
         while buffer.reserve(3, id).is_ok() {}
-        // In 32 bits, these two would take the count back by 3.
+        // With a 32-bit count, these two requests would together move it back by 3.
         assert!(buffer.reserve(1 << 31, id).is_err());
         assert!(buffer.reserve((1 << 31) - 3, id).is_err());
         assert!(buffer.push(id).is_err());
@@ -69,7 +69,7 @@ fn refused_requests_past_2_to_the_32_do_not_wrap() {
 fn refused_requests_past_2_to_the_64_do_not_wrap() {
     let (values, state) = race(10, 1, |buffer, id| {
         buffer.push(id).unwrap();
-        // Each counts as 2^40 + 1 where a `usize` is that wide.
+        // On a 64-bit target, each of these is counted as a request for 2^40 + 1 slots.
         assert!((0..1 << 24).all(|_| buffer.reserve(usize::MAX, id).is_err()));
     });
     assert_eq!(values.len(), 1);
@@ -77,7 +77,7 @@ fn refused_requests_past_2_to_the_64_do_not_wrap() {
 }
 
 #[test]
-fn a_refusal_is_final_and_gives_the_numbers() {
+fn a_refusal_closes_the_buffer_and_reports_the_sizes() {
     let (values, state) = race(4, 1, |buffer, _| {
         assert_eq!(buffer.extend_from_slice(&[1, 2]), Ok(0));
         let message = buffer.extend_from_slice(&[3, 4, 5]).unwrap_err().to_string();
@@ -88,7 +88,7 @@ fn a_refusal_is_final_and_gives_the_numbers() {
 }
 
 #[test]
-fn asking_for_nothing_fits_in_no_room() {
+fn an_empty_request_fits_in_an_empty_buffer() {
     let (_, state) = race(0, 1, |buffer, _| assert_eq!(buffer.extend_from_slice(&[]), Ok(0)));
     assert!(!state.overflowed());
     let (_, state) = race(0, 1, |buffer, id| assert!(buffer.push(id).is_err()));

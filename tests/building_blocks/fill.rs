@@ -46,7 +46,7 @@ fn check(size: usize, repeats: usize, offset: usize) {
 }
 
 #[test]
-fn ten_wide_patterns_at_16_mod_32() {
+fn a_32_byte_pattern_may_start_at_16_mod_32() {
     check(32, 10, 16);
 }
 
@@ -67,7 +67,7 @@ fn a_pattern_may_be_longer_than_a_grid_or_a_cache() {
 }
 
 #[test]
-fn a_bad_pattern_gives_both_numbers_and_writes_nothing() {
+fn a_bad_pattern_reports_both_lengths_and_writes_nothing() {
     let range = NdRange::covering(8, 4).unwrap();
     for (len, pattern) in [(10, &b"abc"[..]), (10, b""), (0, b""), (2, b"abc")] {
         let mut dst = vec![GUARD; len];

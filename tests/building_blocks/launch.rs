@@ -13,7 +13,7 @@ fn assert_refused(range: Result<NdRange, RangeError>, words: &[&str]) {
     }
 }
 
-/// Odd shapes, so that swapping any two axes shows.
+/// Shapes whose sizes differ along each axis, so that a mix-up of two axes is detected.
 fn shapes() -> impl Iterator<Item = NdRange> {
     [([1, 1, 1], [1, 1, 1]), ([3, 1, 1], [33, 1, 1]), ([2, 3, 4], [5, 7, 2])]
         .into_iter()
@@ -21,13 +21,13 @@ fn shapes() -> impl Iterator<Item = NdRange> {
 }
 
 #[test]
-fn a_grid_given_as_a_total_is_explained() {
+fn the_error_explains_a_grid_size_passed_as_a_total() {
     let range = NdRange::new([1, 1, 16], [1, 1, 64]);
     assert_refused(range, &["axis 2 (z)", "size 16", "size 64", "total is 1024", "from_grid"]);
 }
 
 #[test]
-fn a_total_that_is_not_divided_is_offered_the_next_one() {
+fn the_error_suggests_the_next_multiple_of_the_block_size() {
     assert_refused(NdRange::new([32, 1000, 1], [32, 16, 1]), &["(y)", "up to 1008"]);
 }
 
@@ -59,7 +59,7 @@ fn a_grid_may_reach_the_limits_and_not_pass_them() {
 
 #[test]
 fn huge_sizes_do_not_wrap() {
-    // Cut to 32 bits, this would be a grid of one block.
+    // Truncated to 32 bits, this would be a grid of one block.
     assert_refused(NdRange::new([(1 << 32) + 1, 1, 1], [1; 3]), &["4294967297 blocks"]);
     assert_refused(NdRange::covering(u64::MAX, 256), &["72057594037927936 blocks"]);
     assert_refused(NdRange::from_grid(Limits::CUDA.grid, [3, 1, 1]), &["more than a u64"]);
@@ -126,10 +126,10 @@ fn a_stride_ends_where_the_next_index_would_wrap() {
     assert_eq!(last.grid_stride(usize::MAX).take(2).collect::<Vec<_>>(), expected.as_slice());
 }
 
-/// One step at a time, none of these would end in a lifetime.
+/// If the iterators stepped one item at a time, these calls would take years.
 #[test]
 #[cfg(target_pointer_width = "64")]
-fn iterators_skip_and_count_at_once() {
+fn iterators_skip_and_count_in_constant_time() {
     const FAR: usize = 1 << 60;
     let range = NdRange::from_grid(Limits::CUDA.grid, [2, 1, 1]).unwrap();
     let (len, index) = (range.len(), |item: Option<Item>| item.map(Item::index));
@@ -172,7 +172,7 @@ fn a_host_block_of_several_threads_refuses_every_collective() {
         let item = NdRange::new([4, 6, 1], [2, 3, 1]).unwrap().item(0).unwrap();
         let panic = std::panic::catch_unwind(|| collective(item)).unwrap_err();
         let message = panic.downcast::<String>().unwrap();
-        for words in ["block of 6 threads", "blocks of one thread", "sim::check"] {
+        for words in ["the 6 threads of this block", "blocks of one thread", "sim::check"] {
             assert!(message.contains(words), "`{words}` is missing from: {message}");
         }
     }

@@ -1,5 +1,6 @@
-//! What in the simulator depends on the host: coroutines, their stacks and their unwinding.
-//! `cargo xtask cross` runs this on other hosts. The simulator's own suite is `tests/sim`.
+//! Tests the parts of the simulator that depend on the host: coroutines, their stacks and their
+//! unwinding. `cargo xtask cross` runs this on other hosts. The simulator's main suite is
+//! `tests/sim`.
 #![cfg(device_atomic_platform = "sim")]
 
 use device_atomic::prelude::*;

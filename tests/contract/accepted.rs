@@ -1,4 +1,4 @@
-//! The control: the nearest right program to each refused one.
+//! The control for `refused/`: similar programs that are correct, and must compile.
 
 use device_atomic::Ordering::Relaxed;
 use device_atomic::{DeviceAtomic, DeviceAtomicRef, scope::Block};

@@ -1,15 +1,15 @@
 //! Float adds to a slice.
 
 use crate::samples::Sample;
-use crate::support::{Offset, assert_panics, outlasts, race, split};
+use crate::support::{Offset, assert_panics, holds_until_control_fails, non_atomic_update, race};
 use device_atomic::{ContendedSlice, DeviceAtomic, Float};
 use std::array;
 use std::ops::Add;
 
 const CELLS: usize = 12;
 
-/// Adds `N` values at every index of slices of every offset and length. Nothing else may change,
-/// be it a NaN's payload or the sign of a zero.
+/// Adds `N` values at every index, in slices of every offset and length. No other cell may change,
+/// not even in a NaN's payload or the sign of a zero.
 fn check_adds<T: Sample + Float + Add<Output = T> + PartialOrd, const N: usize>(
     add: impl Fn(ContendedSlice<T>, usize, [T; N]),
 ) {
@@ -35,7 +35,7 @@ fn check_adds<T: Sample + Float + Add<Output = T> + PartialOrd, const N: usize>(
     }
 }
 
-fn adds_reach_their_cells_alone<T: Sample + Float + Add<Output = T> + PartialOrd>() {
+fn adds_change_only_their_own_cells<T: Sample + Float + Add<Output = T> + PartialOrd>() {
     check_adds::<T, 1>(|slice, index, [value]| slice.store_add(index, value));
     check_adds::<T, 0>(|slice, index, values| slice.store_add_array(index, values));
     check_adds::<T, 1>(|slice, index, values| slice.store_add_array(index, values));
@@ -44,7 +44,7 @@ fn adds_reach_their_cells_alone<T: Sample + Float + Add<Output = T> + PartialOrd
     check_adds::<T, 4>(|slice, index, values| slice.store_add_array(index, values));
     check_adds::<T, 7>(|slice, index, values| slice.store_add_array(index, values));
 }
-test_floats!(adds_reach_their_cells_alone);
+test_floats!(adds_change_only_their_own_cells);
 
 #[test]
 fn an_add_out_of_bounds_panics_and_writes_nothing() {
@@ -58,7 +58,7 @@ fn an_add_out_of_bounds_panics_and_writes_nothing() {
 }
 
 #[test]
-fn overlapping_adds_lose_no_step() {
+fn overlapping_adds_lose_no_update() {
     let sums_up = |add: fn(&[DeviceAtomic<f32>], usize)| {
         let mut sums = [0.0; 5];
         let cells = DeviceAtomic::from_mut_slice(&mut sums);
@@ -66,9 +66,9 @@ fn overlapping_adds_lose_no_step() {
         sums == [10_000.0, 20_000.0, 20_000.0, 20_000.0, 10_000.0]
     };
     let add_in_two_steps = |cells: &[DeviceAtomic<f32>], index: usize| {
-        cells[index..][..4].iter().for_each(|cell| _ = split(cell, |sum| sum + 1.0));
+        cells[index..][..4].iter().for_each(|cell| _ = non_atomic_update(cell, |sum| sum + 1.0));
     };
-    outlasts(
+    holds_until_control_fails(
         || sums_up(|cells, index| ContendedSlice::new(cells).store_add_array(index, [1.0; 4])),
         || sums_up(add_in_two_steps),
     );

@@ -6,7 +6,7 @@ use crate::support::{Offset, assert_panics};
 use device_atomic::Ordering::Relaxed;
 use device_atomic::{Custom, DeviceAtomic, DeviceAtomicRef};
 
-/// Aligned to 1, and with no `PartialEq` for an exchange to call.
+/// A type that is aligned to 1. It has no `PartialEq`, so a compare-exchange cannot depend on that.
 #[derive(Clone, Copy, Debug)]
 #[repr(transparent)]
 struct Bytes<const N: usize>([u8; N]);
@@ -54,7 +54,8 @@ fn behaves<T: Sample>(cell_size: usize) {
     exchanges_compare_bits::<T>();
     updates::<T>();
 
-    // A plain write must leave the spare bytes as an exchange expects them, in either byte order.
+    // After a plain write, the cell's unused bytes must still be what a compare-exchange expects,
+    // in either byte order.
     let [ones, other] = [u128::MAX, 0x96].map(T::from_wide);
     let mut cell = DeviceAtomic::new(ones);
     *cell.get_mut() = other;

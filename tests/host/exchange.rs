@@ -31,7 +31,7 @@ pub fn exchanges_compare_bits<T: Sample>() {
             let matches = old.wide() == current.wide();
             let cells = [old; 2].map(DeviceAtomic::new);
             let strong = cells[0].compare_exchange(current, new, success, failure);
-            // Only a weak exchange that matches may fail spuriously.
+            // A weak compare-exchange may fail although the bits match, so retry it in that case.
             let weak = (0..1000)
                 .map(|_| cells[1].compare_exchange_weak(current, new, success, failure))
                 .find(|outcome| outcome.is_ok() || !matches)
@@ -73,7 +73,7 @@ pub fn updates<T: Sample>() {
 test_primitives!(updates);
 
 #[test]
-fn an_update_starts_again_from_a_write_that_got_in_first() {
+fn an_update_retries_after_an_intervening_write() {
     type Update = fn(&DeviceAtomic<u32>, &dyn Fn(u32) -> u32) -> u32;
     let forms: [Update; 2] =
         [|cell, f| cell.update(Relaxed, Relaxed, f), |cell, f| cell.contended().update(f)];

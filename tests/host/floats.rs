@@ -29,7 +29,7 @@ where
 }
 test_floats!(arithmetic_is_exact);
 
-/// minimumNumber if `wins` is `Less`, and maximumNumber if it is `Greater`.
+/// The reference for minimumNumber if `wins` is `Less`, and for maximumNumber if it is `Greater`.
 fn extreme<T: Sample + PartialOrd>(a: T, b: T, wins: Ordering) -> Expected<T> {
     let a_wins = match a.partial_cmp(&b) {
         None => is_nan(b),

@@ -1,13 +1,16 @@
-//! What a generic library, or a port from core, leans on. Much of this tests that it compiles.
+//! What generic libraries and code ported from core depend on. Many of these tests mainly check
+//! that the code compiles.
 
 use crate::samples::Sample;
-use crate::support::{ORDERS, assert_panics, outlasts, pairs, race, split};
+use crate::support::{
+    ORDERS, assert_panics, holds_until_control_fails, non_atomic_update, pairs, race,
+};
 use device_atomic::number::{self, Arithmetic};
 use device_atomic::prelude::*;
 use device_atomic::space::Generic;
 use device_atomic::{AppendBuffer, AppendState, Pointer};
 
-fn plain_arithmetic_is_the_cells<T: Sample + Arithmetic>() {
+fn plain_arithmetic_matches_the_atomic_operations<T: Sample + Arithmetic>() {
     for (a, b) in pairs::<T>() {
         let [sum, difference] = [a; 2].map(DeviceAtomic::new);
         sum.store_add(b, Relaxed);
@@ -23,7 +26,7 @@ fn plain_arithmetic_is_the_cells<T: Sample + Arithmetic>() {
         assert_eq!(number::from_bits::<T>(bits).wide(), a.wide());
     }
 }
-test_integers!(plain_arithmetic_is_the_cells, f32, f64);
+test_integers!(plain_arithmetic_matches_the_atomic_operations, f32, f64);
 
 #[test]
 fn any_pointer_has_bit_operations() {
@@ -49,7 +52,7 @@ fn any_pointer_has_bit_operations() {
 }
 
 #[test]
-fn cores_views_need_no_annotation() {
+fn views_named_as_in_core_need_no_type_annotation() {
     const FIVE: u8 = DeviceAtomic::new(5).into_inner();
     let mut value = FIVE;
     // SAFETY: nothing else uses the value meanwhile.
@@ -85,7 +88,7 @@ fn a_missing_width_falls_back() {
 }
 
 #[test]
-fn a_narrow_append_buffer_goes_on_from_copied_words() {
+fn an_append_buffer_works_at_block_scope_and_its_state_converts_to_words() {
     let (mut slots, mut state) = ([0; 3], AppendState::new());
     // SAFETY: one thread appends.
     let buffer = unsafe { AppendBuffer::new(&mut slots, &mut state).assume::<Block, Generic>() };
@@ -102,9 +105,9 @@ fn contended_try_update_hands_out_the_stock_once() {
         let taken = race(4, |_| (0..20_000).filter(|_| take(&stock)).count());
         (taken.iter().sum(), stock.into_inner()) == (50_000_usize, 0)
     };
-    outlasts(
+    holds_until_control_fails(
         || sells_out(|stock| stock.contended().try_update(|left| left.checked_sub(1)).is_ok()),
-        || sells_out(|stock| split(stock, |left| left.saturating_sub(1)) > 0),
+        || sells_out(|stock| non_atomic_update(stock, |left| left.saturating_sub(1)) > 0),
     );
 }
 

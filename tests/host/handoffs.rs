@@ -1,5 +1,5 @@
-//! Plain data that passes between threads through a cell. ThreadSanitizer checks the ordering,
-//! which x86 would hide: `cargo xtask test tsan`.
+//! Threads hand plain data to each other through a cell. x86 would hide a missing ordering, so
+//! `cargo xtask test tsan` runs these tests under ThreadSanitizer.
 
 use crate::support::race;
 use device_atomic::DeviceAtomic;
@@ -15,7 +15,7 @@ unsafe impl Sync for Plain {}
 impl Plain {
     /// # Safety
     ///
-    /// It is the caller's turn.
+    /// It must be the caller's turn.
     unsafe fn increment(&self) {
         // SAFETY: the caller's promise.
         unsafe { *self.0.get() += 1 };
@@ -42,8 +42,8 @@ fn take_turns<T: device_atomic::Value + From<u8> + PartialEq>(
     assert_eq!(count.0.into_inner(), 20);
 }
 
-/// Every way to pass the turn with every way to read it. ThreadSanitizer does not instrument
-/// an integer minimum or maximum, so those are left out.
+/// Tries every way to pass the turn with every way to read it. Integer min and max are left out,
+/// because ThreadSanitizer does not instrument them.
 fn every_form<T: device_atomic::Number + From<u8> + PartialEq>(
     acquire: Ordering,
     release: Ordering,
@@ -78,6 +78,6 @@ fn release_and_acquire_order_plain_data() {
 
 #[test]
 #[ignore = "the control: a data race, for ThreadSanitizer to find"]
-fn relaxed_does_not() {
+fn relaxed_does_not_order_plain_data() {
     every_form::<i64>(Relaxed, Relaxed);
 }

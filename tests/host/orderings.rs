@@ -1,6 +1,6 @@
-//! Impossible orderings, and litmus tests of the possible ones.
+//! Invalid orderings must panic, and valid ones must pass litmus tests.
 
-use crate::support::{assert_panics, let_others_in, outlasts, race};
+use crate::support::{assert_panics, holds_until_control_fails, race, sometimes_yield};
 use device_atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use device_atomic::scope::System;
 use device_atomic::{DeviceAtomic, Ordering, fence};
@@ -64,7 +64,8 @@ fn a_fence_cannot_be_relaxed() {
     assert_panics("relaxed fence; use", || fence::<System>(Relaxed));
 }
 
-/// Whether 4 threads count to 4,000 by a load and a store, each time after `try_lock` says yes.
+/// Whether 4 threads count to 4,000 with separate loads and stores, under the lock that `try_lock`
+/// takes.
 fn counts_under(try_lock: fn(&DeviceAtomic<bool>) -> bool) -> bool {
     let (lock, count) = (DeviceAtomic::new(false), Cell::new(0));
     race(4, |_| {
@@ -73,7 +74,7 @@ fn counts_under(try_lock: fn(&DeviceAtomic<bool>) -> bool) -> bool {
                 thread::yield_now();
             }
             let seen = count.load(Relaxed);
-            // Lets the others in even on one core.
+            // Yield, so that other threads can interfere even on one core.
             if round % 250 == 0 {
                 thread::yield_now();
             }
@@ -85,20 +86,20 @@ fn counts_under(try_lock: fn(&DeviceAtomic<bool>) -> bool) -> bool {
 }
 
 #[test]
-fn a_lock_excludes() {
+fn a_lock_gives_mutual_exclusion() {
     let locks: [fn(&DeviceAtomic<bool>) -> bool; 3] = [
         |lock| !lock.swap(true, Acquire),
         |lock| !lock.fetch_or(true, Acquire),
         |lock| lock.compare_exchange_weak(false, true, Acquire, Relaxed).is_ok(),
     ];
     for lock in locks {
-        outlasts(|| counts_under(lock), || counts_under(|_| true));
+        holds_until_control_fails(|| counts_under(lock), || counts_under(|_| true));
     }
 }
 
 const ROUNDS: u32 = 100_000;
 
-/// Whether a reader that gets round r from `receive` always finds a payload at least as new.
+/// Whether the payload is always at least as new as the round number that `receive` returns.
 fn passes_messages(send: impl Fn(&Cell, &Cell, u32) + Sync, receive: fn(&Cell) -> u32) -> bool {
     let (payload, flag) = (Cell::new(0), Cell::new(0));
     let outcomes = race(2, |thread| {
@@ -113,9 +114,9 @@ fn passes_messages(send: impl Fn(&Cell, &Cell, u32) + Sync, receive: fn(&Cell) -
     outcomes[1]
 }
 
-/// x86 keeps stores in order anyway, so the control makes the reordering that Relaxed would allow.
+/// x86 never reorders stores, so the control swaps them by hand, as Relaxed would allow.
 #[test]
-fn a_released_flag_brings_its_payload() {
+fn acquiring_a_released_flag_makes_the_payload_visible() {
     type Form = (fn(&Cell, u32), fn(&Cell) -> u32);
     let forms: [Form; 4] = [
         (|flag, round| flag.store(round, Release), |flag| flag.load(Acquire)),
@@ -143,27 +144,32 @@ fn a_released_flag_brings_its_payload() {
         };
         let reordered = |payload: &Cell, flag: &Cell, round| {
             publish(flag, round);
-            let_others_in();
+            sometimes_yield();
             payload.store(round, Relaxed);
         };
-        outlasts(|| passes_messages(in_order, receive), || passes_messages(reordered, receive));
+        holds_until_control_fails(
+            || passes_messages(in_order, receive),
+            || passes_messages(reordered, receive),
+        );
     }
 }
 
-/// The one reordering that x86 makes. An emulator of another CPU is no judge of it.
+/// Store buffering is the only reordering that x86 makes. Other CPUs are tested under emulators,
+/// which would not show it.
 #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
 mod store_buffering {
     use super::*;
     use device_atomic::Ordering::SeqCst;
 
-    /// Two threads each store rising numbers, and load the other's after each. Returns whether no
-    /// two stores both missed each other.
+    /// Two threads each store increasing numbers, and load the other's cell after each store.
+    /// Returns false if two stores ever both missed each other.
     fn one_sees_the_other(step: fn(&Cell, u32, &Cell) -> u32) -> bool {
         let cells = [0; 64].map(Cell::new);
         let cells = [&cells[0], &cells[63]];
         let seen: Vec<Vec<u32>> =
             race(2, |me| (1..=ROUNDS).map(|round| step(cells[me], round, cells[1 - me])).collect());
-        // After my store `round` I saw `theirs`. Their next store must then be followed by mine.
+        // After its store of `round`, thread 0 saw `theirs`. So after thread 1's next store, thread
+        // 1 must see at least `round`.
         let mut mine = (1..).zip(&seen[0]);
         mine.all(|(round, &theirs)| seen[1].get(theirs as usize).is_none_or(|&saw| saw >= round))
     }
@@ -172,7 +178,7 @@ mod store_buffering {
     #[cfg_attr(device_atomic_selected = "cas", ignore = "a store made of an exchange is SeqCst")]
     #[cfg_attr(
         all(device_atomic_platform = "sim", not(device_atomic_selected = "cas")),
-        ignore = "unoptimized, the simulator's forwarding outlasts the store buffer"
+        ignore = "unoptimized, the simulator's forwarding holds_until_control_fails the store buffer"
     )]
     fn is_forbidden_by_seq_cst() {
         let accesses = |mine: &Cell, round, theirs: &Cell| {
@@ -190,7 +196,7 @@ mod store_buffering {
         };
         // One core has one store buffer, so there the control cannot fail.
         let parallel = thread::available_parallelism().is_ok_and(|cores| cores.get() > 1);
-        outlasts(
+        holds_until_control_fails(
             || one_sees_the_other(accesses) && one_sees_the_other(fenced),
             || parallel && one_sees_the_other(control),
         );

@@ -1,6 +1,6 @@
 //! Raw pointers as values.
 
-use crate::support::{ORDERS, outlasts, race, split};
+use crate::support::{ORDERS, holds_until_control_fails, non_atomic_update, race};
 use device_atomic::DeviceAtomic;
 use device_atomic::Ordering::{AcqRel, Acquire, Relaxed, Release};
 use std::ptr;
@@ -39,7 +39,7 @@ fn a_pointer_to_an_empty_type_moves_by_bytes_alone() {
 }
 
 #[test]
-fn tags_come_and_go() {
+fn tag_bits_can_be_set_and_cleared() {
     let mut target = 7_u32;
     let node = &raw mut target;
     for order in ORDERS {
@@ -54,7 +54,7 @@ fn tags_come_and_go() {
 }
 
 #[test]
-fn exchanges_carry_the_new_pointer() {
+fn exchanges_store_the_new_pointers_provenance() {
     let [a, b, c] = [&1, &2, &3].map(ptr::from_ref);
     let link = DeviceAtomic::new(ptr::null());
     link.store(a, Release);
@@ -74,8 +74,8 @@ fn threads_share_a_cursor() {
         race(4, |_| (0..20_000).for_each(|_| step(&cursor)));
         cursor.into_inner().addr() == 4 * 20_000 * 12
     };
-    outlasts(
+    holds_until_control_fails(
         || ends_right(|cursor| _ = cursor.fetch_ptr_add(1, Relaxed)),
-        || ends_right(|cursor| _ = split(cursor, |old| old.wrapping_add(1))),
+        || ends_right(|cursor| _ = non_atomic_update(cursor, |old| old.wrapping_add(1))),
     );
 }

@@ -1,7 +1,8 @@
-//! Threads on one cell, or on neighbouring ones. Each control splits the atomic in two.
+//! Threads race on one cell, or on neighbouring cells. Each control replaces the atomic with a load
+//! and a store.
 
 use crate::samples::Sample;
-use crate::support::{Offset, outlasts, race, split};
+use crate::support::{Offset, holds_until_control_fails, non_atomic_update, race};
 use device_atomic::Ordering::{AcqRel, Relaxed};
 use device_atomic::{DeviceAtomic, Integer, Number};
 use std::sync::atomic::AtomicU16;
@@ -9,7 +10,7 @@ use std::sync::atomic::AtomicU16;
 const THREADS: usize = 4;
 const STEPS: usize = 20_000;
 
-/// Whether `increment` hands out the tickets that one thread alone would get.
+/// Whether `increment` returns the same values to racing threads as it would to one thread alone.
 fn hands_out_tickets<T: Sample>(increment: impl Fn(&DeviceAtomic<T>) -> T + Sync) -> bool {
     let cell = DeviceAtomic::new(T::from_wide(0));
     let take = |_| (0..STEPS).map(|_| increment(&cell).wide()).collect::<Vec<_>>();
@@ -28,23 +29,23 @@ fn unused_bits<T>() -> usize {
 fn results_fit_one_serial_order<T: Sample + Integer>() {
     let one = T::from_wide(1);
     let next = |old: T| T::from_wide(old.wide().wrapping_add(1));
-    outlasts(
+    holds_until_control_fails(
         || {
             hands_out_tickets(|cell| cell.fetch_add(one, Relaxed))
                 && hands_out_tickets(|cell| cell.update(Relaxed, Relaxed, next))
                 && hands_out_tickets(|cell| cell.contended().fetch_add(one))
                 && hands_out_tickets(|cell| cell.contended().update(next))
         },
-        || hands_out_tickets(|cell| split(cell, next)),
+        || hands_out_tickets(|cell| non_atomic_update(cell, next)),
     );
 }
 test_each!(results_fit_one_serial_order: u8, i16, u32, i64, #[cfg(feature = "portable-atomic")] u128);
 
 #[test]
-fn a_wrapping_increment_loses_no_step() {
-    outlasts(
+fn a_wrapping_increment_loses_no_update() {
+    holds_until_control_fails(
         || hands_out_tickets(|cell| cell.fetch_inc(u16::MAX, Relaxed)),
-        || hands_out_tickets(|cell| split(cell, |old: u16| old.wrapping_add(1))),
+        || hands_out_tickets(|cell| non_atomic_update(cell, |old: u16| old.wrapping_add(1))),
     );
 }
 
@@ -56,18 +57,18 @@ fn total<T: Number + Default>(step: impl Fn(&DeviceAtomic<T>) + Sync) -> T {
 }
 
 #[test]
-fn float_sums_lose_no_step() {
-    outlasts(
+fn float_sums_lose_no_update() {
+    holds_until_control_fails(
         || {
             total(|cell| cell.store_add(1.0_f32, Relaxed)) == 1_048_576.0
                 && total(|cell| cell.store_sub(1.0_f64, Relaxed)) == -1_048_576.0
                 && total(|cell| cell.contended().store_add(1.0_f32)) == 1_048_576.0
         },
-        || total(|cell| _ = split(cell, |old: f32| old + 1.0)) == 1_048_576.0,
+        || total(|cell| _ = non_atomic_update(cell, |old: f32| old + 1.0)) == 1_048_576.0,
     );
 }
 
-/// Whether no thread ever finds the cell below a value that any thread has finished offering.
+/// Whether the cell is always at least as large as every value whose `max` has returned.
 fn only_rises<T: Number + PartialOrd + From<u16>>(
     max: impl Fn(&DeviceAtomic<T>, T) -> T + Sync,
 ) -> bool {
@@ -85,19 +86,19 @@ fn only_rises<T: Number + PartialOrd + From<u16>>(
 }
 
 fn a_maximum_never_falls<T: Number + PartialOrd + From<u16>>() {
-    outlasts(
+    holds_until_control_fails(
         || {
             only_rises::<T>(|cell, x| cell.fetch_max(x, Relaxed))
                 && only_rises::<T>(|cell, x| cell.contended().fetch_max(x))
         },
-        || only_rises::<T>(|cell, x| split(cell, |old| if x > old { x } else { old })),
+        || only_rises::<T>(|cell, x| non_atomic_update(cell, |old| if x > old { x } else { old })),
     );
 }
 test_each!(a_maximum_never_falls: i32, f32, f64);
 
-/// Whether three threads each count in their own byte of a word, through every carry and sign
-/// change, while a fourth stores to the last byte and reads it back.
-fn bytes_keep_apart(add: impl Fn(&[DeviceAtomic<i8>], usize) -> i8 + Sync) -> bool {
+/// Whether the four bytes of a word stay independent. Three threads each count in their own byte,
+/// through every carry and sign change, while a fourth swaps values into the remaining byte.
+fn bytes_are_independent(add: impl Fn(&[DeviceAtomic<i8>], usize) -> i8 + Sync) -> bool {
     let mut memory = Offset((), [0_i8; 4]);
     let bytes = DeviceAtomic::from_mut_slice(&mut memory.1);
     let keeps_count = |lane| {
@@ -110,32 +111,32 @@ fn bytes_keep_apart(add: impl Fn(&[DeviceAtomic<i8>], usize) -> i8 + Sync) -> bo
 }
 
 #[test]
-fn neighbouring_bytes_keep_apart() {
-    // A strong exchange must not fail because a neighbour changed.
+fn neighbouring_bytes_are_independent() {
+    // A strong compare-exchange must not fail because a neighbour changed.
     let exchange = |cell: &DeviceAtomic<i8>| {
         let old = cell.load(Relaxed);
         cell.compare_exchange(old, old.wrapping_add(1), Relaxed, Relaxed).unwrap()
     };
     let rewrite_word = |bytes: &[DeviceAtomic<i8>], lane: usize| {
-        split(&bytes[(lane + 1) % 4], |neighbour| neighbour);
+        non_atomic_update(&bytes[(lane + 1) % 4], |neighbour| neighbour);
         bytes[lane].fetch_add(1, Relaxed)
     };
-    outlasts(
+    holds_until_control_fails(
         || {
-            bytes_keep_apart(|bytes, lane| bytes[lane].fetch_add(1, Relaxed))
-                && bytes_keep_apart(|bytes, lane| exchange(&bytes[lane]))
+            bytes_are_independent(|bytes, lane| bytes[lane].fetch_add(1, Relaxed))
+                && bytes_are_independent(|bytes, lane| exchange(&bytes[lane]))
         },
-        || bytes_keep_apart(rewrite_word),
+        || bytes_are_independent(rewrite_word),
     );
 }
 
 #[cfg(feature = "portable-atomic")]
 mod wide {
     use super::*;
-    use crate::support::let_others_in;
+    use crate::support::sometimes_yield;
 
     #[test]
-    fn an_exchange_keeps_four_different_halves_apart() {
+    fn a_compare_exchange_compares_and_stores_both_halves() {
         let [old, new] = [1 << 64 | 2, 3 << 64 | 4];
         let cell = DeviceAtomic::<u128>::new(old);
         for near_miss in [1 << 64 | 4, 3 << 64 | 2, 2 << 64 | 1] {
@@ -163,7 +164,7 @@ mod wide {
     fn no_read_is_torn() {
         let (cell, halves) = (DeviceAtomic::new(0_u128), [0_u64; 2].map(DeviceAtomic::new));
         let halve = |value: u128| [(value >> 64) as u64, value as u64];
-        outlasts(
+        holds_until_control_fails(
             || {
                 is_whole(
                     |step| cell.store(u128::from(step) << 64 | u128::from(step), Relaxed),
@@ -174,7 +175,7 @@ mod wide {
                 is_whole(
                     |step| {
                         halves[0].store(step, Relaxed);
-                        let_others_in();
+                        sometimes_yield();
                         halves[1].store(step, Relaxed);
                     },
                     || halves.each_ref().map(|half| half.load(Relaxed)),

@@ -82,7 +82,7 @@ floats!(f32, f64);
 #[cfg(feature = "half")]
 floats!(half::f16, half::bf16);
 
-/// Makes a module named as the generic function `$check`, with a test for each type.
+/// Makes a module with the name of the generic function `$check`, and a test in it for each type.
 macro_rules! test_each {
     ($check:ident: $($(#[$cfg:meta])* $name:ident $(= $type:ty)?),* $(,)?) => {
         mod $check {$(

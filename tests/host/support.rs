@@ -13,7 +13,7 @@ pub const ORDERS: [Ordering; 5] = [Relaxed, Acquire, Release, AcqRel, SeqCst];
 pub const LOADS: [Ordering; 3] = [Relaxed, Acquire, SeqCst];
 pub const STORES: [Ordering; 3] = [Relaxed, Release, SeqCst];
 
-/// Puts its second field as many bytes past a multiple of 16 as the first takes.
+/// Places a `T` at an offset from a 16-byte boundary. The offset is the size of `Gap`.
 #[repr(C, align(16))]
 pub struct Offset<Gap, T>(pub Gap, pub T);
 
@@ -25,7 +25,7 @@ pub fn pairs<T: Sample>() -> impl Iterator<Item = (T, T)> {
 /// What an operation must leave in its cell.
 pub enum Expected<T> {
     Bits(T),
-    /// NaN payloads are not promised, so this test stands in for the bits.
+    /// Any value that passes this test. It is used for NaNs, whose payloads are not specified.
     Passing(fn(T) -> bool),
 }
 
@@ -35,8 +35,9 @@ impl<T> From<T> for Expected<T> {
     }
 }
 
-/// Runs `operation` for every pair of old value and operand. It must return the old value if it
-/// returns any, leave what `reference` gives, and keep off the cells on both sides.
+/// Runs `operation` for every pair of old value and operand. It must leave the value that
+/// `reference` gives, and must not change the cells on either side. If it returns a value, that
+/// must be the old one.
 #[track_caller]
 pub fn check<T: Sample, E: Into<Expected<T>>>(
     name: &str,
@@ -87,9 +88,9 @@ pub fn race<R: Send>(count: usize, work: impl Fn(usize) -> R + Sync) -> Vec<R> {
     })
 }
 
-/// Yields on every 1,000th call. A control calls it where it can go wrong: on a busy machine the
-/// threads take turns, and a turn would hardly ever end between two optimized instructions.
-pub fn let_others_in() {
+/// Yields on every 1,000th call. A control calls this at the point where it can go wrong.
+/// Otherwise, on a busy machine, the scheduler would hardly ever switch threads at just that point.
+pub fn sometimes_yield() {
     thread_local!(static CALLS: Cell<u32> = const { Cell::new(0) });
     CALLS.set((CALLS.get() + 1) % 1000);
     if CALLS.get() == 0 {
@@ -97,18 +98,19 @@ pub fn let_others_in() {
     }
 }
 
-/// What `update` would be without atomicity.
-pub fn split<T: Value>(cell: &DeviceAtomic<T>, f: impl Fn(T) -> T) -> T {
+/// A non-atomic `update`, made of a load and a store. The controls use it.
+pub fn non_atomic_update<T: Value>(cell: &DeviceAtomic<T>, f: impl Fn(T) -> T) -> T {
     let old = cell.load(Relaxed);
-    let_others_in();
+    sometimes_yield();
     cell.store(f(old), Relaxed);
     old
 }
 
 /// Repeats a race and its weakened `control` until the control goes wrong, which shows that the
-/// check can fail. Each returns whether its outcome was right, and `real` must be every time.
+/// check can fail. Each closure returns whether its outcome was right. `real` must be right every
+/// time.
 #[track_caller]
-pub fn outlasts(real: impl Fn() -> bool, control: impl Fn() -> bool) {
+pub fn holds_until_control_fails(real: impl Fn() -> bool, control: impl Fn() -> bool) {
     let deadline = Instant::now() + Duration::from_secs(120);
     loop {
         assert!(real(), "the race went wrong");

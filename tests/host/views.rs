@@ -43,7 +43,7 @@ fn a_u16_slice_may_start_in_the_middle_of_a_word() {
     assert_eq!((memory.0, memory.1), (0xaaaa, [1, 0xfffe, 0xffff]));
 }
 
-/// Other hosts align a `u64` to 8, so safe code cannot make this one there.
+/// Other hosts align a `u64` to 8 bytes, so safe code cannot misalign one there.
 #[test]
 #[cfg(all(target_arch = "x86", target_os = "linux"))]
 fn a_u64_at_4_mod_8_is_refused() {
@@ -109,7 +109,7 @@ fn every_scope_and_space_works_on_a_stack_variable() {
     works_on_a_stack_variable::<System>();
 }
 
-/// Even for a value that has none of these traits itself.
+/// Cells and their views have these traits even if the value's type does not.
 const _: () = {
     const fn crosses_threads<T: Send + Sync + Unpin + UnwindSafe + RefUnwindSafe>() {}
     crosses_threads::<DeviceAtomic<*mut u8, Block, Shared>>();

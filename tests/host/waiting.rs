@@ -1,7 +1,7 @@
 //! Waiting for a cell to change.
 
 use crate::samples::Sample;
-use crate::support::{LOADS, outlasts, pairs, race};
+use crate::support::{LOADS, holds_until_control_fails, pairs, race};
 use device_atomic::DeviceAtomic;
 use device_atomic::Ordering::{Acquire, Relaxed, Release};
 use std::thread;
@@ -55,7 +55,10 @@ fn the_first_thread_waits_for_the_last() {
         });
         seen[0] == 7
     };
-    outlasts(|| sees_payload(|ready| _ = ready.wait(false, Acquire)), || sees_payload(|_| {}));
+    holds_until_control_fails(
+        || sees_payload(|ready| _ = ready.wait(false, Acquire)),
+        || sees_payload(|_| {}),
+    );
 }
 
 #[test]
@@ -80,5 +83,5 @@ fn thirty_two_threads_take_one_lock() {
         });
         count.into_inner() == 3200
     };
-    outlasts(|| counts(true), || counts(false));
+    holds_until_control_fails(|| counts(true), || counts(false));
 }

@@ -10,7 +10,7 @@ use loom::sync::atomic::AtomicU64;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-/// How a word behaves. The last two are the controls' flaws.
+/// How the model's word behaves. The last two are the faults that the controls use.
 #[derive(Clone, Copy, PartialEq)]
 enum Kind {
     NativeAdd,
@@ -29,7 +29,8 @@ impl Word for (&AtomicU64, Kind) {
 
     fn store(self, value: u64, order: Ordering) {
         if self.1 != Kind::LostStore {
-            // Loom does not put a plain store in one order with the adds around it.
+            // Loom does not put a plain store in the same modification order as the adds, so use a
+            // swap.
             self.0.swap(value, order);
         }
     }
@@ -120,7 +121,8 @@ fn an_unrecorded_refusal_shows_unwritten_slots() {
 fn refused_requests_stop_counting_before_they_wrap() {
     // The buffer has 9 of 10 slots written, and has been refusing for a long time.
     let run = |kind| raced(kind, [CEILING + 1, 10], 10, [u64::MAX, 1, 3]);
-    // One request can land on the ceiling itself, and stay until the next pulls it back.
+    // One request can start exactly at the ceiling. The count then stays above it until the next
+    // request resets it.
     let at_rest = CEILING..=CEILING + MAX_CAPACITY + 1;
     for (claims, len, overflowed, requested) in run(Kind::NativeAdd) {
         assert_eq!((claims, len, overflowed), ([None; 3], 9, true));

@@ -1,4 +1,4 @@
-//! The float paths, with their NaN, zero and subnormal repairs.
+//! The float operations, including their slow paths for NaNs, zeros and subnormals.
 
 use super::{Flaw, Machine, Memory, Model, Step, is_serial};
 use crate::algorithm::float::FloatOp;
@@ -69,7 +69,7 @@ const fn native(step: FloatStep, operand: f32) -> Float {
 }
 
 #[test]
-fn repairs_take_effect_at_one_moment() {
+fn slow_paths_are_linearizable() {
     let rivals = [native(Add, 0.0), native(Add, TINY), native(Min, 1.0), native(Max, -1.0)];
     check(Machine::NEW, Way::Instructions, &rivals);
 

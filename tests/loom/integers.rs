@@ -1,4 +1,4 @@
-//! Compare-exchange loops, and narrow values beside a busy neighbour.
+//! Compare-exchange loops, and narrow values whose neighbours are being changed.
 
 use super::{Flaw, Machine, Memory, Step, is_serial, outcomes};
 use crate::algorithm::merge;
@@ -12,7 +12,8 @@ const OPS: [Op; 13] = {
     use Op::*;
     [Swap, Add, Sub, And, Or, Xor, Nand, MinUnsigned, MaxUnsigned, MinSigned, MaxSigned, Inc, Dec]
 };
-/// Bytes and halves of both signs, which [`OPERAND`] carries out of and borrows into.
+/// Its bytes and halves have both signs, so that adding or subtracting [`OPERAND`] carries and
+/// borrows.
 const START: u32 = 0xf07f_80ff;
 const OPERAND: u32 = 0x0000_9191;
 
@@ -20,7 +21,7 @@ const OPERAND: u32 = 0x0000_9191;
 enum Way {
     Plain(Op),
     Contended(Op),
-    /// A strong exchange that expects the value at the start.
+    /// A strong compare-exchange that expects the starting value.
     Exchange,
     ContendedUpdate,
 }
@@ -104,7 +105,7 @@ fn loops_lose_no_update() {
 
 #[test]
 fn a_change_to_a_neighbour_does_not_run_the_closure_again() {
-    // The closure writes byte 1 on its first three calls, and gives the amount to add.
+    // The closure changes byte 1 on its first three calls, and returns the amount to add.
     let calls = |word_wide: bool| {
         outcomes(move || {
             let (memory, mut calls) = (Machine::NEW.word(0), 0);
@@ -130,10 +131,11 @@ fn a_change_to_a_neighbour_does_not_run_the_closure_again() {
 }
 
 #[test]
-fn a_narrow_value_and_its_neighbours_keep_apart() {
+fn a_narrow_value_is_independent_of_its_neighbours() {
     for (machine, width) in Machine::ALL.into_iter().flat_map(|m| [(m, 8), (m, 16)]) {
         for shift in (0..32).step_by(width as usize) {
-            // The value itself, and the one that a carry would reach.
+            // The other thread adds to the same value, or to the neighbour that a carry would
+            // reach.
             for rival in [add(width, shift), add(width, (shift + width) % 32)] {
                 for field in every_way(width, shift) {
                     let serial = is_serial(machine, START, field, rival);

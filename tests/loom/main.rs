@@ -51,7 +51,7 @@ pub fn outcomes<T: Ord + Send + 'static>(
     core::mem::take(&mut seen.lock().unwrap())
 }
 
-/// Runs `a` and `b` at once on `shared`, and gives that back with their results.
+/// Runs `a` and `b` concurrently on `shared`, and returns their results together with `shared`.
 pub fn race<S: 'static, A: 'static, B>(
     shared: S,
     a: impl FnOnce(&S) -> A + 'static,
@@ -64,14 +64,14 @@ pub fn race<S: 'static, A: 'static, B>(
     (thread.join().unwrap(), b, shared)
 }
 
-/// What a thread does to a word, returning the old value.
+/// An operation that one thread performs on a word. It returns the old value.
 trait Step: Copy + Send + Sync + 'static {
     fn run(self, memory: &Memory) -> u32;
 
-    /// What it would return and leave, alone on a word that holds `old`.
+    /// The result and the new value that it would give if it ran alone on a word that holds `old`.
     fn expected(self, old: u32) -> (u32, u32);
 
-    /// One stand-in for all the values that count as equal.
+    /// Maps all the values that count as equal, such as NaNs, to the same bits.
     fn canonical(bits: u32) -> u32 {
         bits
     }

@@ -8,17 +8,18 @@ use core::cell::Cell;
 use core::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, SeqCst};
 use loom::sync::atomic::{AtomicU32, fence};
 
-/// No test stores this. An exchange that expects it reads the newest value, as a load need not.
+/// No test stores this value. A compare-exchange that expects it always fails and returns the
+/// newest value, whereas a load may return an older one.
 const UNUSED: u32 = 0x5eed_c0de;
 
-/// A weakness for a control to have.
+/// A fault that a control plants in the machine.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Flaw {
     /// A compare-exchange is a load and then a store.
     TornExchange,
     /// Every access is Relaxed.
     NoOrdering,
-    /// An ordering loses its fences, and keeps what the instruction carries.
+    /// The fences of each ordering are left out, and only the instruction's own ordering remains.
     NoFences,
     /// A write of the value that is already there is skipped.
     SkipsIdleWrites,
@@ -33,7 +34,7 @@ pub struct Machine {
     instructions_order: bool,
     /// Whether loops load again after a failure.
     backs_off: bool,
-    /// How many weak exchanges on each word fail for no reason. Loom's own never do.
+    /// How many weak compare-exchanges on each word fail spuriously. Loom's own never do.
     spurious_failures: u32,
     flaw: Option<Flaw>,
 }
@@ -69,7 +70,8 @@ impl Memory {
         self.machine.flaw == Some(flaw)
     }
 
-    /// Loom weakens SeqCst accesses, but its fences are exact, and the plan uses only those.
+    /// Loom treats SeqCst accesses as weaker than they are. Its fences are exact, and the plan uses
+    /// SeqCst only in fences.
     fn ordered<R>(&self, access: Access, order: Ordering, step: impl FnOnce(Ordering) -> R) -> R {
         let order = if self.has(Flaw::NoOrdering) { Relaxed } else { order };
         let fence = || {
@@ -77,8 +79,9 @@ impl Memory {
                 fence(SeqCst);
             }
         };
-        // Loom looks for races with only the last access to an atomic, so a thread's own load
-        // would hide another's. This exchange races with every other, and orders nothing.
+        // Loom looks for races only with the last access to an atomic, so a thread's own load would
+        // hide another thread's. This failing compare-exchange races with every other step, and
+        // orders nothing.
         let step = |own| {
             self.turnstile.compare_exchange(1, 1, Relaxed, Relaxed).unwrap_err();
             step(own)
@@ -86,7 +89,7 @@ impl Memory {
         plan::ordered(self.machine.instructions_order, access, order, fence, step)
     }
 
-    /// One `atom`, which stores `f` of the old value unless that is `None`.
+    /// One `atom` instruction, which stores `f(old)` unless that is `None`.
     fn atom(&self, order: Ordering, f: impl Fn(u32) -> Option<u32>) -> u32 {
         let f = |old| f(old).filter(|&new| new != old || !self.has(Flaw::SkipsIdleWrites));
         self.ordered(Access::ReadWrite, order, |own| {

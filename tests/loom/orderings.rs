@@ -1,4 +1,5 @@
-//! Orderings that are made of fences, or that pass through loops and idle writes.
+//! Checks orderings that are built from fences, or that have to hold through loops and through
+//! writes that change nothing.
 
 use super::{Flaw, Machine, Memory, Model, outcomes, race};
 use crate::algorithm::float::{FloatOp, FloatStep};
@@ -25,8 +26,8 @@ fn stored(word: &Memory, order: Ordering) -> u32 {
     0
 }
 
-/// One thread writes a payload and then `sends`; the other `receives` and then reads the payload.
-/// Gives each pair of results with which the payload can be missed.
+/// One thread writes a payload and then calls `send`. The other calls `receive` and then reads the
+/// payload. Returns each pair of their results for which the reader can miss the payload.
 fn misses(machine: Machine, flag: u32, send: Side, receive: Side) -> BTreeSet<(u32, u32)> {
     let all = outcomes(move || {
         let (sent, (received, payload), _) = race(
@@ -42,7 +43,7 @@ fn misses(machine: Machine, flag: u32, send: Side, receive: Side) -> BTreeSet<(u
     all.into_iter().filter(|outcome| outcome.2 == 0).map(|(sent, got, _)| (sent, got)).collect()
 }
 
-/// Each turns a flag of 0 into 1.
+/// Ways to change a flag from 0 to 1 with Release ordering.
 const SENDERS: [Side; 8] = [
     |flag| stored(flag, Release),
     |flag| stored(flag, SeqCst),
@@ -54,7 +55,8 @@ const SENDERS: [Side; 8] = [
     |flag| float(flag, FloatStep::Add, f32::from_bits(1), Release),
 ];
 
-/// None changes the flag. The exchanges fail, and must acquire all the same.
+/// Ways to read the flag with Acquire ordering, without changing it. The compare-exchanges fail,
+/// and must still acquire.
 const RECEIVERS: [Side; 10] = [
     |flag| flag.load(Acquire),
     |flag| flag.load(SeqCst),

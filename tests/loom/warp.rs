@@ -1,5 +1,5 @@
-//! Merging, on a warp whose lanes are ordinary threads. Lanes meet at every shuffle, so there is
-//! only one schedule to try, and loom is not needed.
+//! Tests merging on a warp whose lanes are ordinary threads. The lanes wait for each other at every
+//! shuffle, so there is only one schedule, and loom is not needed.
 
 use super::Model;
 use crate::algorithm::float::{FloatOp, FloatStep};
@@ -19,11 +19,11 @@ struct State {
     gone: [bool; LANES],
     cells: [u64; LANES],
     writes: [u32; LANES],
-    /// How many exchanges on each cell are still to fail.
+    /// How many more compare-exchanges on each cell will be made to fail.
     failures: [u32; LANES],
 }
 
-struct Meeting {
+struct SharedWarp {
     state: Mutex<State>,
     changed: Condvar,
 }
@@ -31,15 +31,16 @@ struct Meeting {
 /// A lane, as a handle on its cell and as a member of its group.
 #[derive(Clone, Copy)]
 struct Lane<'a> {
-    warp: &'a Meeting,
+    warp: &'a SharedWarp,
     lane: usize,
     cell: usize,
     members: u64,
 }
 
 impl Lane<'_> {
-    /// Every lane's `value` for the caller's next meeting, or `None` for one that has left.
-    fn meet(self, value: u64) -> [Option<u64>; LANES] {
+    /// Waits for the other lanes, and returns the `value` that each one passed. A lane that has
+    /// ended gives `None`.
+    fn gather(self, value: u64) -> [Option<u64>; LANES] {
         let mut state = self.warp.state.lock().unwrap();
         let round = state.offers[self.lane].len();
         state.offers[self.lane].push(value);
@@ -49,9 +50,10 @@ impl Lane<'_> {
         array::from_fn(|lane| state.offers[lane].get(round).copied())
     }
 
-    /// [`meet`](Self::meet), for a step that no lane of the first meeting may miss.
-    fn meet_all(self, value: u64) -> [Option<u64>; LANES] {
-        let offers = self.meet(value);
+    /// Like [`gather`](Self::gather), but panics if a lane that took part in the first step is
+    /// missing.
+    fn gather_all(self, value: u64) -> [Option<u64>; LANES] {
+        let offers = self.gather(value);
         let came = self.warp.state.lock().unwrap().offers.each_ref().map(|all| !all.is_empty());
         assert_eq!(offers.map(|offer| offer.is_some()), came, "a GPU would hang here");
         offers
@@ -66,11 +68,11 @@ impl Warp for Lane<'_> {
     }
 
     fn shuffle_word(self, value: u32, from: u32) -> u32 {
-        self.meet_all(value.into())[from as usize].expect("the source lane is active") as u32
+        self.gather_all(value.into())[from as usize].expect("the source lane is active") as u32
     }
 
     fn ballot(self, vote: bool) -> u64 {
-        let votes = self.meet_all(vote.into());
+        let votes = self.gather_all(vote.into());
         (0..LANES).filter_map(|lane| Some(votes[lane]? << lane)).sum()
     }
 }
@@ -81,7 +83,7 @@ impl Groups for Lane<'_> {
     }
 
     fn finish(self) {
-        self.meet_all(0);
+        self.gather_all(0);
     }
 }
 
@@ -113,14 +115,15 @@ impl Word for Lane<'_> {
     }
 
     fn peers(self, _: u64) -> Option<impl Groups> {
-        let cells = self.meet(self.cell as u64);
+        let cells = self.gather(self.cell as u64);
         let same = (0..LANES).filter(|&lane| cells[lane] == Some(self.cell as u64));
         Some(Self { members: same.map(|lane| 1 << lane).sum(), ..self })
     }
 }
 
-/// Lets the others go on, also after a panic.
-struct Leaving<'a>(&'a Meeting, usize);
+/// Marks a lane as ended when it is dropped, so that the others do not wait for it even after a
+/// panic.
+struct Leaving<'a>(&'a SharedWarp, usize);
 
 impl Drop for Leaving<'_> {
     fn drop(&mut self) {
@@ -139,8 +142,8 @@ const LAYOUTS: [fn(usize) -> Option<usize>; 6] = [
     |lane| (lane == 17).then_some(1),
 ];
 
-/// Runs `operation` in every lane. It must leave `serial` of the old value and the lane's operand,
-/// with the lanes in order and one write for each cell.
+/// Runs `operation` in every lane. Each cell must be written once, with the result of applying
+/// `serial` to its lanes' operands in lane order.
 fn check(
     operation: impl Fn(Lane, u64) -> Option<u64> + Sync,
     serial: impl Fn(u64, u64) -> u64,
@@ -154,7 +157,7 @@ fn check(
             writes: [0; LANES],
             failures: array::from_fn(|cell| cell as u32 % 3),
         });
-        let (warp, operation) = (&Meeting { state, changed: Condvar::new() }, &operation);
+        let (warp, operation) = (&SharedWarp { state, changed: Condvar::new() }, &operation);
         let mut expected = [START; LANES];
         std::thread::scope(|threads| {
             let start = |(lane, cell)| {
@@ -186,7 +189,7 @@ fn scattered(lane: usize) -> u64 {
 #[test]
 fn groups_share_one_atomic_and_get_serial_results() {
     for op in [Op::Add, Op::Sub, Op::Xor, Op::MaxUnsigned] {
-        // Above the start, so that no lane's max is idle.
+        // The operands are above the starting value, so that no lane's max can be skipped.
         let operand = |lane| scattered(lane) | 1 << 62;
         let serial = |old: u64, operand| old.apply(op, operand);
         check(|lane, operand| Some(merge::rmw(lane, op, operand)), serial, operand);

@@ -1,7 +1,7 @@
 //! Calls to the atomic instructions and fences of `build/amdgcn/ir.rs`.
 //!
-//! Each width, scope and space has a function, which switches on an action and an ordering. Inlined
-//! with constants, it leaves one instruction.
+//! There is one function for each width, scope and space, and it switches on an action and an
+//! ordering. Once it is inlined with constant arguments, only one instruction is left.
 
 use crate::bits::{Bits, Op};
 use crate::contract::{ScopeKind, ScopeMarker, SpaceKind, SpaceMarker};
@@ -89,12 +89,13 @@ const fn access_for<B, S: ScopeMarker, A: SpaceMarker>() -> Access {
     }
 }
 
-/// Returns the old value, unless it stores. Only a compare-exchange reads `current`.
+/// Runs `action`, and returns the old value unless the action is a store. Only a compare-exchange
+/// uses `current`.
 ///
 /// # Safety
 ///
-/// `ptr` must be open to atomic access at scope `S`, in space `A`, and not on the stack. `B` has at
-/// most 64 bits, and for a float add at least 32.
+/// `ptr` must be valid for atomic access at scope `S`, in space `A`, and not on the stack. `B` must
+/// have at most 64 bits, and at least 32 for a float add.
 #[inline(always)]
 pub unsafe fn run<B: Bits, S: ScopeMarker, A: SpaceMarker>(
     ptr: *mut B,

@@ -1,4 +1,5 @@
-; What a workgroup needs that Rust cannot spell. Address space 3 is shared memory, and 4 is constant.
+; The parts of a workgroup that Rust cannot express. Address space 3 is shared memory, and 4 is
+; constant.
 
 @dynamic = external hidden addrspace(3) global [0 x i8], align 16
 @counters = internal addrspace(3) global [2 x i32] undef, align 4

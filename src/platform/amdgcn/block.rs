@@ -13,10 +13,10 @@ use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 struct Packet {
     _header: u32,
     block_size: [u16; 3],
-    /// In threads, not blocks.
+    /// The size of the grid, counted in threads.
     grid_size: [u32; 3],
     _stack_bytes: u32,
-    /// Static and dynamic together.
+    /// The total of static and dynamic shared memory.
     shared_bytes: u32,
 }
 
@@ -49,7 +49,7 @@ macro_rules! id {
     }};
 }
 
-/// The instruction alone orders no memory.
+/// A barrier that also orders memory. The hardware instruction alone does not.
 #[inline(always)]
 fn barrier() {
     access::fence::<scope::Block>(Release);
@@ -57,8 +57,8 @@ fn barrier() {
     access::fence::<scope::Block>(Acquire);
 }
 
-/// Passes two barriers, and counts the threads for which `vote`, between them, gives `true`. It
-/// measures how far they move a counter, which so needs no first value.
+/// Waits at two barriers, calls `vote` between them, and returns how many threads it gave `true`
+/// for. The result is the change in a shared counter, so the counter never needs initializing.
 #[inline(always)]
 fn count<const COUNTER: usize>(vote: impl FnOnce() -> bool) -> u32 {
     // SAFETY: there are two counters, in shared memory, and only this function uses them.
@@ -92,7 +92,8 @@ impl Block for Workgroup {
         }
     }
 
-    /// Each queue numbers its own launches, and the packet's address tells the queues apart.
+    /// Each queue numbers its launches separately, so this mixes in the packet's address to tell
+    /// queues apart.
     #[inline]
     fn serial(self) -> u64 {
         let [x, y, z] = id!("workgroup.id").map(u64::from);
@@ -111,8 +112,8 @@ impl Block for Workgroup {
         count::<0>(|| vote)
     }
 
-    /// The hardware has one barrier. A thread at another kind adds nothing to this counter, so a
-    /// set-up that meets one comes short, and panics.
+    /// The hardware has only one barrier. A thread that is at a different kind of barrier does not
+    /// add to this counter, so the count comes out too low and the set-up panics.
     #[inline(always)]
     fn set_up(self, between: impl FnOnce() -> bool) -> u32 {
         count::<1>(between)
@@ -120,7 +121,7 @@ impl Block for Workgroup {
 
     #[inline]
     fn static_shared<T, Site>(self) -> *mut T {
-        shared::claim::<T, Site>(self.serial())
+        shared::array_for::<T, Site>(self.serial())
     }
 
     #[inline]

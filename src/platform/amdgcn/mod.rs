@@ -1,8 +1,8 @@
 //! AMD GPUs, through LLVM. It is compiled only: no test has run it on a card.
 //!
-//! Rust cannot spell LLVM's scopes or address spaces, and has no `asm!` here. So the build script
-//! assembles small functions of LLVM IR, which the linker inlines: `block.ll`, and those that
-//! `build/amdgcn/ir.rs` writes.
+//! Rust cannot express LLVM's scopes or address spaces, and has no `asm!` for this target. So the
+//! build script assembles small functions of LLVM IR, and the linker inlines them. They come from
+//! `block.ll` and from `build/amdgcn/ir.rs`.
 
 mod access;
 mod block;

@@ -1,7 +1,8 @@
 //! Static shared memory.
 //!
-//! Generic Rust cannot declare any. So `build/amdgcn/ir.rs` declares many arrays of each size, and
-//! the linker keeps those that a kernel names. A call site picks one by the hash of its types' names.
+//! Generic Rust code cannot declare shared memory. So `build/amdgcn/ir.rs` declares many arrays of
+//! each size, and the linker keeps those that a kernel uses. Each call site picks one by hashing
+//! the names of its types.
 
 use super::word::AmdWord;
 use crate::bits::Op;
@@ -13,13 +14,13 @@ use core::sync::atomic::Ordering::Relaxed;
 include!(concat!(env!("OUT_DIR"), "/shared_arrays.rs"));
 
 unsafe extern "C" {
-    /// Array number `index`, which must be a constant. It has `SIZES[index / COPIES]` bytes, and
-    /// then a `u64` for its owner's mark.
+    /// Returns array number `index`, which must be a constant. It has `SIZES[index / COPIES]`
+    /// bytes, followed by a `u64` that records which call site owns it.
     #[link_name = "device_atomic.shared"]
     safe fn array(index: u32) -> *mut u8;
 }
 
-/// The index of the least of `SIZES` that holds a `T`.
+/// The index of the smallest size in `SIZES` that holds a `T`.
 const fn size_class<T>() -> usize {
     assert!(
         align_of::<T>() <= 16,
@@ -27,7 +28,7 @@ const fn size_class<T>() -> usize {
     );
     assert!(
         size_of::<T>() <= SIZES[SIZES.len() - 1],
-        "device-atomic: an AMD GPU has 64 KiB of shared memory; use a smaller array"
+        "device-atomic: on AMD, one shared array can take at most 64 KiB; use a smaller array"
     );
     let mut class = 0;
     while SIZES[class] < size_of::<T>() {
@@ -45,10 +46,10 @@ const fn hash(name: &str) -> u32 {
     (hash ^ hash >> 32) as u32
 }
 
-/// The memory of `Site` in the block with this `serial`. Two sites that pick one array see each
-/// other's mark, and panic before they can overlap.
+/// Returns the memory for `Site` in the block with this `serial`. If two sites pick the same array,
+/// the second one finds the first one's mark in it, and panics before they can overlap.
 #[inline]
-pub fn claim<T, Site>(serial: u64) -> *mut T {
+pub fn array_for<T, Site>(serial: u64) -> *mut T {
     let site = const { hash(type_name::<(T, Site)>()) };
     let start = array(
         const { (size_class::<T>() * COPIES + hash(type_name::<(T, Site)>()) as usize % COPIES) as u32 },

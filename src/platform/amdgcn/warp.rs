@@ -1,4 +1,5 @@
-//! A wave: 32 or 64 lanes that run in step. Its steps take the lanes that are active, and never wait.
+//! A wave is AMD's warp: 32 or 64 lanes that run in lockstep. Its shuffles and votes act on the
+//! active lanes, and never wait for others.
 
 use super::access;
 use crate::contract::{Warp, WholeWarp};
@@ -8,7 +9,8 @@ use core::sync::atomic::Ordering::{Acquire, Release};
 unsafe extern "C" {
     #[link_name = "llvm.amdgcn.wavefrontsize"]
     safe fn wave_size() -> u32;
-    /// `base`, plus the bits of `mask` that stand for lanes 0 to 31 and are below the caller.
+    /// Returns `base` plus the number of bits of `mask` that are set for lanes below the caller,
+    /// among lanes 0 to 31.
     #[link_name = "llvm.amdgcn.mbcnt.lo"]
     safe fn count_low(mask: u32, base: u32) -> u32;
     /// The same for lanes 32 to 63.

@@ -1,6 +1,7 @@
-//! Picks the way for each operation: a plain access on the thread's own stack, or LLVM's atomic.
+//! Chooses how to perform each operation: by a plain access if the word is on the thread's own
+//! stack, and otherwise by LLVM's atomic.
 //!
-//! LLVM makes a loop of an atomic that the GPU has no sure instruction for.
+//! If the GPU has no instruction that is certain to work, LLVM turns the atomic into a loop.
 
 use super::Amdgcn;
 use super::access::{self, Action};
@@ -10,12 +11,12 @@ use core::marker::PhantomData;
 use core::sync::atomic::Ordering;
 
 unsafe extern "C" {
-    /// LLVM folds this wherever it knows the space.
+    /// LLVM evaluates this at compile time wherever it knows the address space.
     #[link_name = "llvm.amdgcn.is.private"]
     safe fn is_private(ptr: *const u8) -> bool;
 }
 
-/// A location of `B` that is open to atomic access at scope `S`, in space `A`.
+/// A location of `B` that is valid for atomic access at scope `S`, in space `A`.
 pub struct AmdWord<B, S, A>(*mut B, PhantomData<(S, A)>);
 
 impl<B, S, A> Clone for AmdWord<B, S, A> {
@@ -31,12 +32,12 @@ impl<B: Bits, S, A> Widths for AmdWord<B, S, A> {
 }
 
 impl<B: Bits, S: ScopeMarker, A: SpaceMarker> AmdWord<B, S, A> {
-    /// No AMD GPU has 128-bit atomics, so those take portable-atomic's lock, at System scope.
+    /// No AMD GPU has 128-bit atomics, so those use portable-atomic's lock, at System scope.
     const LOCKED: bool = size_of::<B>() > 8;
 
     /// # Safety
     ///
-    /// As [`Platform::word`](crate::contract::Platform::word).
+    /// The same as for [`Platform::word`](crate::contract::Platform::word).
     #[inline]
     pub unsafe fn new(ptr: *mut B) -> Self {
         const {
@@ -48,8 +49,8 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> AmdWord<B, S, A> {
         Self(ptr, PhantomData)
     }
 
-    /// Runs `action`. The stack has no atomic instructions, and no other thread can reach it, so
-    /// there the word just becomes `plain` of its old value, if that is `Some`.
+    /// Runs `action`. Atomic instructions do not work on the stack, but no other thread can reach
+    /// it. So there this calls `plain` with the old value, and stores the result if it is `Some`.
     #[inline(always)]
     fn run(
         self,
@@ -79,7 +80,7 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> Word for AmdWord<B, S, A> {
     #[inline]
     fn load(self, order: Ordering) -> B {
         if Self::LOCKED {
-            // SAFETY: the word is open to atomic access.
+            // SAFETY: the word is valid for atomic access.
             return unsafe { B::load(self.0, order) };
         }
         self.run(Action::Load, order, [B::ZERO; 2], |_| None)
@@ -88,7 +89,7 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> Word for AmdWord<B, S, A> {
     #[inline]
     fn store(self, value: B, order: Ordering) {
         if Self::LOCKED {
-            // SAFETY: the word is open to atomic access.
+            // SAFETY: the word is valid for atomic access.
             return unsafe { B::store(self.0, value, order) };
         }
         self.run(Action::Store, order, [value, B::ZERO], |_| Some(value));
@@ -103,7 +104,7 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> Word for AmdWord<B, S, A> {
         failure: Ordering,
     ) -> Result<B, B> {
         if Self::LOCKED {
-            // SAFETY: the word is open to atomic access.
+            // SAFETY: the word is valid for atomic access.
             return unsafe { B::exchange(self.0, current, new, [success, failure], false) };
         }
         let plain = |old| (old == current).then_some(new);

@@ -40,7 +40,7 @@ impl Platform for Host {
     fn pause(round: u32, _: bool) {
         #[cfg(device_atomic_cpu)]
         block::pause(round);
-        // By now the thread waited for may well be one that needs this core.
+        // After this long, the thread that we are waiting for may need this core in order to run.
         #[cfg(device_atomic_std)]
         if round >= 4 {
             return std::thread::yield_now();
@@ -67,7 +67,7 @@ impl<B: Bits> Widths for HostWord<B> {
     }
 }
 
-/// Leaves the cache line with the thread that won it, for twice as long after each failure.
+/// Spins twice as long after each failure, which lets the winning thread keep the cache line.
 pub struct Spins {
     failures: u32,
 }

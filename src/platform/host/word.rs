@@ -1,11 +1,11 @@
-//! A location, through core's atomics.
+//! An atomic location on a host, implemented with core's atomics.
 
 use super::Host;
 use crate::bits::{Bits, Op};
 use crate::contract::{Returned, Word, cas};
 use core::sync::atomic::{self, Ordering};
 
-/// A location that is open to atomic access.
+/// A location that is valid for atomic access.
 #[derive(Clone, Copy)]
 pub struct HostWord<B> {
     ptr: *mut B,
@@ -15,11 +15,11 @@ pub struct HostWord<B> {
 impl<B: Bits> HostWord<B> {
     /// # Safety
     ///
-    /// As [`Platform::word`](crate::contract::Platform::word).
+    /// The same as for [`Platform::word`](crate::contract::Platform::word).
     #[inline]
     pub unsafe fn new(ptr: *mut B) -> Self {
         const { require_width::<B>() };
-        // A cell's own loops are core's, which never back off.
+        // A cell's own methods behave like core's, which never back off.
         Self { ptr, backs_off: false }
     }
 }
@@ -50,13 +50,13 @@ impl<B: Bits> Word for HostWord<B> {
 
     #[inline]
     fn load(self, order: Ordering) -> B {
-        // SAFETY: the word is open to atomic access.
+        // SAFETY: the word is valid for atomic access.
         unsafe { B::load(self.ptr, order) }
     }
 
     #[inline]
     fn store(self, value: B, order: Ordering) {
-        // SAFETY: the word is open to atomic access.
+        // SAFETY: the word is valid for atomic access.
         unsafe { B::store(self.ptr, value, order) }
     }
 
@@ -69,7 +69,7 @@ impl<B: Bits> Word for HostWord<B> {
         failure: Ordering,
     ) -> Result<B, B> {
         const { require_exchange::<B>() };
-        // SAFETY: the word is open to atomic access.
+        // SAFETY: the word is valid for atomic access.
         unsafe { B::exchange(self.ptr, current, new, [success, failure], false) }
     }
 
@@ -82,7 +82,7 @@ impl<B: Bits> Word for HostWord<B> {
         failure: Ordering,
     ) -> Result<B, B> {
         const { require_exchange::<B>() };
-        // SAFETY: the word is open to atomic access.
+        // SAFETY: the word is valid for atomic access.
         unsafe { B::exchange(self.ptr, current, new, [success, failure], true) }
     }
 
@@ -103,7 +103,7 @@ impl<B: Bits> Word for HostWord<B> {
 
     #[inline]
     fn rmw<R: Returned<B>>(self, op: Op, operand: B, order: Ordering) -> R {
-        // SAFETY: the word is open to atomic access.
+        // SAFETY: the word is valid for atomic access.
         match unsafe { B::rmw(self.ptr, op, operand, order) } {
             Some(old) => R::from_old(old),
             None => cas::rmw(self, order, |old| old.apply(op, operand)),

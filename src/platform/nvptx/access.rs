@@ -1,6 +1,6 @@
 //! The load, store, compare-exchange and fence instructions.
 //!
-//! Every `ptr` must be aligned, open to atomic access, in space `A` and not on the stack.
+//! Every `ptr` must be aligned, valid for atomic access, in space `A` and not on the stack.
 
 use super::qualifiers::{PtxScope, ScopeConditions, SpaceConditions};
 use super::{address, target};
@@ -62,7 +62,8 @@ pub unsafe fn store<B: Bits, S: ScopeMarker, A: SpaceMarker>(
     }
 }
 
-/// Returns the old value, which is `current` if the exchange was made. `B` has 32 bits or more.
+/// Returns the old value, which equals `current` if the new one was stored. `B` must have at least
+/// 32 bits.
 #[inline]
 pub unsafe fn compare_exchange<B: Bits, S: ScopeMarker, A: SpaceMarker>(
     ptr: *mut B,
@@ -131,8 +132,8 @@ pub unsafe fn swap<B: Bits, S: ScopeMarker, A: SpaceMarker>(
 
 /// A fence of any ordering but Relaxed.
 ///
-/// Acquire and Release take `fence.acq_rel`: ptxas accepts the one-sided fences for every GPU, but
-/// below sm_90 turns them into illegal instructions.
+/// Acquire and Release both use `fence.acq_rel`. ptxas accepts the one-sided fences for every GPU,
+/// but before sm_90 it turns them into illegal instructions.
 #[inline]
 pub fn fence<S: ScopeMarker>(order: Ordering) {
     macro_rules! by_scope {

@@ -5,7 +5,8 @@ use crate::contract::{SpaceKind, SpaceMarker};
 
 #[cfg(not(device_atomic_no_space_intrinsics))]
 mod test {
-    // LLVM folds these wherever it knows the space: kernel parameters, statics, stack variables.
+    // LLVM evaluates these at compile time wherever it knows the address space, as it does for
+    // kernel parameters, statics and stack variables.
     unsafe extern "C" {
         #[link_name = "llvm.nvvm.isspacep.global"]
         pub safe fn global(ptr: *const u8) -> bool;
@@ -40,7 +41,7 @@ mod test {
     tests!(global shared local);
 }
 
-/// The space of an address that has been seen to be global.
+/// The space marker for an address that a run-time test has found to be global.
 pub struct Global;
 
 impl SpaceMarker for Global {
@@ -76,7 +77,7 @@ pub fn is_local<A: SpaceMarker, B>(ptr: *mut B) -> bool {
     matches!(A::__SPACE, SpaceKind::Generic) && test::local(ptr.cast())
 }
 
-/// Tells LLVM the address's space, so that plain accesses through it name that too.
+/// Tells LLVM that `ptr` is in shared memory, so that plain accesses through it use `.shared` too.
 ///
 /// # Safety
 ///
@@ -87,8 +88,9 @@ pub unsafe fn assume_shared<T>(ptr: *mut T) -> *mut T {
     // SAFETY: the caller's promise. The asm is a comment.
     unsafe {
         let is_shared = test::shared(ptr.cast());
-        // LLVM drops an assumption about a value that has no other use. The window's base is taken
-        // here for later atomics to reuse, as LLVM would not hoist it out of their branches.
+        // LLVM drops an assumption about a value that has no other use, so the asm uses `flag`. It
+        // also uses the shared window's base, so that later atomics can reuse that value. LLVM
+        // would not hoist it out of their branches.
         let (flag, base) = (u32::from(is_shared), shared_window());
         core::arch::asm!("/* {} {} */", in(reg32) flag, in(reg64) base, options(nostack));
         core::hint::assert_unchecked(is_shared);
@@ -96,8 +98,9 @@ pub unsafe fn assume_shared<T>(ptr: *mut T) -> *mut T {
     ptr
 }
 
-/// `cvta.to.shared`, spelt as the subtraction of the window's base that PTX defines it to be. So
-/// LLVM can hoist it out of loops, and ptxas indexes in 32 bits.
+/// Does what `cvta.to.shared` does, by subtracting the base of the shared window, which is how PTX
+/// defines that instruction. In this form LLVM can hoist it out of loops, and ptxas indexes in 32
+/// bits.
 #[inline(always)]
 pub fn in_shared_window<B>(ptr: *mut B) -> *mut B {
     ptr.map_addr(|address| address.wrapping_sub(shared_window()))

@@ -1,9 +1,10 @@
-//! The instructions that compute: `atom` where the old value is wanted, and `red` where it is not.
+//! The arithmetic instructions: `atom` if the caller wants the old value, and `red` if not.
 //!
-//! Every `ptr` must be aligned, open to atomic access, in space `A` and not on the stack.
+//! Every `ptr` must be aligned, valid for atomic access, in space `A` and not on the stack.
 //!
-//! Each float result passes through a move, which costs nothing. If a narrower store took it
-//! straight from the float instruction, ptxas would convert the number and not truncate the bits.
+//! Each float result passes through a `mov`, which costs nothing. If a narrower store took the
+//! result directly from the float instruction, ptxas would convert the number instead of truncating
+//! its bits.
 
 use super::qualifiers::{ScopeConditions, SpaceConditions};
 use super::{address, target};
@@ -12,7 +13,7 @@ use crate::contract::{Returned, ScopeMarker, SpaceMarker};
 use core::arch::asm;
 use core::sync::atomic::Ordering;
 
-/// Emits `atom` or `red`, as the caller's result type `R` asks, on its bits `B`.
+/// Emits `red` if the caller's result type `R` discards the old value, and otherwise `atom`.
 macro_rules! atom_or_red {
     ($step:literal, $class:ident: $register:ty, $ptr:ident, $operand:ident, $order:ident $(, $then:literal)?) => {{
         let operand = $operand.widen() as $register;
@@ -38,7 +39,8 @@ pub fn has_integer<B, A: SpaceMarker>(ptr: *mut B, op: Op) -> bool {
     match op {
         Op::Swap | Op::Sub | Op::Nand => false,
         Op::Inc | Op::Dec => size_of::<B>() == 4,
-        // In another block's shared memory, ptxas makes the 64-bit ones a plain load and store.
+        // In another block's shared memory, ptxas compiles the 64-bit ones to a plain load and
+        // store.
         _ => size_of::<B>() == 4 || size_of::<B>() == 8 && !address::is_remote::<A, B>(ptr),
     }
 }
@@ -82,7 +84,8 @@ pub unsafe fn integer<B: Bits, S: ScopeMarker, A: SpaceMarker, R: Returned<B>>(
     }
 }
 
-/// For `f32` and `f64`. Exact, except that `f32` flushes subnormals in global memory.
+/// Adds an `f32` or an `f64`. It follows IEEE 754, except that `f32` flushes subnormals in global
+/// memory.
 #[inline]
 pub unsafe fn add_float<
     F: Format<Bits = B>,
@@ -107,7 +110,7 @@ pub unsafe fn add_float<
     }
 }
 
-/// Not atomic: one instruction for what `half` does in software.
+/// Adds two `f16`s, not atomically. It is one instruction, where `half` would add in software.
 #[inline]
 pub fn sum_f16(a: u16, b: u16) -> u16 {
     let sum;

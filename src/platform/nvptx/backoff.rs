@@ -1,11 +1,11 @@
-//! Sleeping, between polls and between failed exchanges.
+//! Sleeping between polls, and between failed compare-exchanges.
 
 use super::target;
 use crate::bits::Bits;
 use crate::contract::Backoff;
 use core::arch::asm;
 
-/// Sleeps for up to twice `nanoseconds`, or not at all where PTX cannot.
+/// Sleeps for up to twice `nanoseconds`. It does nothing if the target has no `nanosleep`.
 #[inline]
 pub fn sleep(nanoseconds: u32) {
     if target::NANOSLEEP {
@@ -14,7 +14,7 @@ pub fn sleep(nanoseconds: u32) {
     }
 }
 
-/// The multiprocessor's cycle count. Lanes that are in step read the same.
+/// Reads the multiprocessor's cycle counter. Converged lanes read the same value.
 #[inline]
 fn clock() -> u32 {
     let cycles;
@@ -23,8 +23,8 @@ fn clock() -> u32 {
     cycles
 }
 
-/// Stalls until `value` has arrived from memory. It compares with an arbitrary constant and sleeps
-/// 0 ns, so that ptxas keeps the dependency.
+/// Stalls until `value` has arrived from memory. The comparison with an arbitrary constant, and the
+/// sleep of 0 ns, are there only so that ptxas keeps the dependency.
 #[inline]
 pub fn wait_for<B: Bits>(value: B) {
     if value == B::narrow(0x5a5a_5a5a) {
@@ -32,10 +32,12 @@ pub fn wait_for<B: Bits>(value: B) {
     }
 }
 
-/// Thins out a crowd of compare-exchange loops, of which only one can win in each round trip.
+/// Randomized backoff for compare-exchange loops. Only one of the threads that contend for a word
+/// can succeed in each round trip to memory.
 ///
-/// A crowd queues at the memory, so the time that a failed attempt took is a measure of its size.
-/// The wait is a random part of a multiple of that time, which keeps it short when few contend.
+/// Contending requests queue at the memory, so the time that a failed attempt took shows how many
+/// there are. The wait is a random fraction of a multiple of that time, so it stays short when few
+/// threads contend.
 pub struct RandomSleep {
     attempt_start: u32,
     multiple: u32,
@@ -47,10 +49,11 @@ impl RandomSleep {
 }
 
 impl Backoff for RandomSleep {
-    /// Hides from LLVM that a loop's wait and its exit have one condition.
+    /// Hides from LLVM that the loop's wait and its exit depend on the same condition.
     ///
-    /// LLVM would peel off the first attempt. Only a loop yields to the other parts of a diverged warp,
-    /// which would then run one after another, a third slower on cold memory.
+    /// Otherwise LLVM peels the first attempt off the loop. The parts of a diverged warp yield to
+    /// each other only inside a loop, so they would then run one after another. That is a third
+    /// slower on uncached memory.
     #[inline]
     fn opaque(condition: bool) -> bool {
         let mut value = u32::from(condition);
@@ -72,7 +75,8 @@ impl Backoff for RandomSleep {
         self.multiple = (self.multiple * 4).min(32);
         let fraction = start.wrapping_mul(0x9e37_79b9);
         let wait = ((u64::from(window) * u64::from(fraction)) >> 32) as u32;
-        // One long `nanosleep` would wake the whole crowd on the same tick.
+        // Sleep in short steps, because one long `nanosleep` would wake all the threads on the same
+        // tick.
         while clock().wrapping_sub(start) < wait {
             sleep(128);
         }

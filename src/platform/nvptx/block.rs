@@ -5,10 +5,10 @@ use super::{address, target};
 use crate::contract::{Block, Ids};
 use core::arch::asm;
 
-// An array with no size stands for the bytes that the launch asks for.
+// An array with no size is how PTX refers to the dynamic shared memory of the launch.
 core::arch::global_asm!(".extern .shared .align 16 .b8 $device_atomic_dynamic_shared[];");
 
-// A counter of the threads that agree in a set-up. ptxas gives it only to kernels that use it.
+// `set_up` counts threads in this word. ptxas allocates it only for kernels that use it.
 core::arch::global_asm!(".shared .align 8 .b8 $device_atomic_agreed[8];");
 
 /// Reads one of PTX's special registers, or the x, y and z of one.
@@ -26,9 +26,10 @@ macro_rules! special {
     }};
 }
 
-/// Goes before each barrier, and costs a converged warp nothing. Without it, lanes that came apart
-/// to a barrier in a called function have stopped an H100 with an illegal instruction.
-macro_rules! gather {
+/// The instruction that converges a warp before each barrier. It costs nothing if the warp is
+/// already converged. Without it, an H100 has stopped with an illegal instruction when diverged
+/// lanes reached a barrier in a called function.
+macro_rules! converge {
     () => {
         "bar.warp.sync -1;"
     };
@@ -36,8 +37,8 @@ macro_rules! gather {
 
 /// Declares shared memory for a `T`, and returns its address within the shared window.
 ///
-/// Each copy of the asm would declare memory of its own, and LLVM may copy asm into branches. So this
-/// stays a function, one for each `Site`.
+/// Each copy of the asm would declare separate memory, and LLVM may copy asm into branches. So this
+/// function is never inlined, and there is one instance of it for each `Site`.
 #[inline(never)]
 #[expect(clippy::extra_unused_type_parameters, reason = "each `Site` needs its own copy")]
 fn declare<T, Site>() -> u32 {
@@ -55,23 +56,25 @@ fn declare<T, Site>() -> u32 {
     offset
 }
 
-/// Counts the threads that pass `true`, on a barrier of its own: PTX leaves it undefined for a counting
-/// barrier to meet a plain one.
+/// Waits at a barrier, and counts the threads that pass `true`. It uses its own hardware barrier,
+/// because PTX does not define what happens if counting and plain arrivals mix on one.
 ///
-/// Where a warp's lanes meet from two copies of `barrier.red`, ptxas 13.0 writes every lane's result
-/// to the register that one of the copies names. So only a converged warp uses the inlined copy.
+/// If a warp's lanes arrive through two copies of `barrier.red`, ptxas 13.0 writes every lane's
+/// result to the register that one of the copies names. So only a converged warp uses the inlined
+/// copy.
 #[inline]
 fn count(vote: bool) -> u32 {
     if is_converged() { count_here(vote) } else { count_diverged(vote) }
 }
 
-/// Whether all the warp's live lanes are at this copy of the code.
+/// Whether all the lanes of the warp that have not ended are executing this copy of the code.
 #[inline(always)]
 fn is_converged() -> bool {
     if const { !target::ACTIVEMASK } {
         return false;
     }
-    // Every live lane is on its way to the barrier, and so makes this vote.
+    // Every lane that has not ended is on its way to the barrier, so it will take part in this
+    // vote.
     let live = warp::ballot(u32::MAX, true);
     let active: u32;
     // SAFETY: touches no memory.
@@ -83,7 +86,7 @@ fn is_converged() -> bool {
 #[inline(never)]
 fn count_diverged(vote: bool) -> u32 {
     // SAFETY: only waits.
-    unsafe { asm!(gather!(), options(nostack)) };
+    unsafe { asm!(converge!(), options(nostack)) };
     count_here(vote)
 }
 
@@ -112,7 +115,7 @@ impl Block for ThreadBlock {
         true => None,
         false => Some(
             "device-atomic: an item's barriers, shared memory and warp need sm_70, where threads can \
-             meet from different instructions; add `-Ctarget-cpu=sm_70` or later to the target's rustflags",
+             reach one barrier through different instructions; add `-Ctarget-cpu=sm_70` or later to the target's rustflags",
         ),
     };
 
@@ -137,11 +140,12 @@ impl Block for ThreadBlock {
 
     #[inline]
     unsafe fn barrier(self) {
-        // SAFETY: only waits. The asm is not `nomem`, so no access moves across it. LLVM may copy it
-        // into branches. `barrier.sync` lets lanes meet from there; for `bar.sync` the caller vouches.
+        // SAFETY: only waits. The asm is not `nomem`, so no access moves across it. LLVM may copy
+        // it into branches. `barrier.sync` allows lanes to arrive through different copies, and for
+        // `bar.sync` the caller promises that they do not.
         unsafe {
             if const { target::MEMORY_MODEL } {
-                asm!(gather!(), "barrier.sync 0;", options(nostack));
+                asm!(converge!(), "barrier.sync 0;", options(nostack));
             } else {
                 asm!("bar.sync 0;", options(nostack));
             }
@@ -153,8 +157,12 @@ impl Block for ThreadBlock {
         count(vote)
     }
 
-    /// Counts by how far the threads move a counter, which so needs no first value. `barrier.red`
-    /// would do, but compute-sanitizer reports that if a warp comes to it split.
+    /// Each thread that votes `true` increments a shared counter between the two barriers. The
+    /// result is the counter's value after them minus its value before, so the counter never needs
+    /// initializing.
+    ///
+    /// `barrier.red` could count too, but compute-sanitizer reports an error if a diverged warp
+    /// reaches it.
     #[inline(always)]
     fn set_up(self, between: impl FnOnce() -> bool) -> u32 {
         let (before, after): (u32, u32);
@@ -163,7 +171,7 @@ impl Block for ThreadBlock {
         unsafe {
             asm!(
                 "ld.shared.u32 {}, [$device_atomic_agreed];",
-                gather!(),
+                converge!(),
                 "barrier.sync 1;",
                 out(reg32) before,
                 options(nostack),
@@ -174,7 +182,7 @@ impl Block for ThreadBlock {
         unsafe {
             asm!(
                 "{{ .reg .pred %p; setp.ne.b32 %p, {}, 0; @%p red.shared.add.u32 [$device_atomic_agreed], 1; }}",
-                gather!(),
+                converge!(),
                 "barrier.sync 2;",
                 "ld.shared.u32 {}, [$device_atomic_agreed];",
                 in(reg32) vote,

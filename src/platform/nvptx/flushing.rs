@@ -7,12 +7,12 @@ use crate::bits::Format;
 use crate::contract::{Returned, Word};
 use core::sync::atomic::Ordering;
 
-/// Has the compiler lay out the caller's branch away from the hot path.
+/// Calling this makes the compiler place the caller's branch away from the hot path.
 #[cold]
 #[inline]
 fn cold() {}
 
-/// Adds by `instruction` where that is exact, and otherwise without it.
+/// Adds `operand` with `instruction` if that gives the exact result, and by a slower path if not.
 #[inline]
 pub fn add<F: Format, W: Word<Bits = F::Bits>, R: Returned<F::Bits>>(
     word: W,
@@ -24,13 +24,14 @@ pub fn add<F: Format, W: Word<Bits = F::Bits>, R: Returned<F::Bits>>(
         return instruction();
     }
     cold();
-    // An operand that is too small to change the value, as zero nearly always is, needs no
-    // loop. One would starve beside other threads' instructions.
+    // Avoid the loop if the operand is too small to change the value, as zero nearly always is. A
+    // loop could starve while other threads add with the instruction.
     let old: F::Bits = rewrite(word, order);
     if F::sum(old, operand) == old || F::is_nan(old) {
         return R::from_old(old);
     }
-    // Another lane may make the exchange, so each lane orders its own accesses by fences.
+    // Another lane may make the compare-exchange for this one, so each lane orders its own accesses
+    // with fences.
     let fence = || {
         if order != Ordering::Relaxed {
             word.fence(order);

@@ -5,22 +5,23 @@ use crate::algorithm::group::Group;
 use crate::contract::{Groups, Warp};
 use core::arch::asm;
 
-/// Lanes that met in one [`find`](Self::find).
+/// The lanes that were converged at one call of [`find`](Self::find).
 #[derive(Clone, Copy)]
 pub struct Lanes {
-    /// All of them.
+    /// A mask of all those lanes.
     active: u32,
-    /// Those with the caller's address.
+    /// A mask of those that have the same address as the caller.
     members: u32,
 }
 
 impl Lanes {
-    /// Groups the active lanes by `address`, if they all have this `key` and it is likely to pay.
-    /// They all get `Some`, or all `None`. Needs `target::WARP_MATCH`.
+    /// Groups the active lanes by `address`, if they all pass the same `key` and merging is likely
+    /// to be faster. Either all of them get `Some`, or all get `None`. It needs
+    /// `target::WARP_MATCH`.
     ///
-    /// `match.any` is slow on 32 different addresses, so it runs only once two neighbouring lanes
-    /// are seen to agree. That finds one hot address, a few, and sorted runs. Where atomics are
-    /// `CHEAP`, as in shared memory, a whole warp must show four such pairs.
+    /// `match.any` is slow on 32 different addresses, so it runs only if two neighbouring lanes
+    /// have the same address. That test detects one hot address, a few hot addresses, and sorted
+    /// runs. Where atomics are `CHEAP`, as in shared memory, a full warp must have four such pairs.
     #[inline]
     #[allow(named_asm_labels, reason = "a PTX label is local to its braces")]
     pub fn find<const CHEAP: bool>(address: usize, key: u64) -> Option<Self> {
@@ -41,7 +42,8 @@ impl Lanes {
                     $enough,
                     "bra $L__match;",
                     "$L__partial:",
-                    // A lone lane skips the shuffle and the vote, whose masks are slow to check.
+                    // A single active lane skips the shuffle and the vote, whose masks are slow to
+                    // check.
                     "add.u32 %below, {active}, -1;",
                     "and.b32 %below, %below, {active};",
                     "setp.ne.b32 %agree, %below, 0;",
@@ -49,7 +51,7 @@ impl Lanes {
                     "mov.b32 %below, %lanemask_lt;",
                     "and.b32 %below, %below, {active};",
                     "setp.ne.b32 %agree, %below, 0;",
-                    // The first lane has nobody below, and reads itself.
+                    // The first lane has no lane below it, so it reads from itself.
                     "@!%agree mov.b32 %below, %lanemask_eq;",
                     "bfind.u32 %below, %below;",
                     "shfl.sync.idx.b32 %theirs, %mine, %below, 31, {active};",
@@ -59,9 +61,9 @@ impl Lanes {
                     "@!%agree bra $L__done;",
                     "match.any.sync.b64 {members}, {address}, {active};",
                     "match.all.sync.b64 %theirs|%agree, {key}, {active};",
-                    // This changes no bit, but stops ptxas from taking the mask to be the same in
-                    // all lanes. Two groups can merge in a leader's loop, and a shuffle would then
-                    // wait for the lanes of only one.
+                    // This changes no bit, but it stops ptxas from assuming that the mask is the
+                    // same in all lanes. Two sets of lanes can converge in a leader's loop, and
+                    // under that assumption a shuffle would wait for only one set.
                     "mov.b32 %below, %lanemask_eq;",
                     "or.b32 {active}, {active}, %below;",
                     "$L__done:",
@@ -76,9 +78,9 @@ impl Lanes {
                 )
             };
         }
-        // SAFETY: touches no memory, and every lane in `active` runs each `.sync` step. LLVM does
-        // not know that asm is convergent, and may copy it into branches. So the steps are one
-        // block, which is not `pure`: each copy takes its own mask where it stands.
+        // SAFETY: touches no memory, and every lane in `active` runs each `.sync` instruction. LLVM
+        // does not know that asm is convergent, and may copy it into branches. So the instructions
+        // form one asm block that is not `pure`, and each copy reads the active mask for itself.
         unsafe {
             if const { !target::ACTIVEMASK } {
                 search!("vote.ballot.b32 {active}, 1;", "vote.sync.any.pred %agree, %agree, -1;");
@@ -121,8 +123,9 @@ impl Groups for Lanes {
         self.members.into()
     }
 
-    /// A vote, as ptxas has got a warp barrier's mask wrong. Some lane leads, so the trap never
-    /// runs: it keeps ptxas from dropping the vote, and from moving an access across it.
+    /// This uses a vote, because ptxas has miscompiled the mask of a warp barrier here. Some lane
+    /// is always a leader, so the trap never runs. It only keeps ptxas from removing the vote, or
+    /// moving an access across it.
     #[inline]
     fn finish(self) {
         if const { !target::WARP_MATCH } {
@@ -142,7 +145,8 @@ impl Groups for Lanes {
         );
     }
 
-    /// ptxas checks a mask at run time, before each shuffle, unless it is a constant.
+    /// Compiles a second copy of `body` for a full warp. Unless a shuffle's mask is a constant,
+    /// ptxas checks it at run time.
     #[inline(always)]
     fn specialized<R>(self, body: impl FnOnce(Self) -> R) -> R {
         match self.active {

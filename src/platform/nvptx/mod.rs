@@ -27,7 +27,7 @@ use core::sync::atomic::Ordering;
 pub struct Nvptx;
 
 impl Nvptx {
-    /// LLVM has no PTX for core's compiler fence, and aborts.
+    /// LLVM aborts on core's compiler fence, because it has no PTX for it.
     #[inline]
     pub fn compiler_fence() {
         // SAFETY: runs no instruction. Without `nomem`, the compiler must assume that it uses memory.
@@ -97,11 +97,12 @@ impl Platform for Nvptx {
     }
 }
 
-/// LLVM makes a plain copy in 8-byte steps, whatever the alignment, but keeps a 128-bit access whole.
+/// Copies a `T`, with 128-bit accesses if it is aligned for them. LLVM splits an ordinary copy into
+/// 8-byte steps whatever the alignment, but it keeps a `u128` access whole.
 ///
 /// # Safety
 ///
-/// As [`core::ptr::copy_nonoverlapping`].
+/// The same as for [`core::ptr::copy_nonoverlapping`].
 #[inline]
 unsafe fn copy<T: Copy>(from: *const T, to: *mut T) {
     // SAFETY: the caller's promise. A type's size is a multiple of its alignment.

@@ -1,8 +1,8 @@
-//! The table from an ordering to a PTX instruction and the fences round it.
+//! Maps each ordering to the ordering of a PTX instruction, and to the fences before and after it.
 
 use core::sync::atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 
-/// What an instruction does to memory. PTX's `red` counts as a `Write`: it cannot acquire.
+/// What an instruction does to memory. PTX's `red` counts as a `Write`, because it cannot acquire.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Access {
     Read,
@@ -10,10 +10,10 @@ pub enum Access {
     ReadWrite,
 }
 
-/// Runs `instruction` with the ordering that it must carry itself, which is never SeqCst, between
-/// the SeqCst fences that make up the rest of `order`.
+/// Implements `order` as one `instruction` with SeqCst fences before or after it, as needed.
+/// `instruction` is given the ordering that it must have itself, which is never SeqCst.
 ///
-/// Where instructions carry no ordering (before sm_70), fences supply all of it.
+/// Before sm_70, instructions have no orderings, so the fences provide all of it.
 #[inline(always)]
 pub fn ordered<R>(
     instructions_order: bool,
@@ -25,7 +25,8 @@ pub fn ordered<R>(
     let acquires = access != Access::Write && matches!(order, Acquire | AcqRel | SeqCst);
     let (before, own, after) = match order {
         _ if !instructions_order => (matches!(order, Release | AcqRel | SeqCst), Relaxed, acquires),
-        // The fence leads, as in NVIDIA's ABI: a trailing one would not mix with CUDA C++.
+        // The fence comes first, as in NVIDIA's ABI. A trailing fence would not be compatible with
+        // CUDA C++.
         SeqCst if acquires => (true, Acquire, false),
         SeqCst => (true, Relaxed, false),
         _ => (false, order, false),
@@ -40,7 +41,8 @@ pub fn ordered<R>(
     result
 }
 
-/// One ordering that meets both of a compare-exchange's, as PTX has room for only one.
+/// Returns one ordering that is as strong as both of a compare-exchange's, because PTX takes only
+/// one.
 #[inline]
 pub fn strongest(success: Ordering, failure: Ordering) -> Ordering {
     match (success, failure) {

@@ -1,8 +1,9 @@
-//! The three tables that qualify an instruction: ordering, scope and space.
+//! Macros that add the three qualifiers to an instruction: ordering, scope and space.
 //!
-//! `asm!` takes only literal text, so each table is a macro that branches, appends its qualifier
-//! to the mnemonic and passes the rest on. The branches fold away, and one instruction is left.
-//! They expect a scope `S` and a space `A` among the caller's type parameters.
+//! `asm!` takes only literal text. So each macro branches on its qualifier, appends that to the
+//! mnemonic, and passes the rest to the next macro. The branches are resolved at compile time,
+//! which leaves one instruction. The caller must have type parameters `S` for the scope and `A` for
+//! the space.
 
 use super::target;
 use crate::contract::{ScopeKind, ScopeMarker, SpaceKind, SpaceMarker};
@@ -17,7 +18,7 @@ pub enum PtxScope {
 }
 
 impl PtxScope {
-    /// The narrowest that includes `S`.
+    /// The narrowest hardware scope that includes `S`.
     #[inline]
     pub const fn of<S: ScopeMarker>() -> Self {
         match S::__SCOPE {
@@ -29,9 +30,9 @@ impl PtxScope {
     }
 }
 
-/// The scope table's conditions. A constant lets rustc drop the other arms before LLVM sees them,
-/// at opt-level 0 too. These have names because rustc would evaluate a `const` block once for each
-/// of the thousands of places that the tables expand to.
+/// The conditions that `in_scope!` branches on. As constants, they let rustc drop the other arms
+/// before LLVM sees them, even at opt-level 0. They are named constants because rustc would
+/// evaluate a `const` block again at each of the thousands of places where the macros expand.
 pub trait ScopeConditions: ScopeMarker + Sized {
     const IS_CTA: bool = matches!(PtxScope::of::<Self>(), PtxScope::Cta);
     const IS_CLUSTER: bool = matches!(PtxScope::of::<Self>(), PtxScope::Cluster);
@@ -40,11 +41,11 @@ pub trait ScopeConditions: ScopeMarker + Sized {
 
 impl<S: ScopeMarker> ScopeConditions for S {}
 
-/// The same for the space table.
+/// The conditions that `in_space!` branches on.
 pub trait SpaceConditions: SpaceMarker {
     const MAY_BE_GLOBAL: bool = !matches!(Self::__SPACE, SpaceKind::Shared);
     const MAY_BE_SHARED: bool = !matches!(Self::__SPACE, SpaceKind::Global);
-    /// In another block's shared memory.
+    /// Whether the address may be in another block's shared memory.
     const MAY_BE_REMOTE: bool = target::CLUSTERS && matches!(Self::__SPACE, SpaceKind::Generic);
 }
 
@@ -52,8 +53,8 @@ impl<A: SpaceMarker> SpaceConditions for A {}
 
 /// `qualified!(order, "atom" as rmw, ptr, ".add.u32 {old}, [%a], {x};", operands...)`
 ///
-/// `order` is what [`plan::ordered`](super::plan::ordered) left for the instruction.
-/// In the text, `[%a]` is the address.
+/// `order` is the ordering that [`plan::ordered`](super::plan::ordered) gives the instruction. In
+/// the text, `[%a]` stands for the address.
 macro_rules! qualified {
     ($order:expr, $head:literal as load, $($rest:tt)*) => {
         match $order {

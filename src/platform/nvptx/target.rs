@@ -12,7 +12,8 @@ const fn has(sm: u32, ptx: u32) -> bool {
     number(env!("DEVICE_ATOMIC_SM")) >= sm && number(env!("DEVICE_ATOMIC_PTX")) >= ptx
 }
 
-/// The formal memory model: orderings on instructions, and lanes that make progress on their own.
+/// Whether the GPU has PTX's formal memory model. Its instructions then take orderings, and its
+/// lanes make progress independently.
 pub const MEMORY_MODEL: bool = has(70, 60);
 pub const WARP_MATCH: bool = has(70, 60);
 pub const ACTIVEMASK: bool = has(70, 62);
@@ -22,5 +23,5 @@ pub const REDUX: bool = has(80, 70);
 pub const BF16_PAIRS: bool = has(90, 78);
 pub const CLUSTERS: bool = has(90, 78);
 pub const F32_VECTORS: bool = has(90, 81);
-/// PTX 8.3 has these too, but not at System scope, which is the default.
+/// 128-bit atomics. PTX 8.3 has them too, but not at System scope, which is the default.
 pub const B128: bool = has(90, 84);

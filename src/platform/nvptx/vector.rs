@@ -13,11 +13,12 @@ const fn has_pair<F: Format>() -> bool {
     }
 }
 
-/// Adds to the `N` floats at `ptr`, Relaxed, if one instruction can, and treats subnormals as asked.
+/// Adds to the `N` floats at `ptr` with Relaxed ordering, if one instruction can do that and treat
+/// subnormals as asked. Returns whether it did.
 ///
 /// # Safety
 ///
-/// All `N` must be open to atomic access, in space `A` and not on the stack.
+/// All `N` floats must be valid for atomic access, in space `A` and not on the stack.
 #[inline]
 pub unsafe fn try_add<F: Format, S: ScopeMarker, A: SpaceMarker, const N: usize>(
     ptr: *mut F::Bits,
@@ -27,7 +28,8 @@ pub unsafe fn try_add<F: Format, S: ScopeMarker, A: SpaceMarker, const N: usize>
     let aligned = || ptr.addr() % size_of::<[F::Bits; N]>() == 0;
     let x = |i: usize| operands[i].widen() as u32;
     if const { N == 2 && has_pair::<F>() } {
-        // In another block's shared memory, ptxas makes this an integer add that is not atomic.
+        // In another block's shared memory, ptxas compiles this to an integer add that is not
+        // atomic.
         if !aligned() || address::is_remote::<A, _>(ptr) {
             return false;
         }
@@ -50,7 +52,7 @@ pub unsafe fn try_add<F: Format, S: ScopeMarker, A: SpaceMarker, const N: usize>
 
 #[inline]
 unsafe fn add_pair<F: Format, S: ScopeMarker, A: SpaceMarker>(ptr: *mut F::Bits, pair: u32) {
-    // SAFETY: as `try_add`.
+    // SAFETY: the caller, `try_add`, has checked the address.
     unsafe {
         if const { matches!(F::KIND, FloatKind::F16) } {
             in_scope!("red.relaxed", ptr, ".add.noftz.f16x2 [%a], {x};", x = in(reg32) pair)
@@ -65,7 +67,7 @@ unsafe fn add_vector<S: ScopeMarker, A: SpaceMarker, const N: usize>(
     ptr: *mut u32,
     x: impl Fn(usize) -> u32,
 ) {
-    // SAFETY: as `try_add`.
+    // SAFETY: the caller, `try_add`, has checked the address.
     unsafe {
         if const { N == 2 } {
             in_scope!(

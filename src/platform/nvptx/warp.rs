@@ -1,7 +1,8 @@
 //! Shuffles and votes, and the collectives of a whole warp.
 //!
-//! From sm_70 on, steps with one mask meet even if the compiler has put the lanes at different copies
-//! of them. The `const` tests keep them out of unoptimized builds for older GPUs.
+//! From sm_70 on, shuffles and votes with the same mask match up even if the compiler has put the
+//! lanes at different copies of the instruction. The `const` tests keep these instructions out of
+//! unoptimized builds for older GPUs.
 
 use super::target;
 use crate::bits::{Bits, Op};
@@ -57,13 +58,14 @@ pub fn ballot(mask: u32, vote: bool) -> u32 {
     ballot
 }
 
-/// Its mask names all 32 lanes, even in a partial warp, as lanes that do not exist count as ended.
-/// ptxas would check any other mask at run time.
+/// The whole warp. Its mask names all 32 lanes even in a partial warp, because lanes that do not
+/// exist count as ended. ptxas would check any other mask at run time.
 #[derive(Clone, Copy)]
 pub struct AllLanes;
 
 impl AllLanes {
-    /// `Some` if all 32 lanes are here now, with one `key`. They all get the same.
+    /// Returns `Some` if all 32 lanes are converged at this call with the same `key`. All lanes get
+    /// the same answer.
     #[inline]
     #[allow(named_asm_labels, reason = "a PTX label is local to its braces")]
     pub fn converged(key: u32) -> Option<Self> {
@@ -72,7 +74,8 @@ impl AllLanes {
         }
         let agree: u32;
         // SAFETY: touches no memory, and the match runs only if every lane is active. As in
-        // `Lanes::find`, the steps are one block, so that each copy of it takes its own mask.
+        // `Lanes::find`, the instructions form one asm block, so that each copy reads the active
+        // mask for itself.
         unsafe {
             asm!(
                 "{{",
@@ -135,7 +138,8 @@ impl WholeWarp for AllLanes {
         came.count_ones()
     }
 
-    /// `distance` becomes an immediate, where a lane's number would take a register for each step.
+    /// In `shfl.sync.up`, `distance` is an immediate. A general shuffle would need a register for
+    /// the source lane of each step.
     #[inline]
     fn shuffle_up<B: Bits>(self, value: B, distance: u32) -> B {
         if const { !target::WARP_MATCH } {

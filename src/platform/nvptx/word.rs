@@ -1,5 +1,5 @@
-//! Picks the way for each operation: a plain access on the thread's own stack, the enclosing word
-//! for a narrow value, one instruction, or a compare-exchange loop.
+//! Chooses how to perform each operation: by a plain access on the thread's own stack, through the
+//! enclosing word for a narrow value, by one instruction, or by a compare-exchange loop.
 
 use super::access::{self, fence};
 use super::plan::{self, Access};
@@ -13,7 +13,7 @@ use crate::contract::{
 use core::marker::PhantomData;
 use core::sync::atomic::Ordering;
 
-/// A location of `B` that is open to atomic access at scope `S`, in space `A`.
+/// A location of `B` that is valid for atomic access at scope `S`, in space `A`.
 pub struct PtxWord<B, S, A> {
     ptr: *mut B,
     promises: PhantomData<(S, A)>,
@@ -53,28 +53,28 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> PtxWord<B, S, A> {
 
     /// # Safety
     ///
-    /// As [`Platform::word`].
+    /// The same as for [`Platform::word`].
     #[inline]
     pub unsafe fn new(ptr: *mut B) -> Self {
         const { require_width::<B>() };
         Self { ptr, promises: PhantomData }
     }
 
-    /// No other thread can reach this thread's stack, so there a plain access is atomic and no
-    /// ordering can be observed.
+    /// Whether the word is on this thread's stack. No other thread can reach it there, so a plain
+    /// access is atomic and orderings make no difference.
     #[inline(always)]
     fn is_private(self) -> bool {
         address::is_local::<A, B>(self.ptr)
     }
 
-    /// Replaces a private value with `f` of it, and returns the old one.
+    /// Replaces a value on the stack with `f(value)`, and returns the old one.
     #[inline]
     fn replace_private(self, f: impl FnOnce(B) -> B) -> B {
-        // SAFETY: the word is valid, and callers have seen that it is this thread's alone.
+        // SAFETY: the word is valid, and callers have checked that only this thread can reach it.
         unsafe { self.ptr.replace(f(self.ptr.read())) }
     }
 
-    /// A narrow value that is not private, as part of its word.
+    /// Views a narrow value as part of its 32-bit word. It must not be on the stack.
     #[inline]
     fn subword(self) -> Subword<PtxWord<u32, S, A>, B> {
         // SAFETY: only asm touches the word, and it writes the neighbours back as it found them.
@@ -89,7 +89,8 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> PtxWord<B, S, A> {
         plan::ordered(target::MEMORY_MODEL, access, order, fence, instruction)
     }
 
-    /// [`ordered`](Self::ordered) for an `atom`, or the `red` that stands in when `R` is `()`.
+    /// Like [`ordered`](Self::ordered), for an `atom`, or for the `red` that replaces it when `R`
+    /// is `()`.
     #[inline(always)]
     fn atom_or_red<R: Returned<B>>(order: Ordering, instruction: impl FnOnce(Ordering) -> R) -> R {
         let access = if R::DISCARDED.is_some() { Access::Write } else { Access::ReadWrite };
@@ -109,7 +110,7 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> Word for PtxWord<B, S, A> {
             // SAFETY: the word is valid, and this thread's alone.
             return unsafe { self.ptr.read() };
         }
-        // SAFETY: a word that is not private suits every instruction.
+        // SAFETY: the word is valid and not on the stack, so every instruction works on it.
         Self::ordered(Access::Read, order, |own| unsafe { access::load::<B, S, A>(self.ptr, own) })
     }
 
@@ -119,12 +120,12 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> Word for PtxWord<B, S, A> {
             self.replace_private(|_| value);
         } else if !target::MEMORY_MODEL && !address::is_global::<A, B>(self.ptr) {
             // On sm_6x, atomics in shared memory are not atomic against a plain store.
-            // SAFETY: a word that is not private suits every instruction.
+            // SAFETY: the word is valid and not on the stack, so every instruction works on it.
             Self::ordered(Access::Write, order, |own| unsafe {
                 access::swap::<B, S, A>(self.ptr, value, own)
             });
         } else {
-            // SAFETY: a word that is not private suits every instruction.
+            // SAFETY: the word is valid and not on the stack, so every instruction works on it.
             Self::ordered(Access::Write, order, |own| unsafe {
                 access::store::<B, S, A>(self.ptr, value, own)
             });
@@ -144,7 +145,7 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> Word for PtxWord<B, S, A> {
         } else if Self::NARROW {
             return self.subword().compare_exchange(current, new, success, failure);
         } else {
-            // SAFETY: a word that is not private suits every instruction.
+            // SAFETY: the word is valid and not on the stack, so every instruction works on it.
             Self::ordered(Access::ReadWrite, plan::strongest(success, failure), |own| unsafe {
                 access::compare_exchange::<B, S, A>(self.ptr, current, new, own)
             })
@@ -157,7 +158,7 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> Word for PtxWord<B, S, A> {
         fence::<S>(order);
     }
 
-    /// On a GPU, backing off nearly always pays.
+    /// On a GPU, backing off is nearly always faster.
     #[inline]
     fn backs_off(self) -> bool {
         true
@@ -196,12 +197,12 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> Word for PtxWord<B, S, A> {
         } else if Self::NARROW {
             self.subword().rmw(op, operand, order)
         } else if op == Op::Swap {
-            // SAFETY: a word that is not private suits every instruction.
+            // SAFETY: the word is valid and not on the stack, so every instruction works on it.
             R::from_old(Self::ordered(Access::ReadWrite, order, |own| unsafe {
                 access::swap::<B, S, A>(self.ptr, operand, own)
             }))
         } else if arithmetic::has_integer::<B, A>(self.ptr, op) {
-            // SAFETY: a word that is not private suits every instruction.
+            // SAFETY: the word is valid and not on the stack, so every instruction works on it.
             Self::atom_or_red(order, |own| unsafe {
                 arithmetic::integer::<B, S, A, R>(self.ptr, op, operand, own)
             })
@@ -226,7 +227,8 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> Word for PtxWord<B, S, A> {
         if self.is_private() {
             R::from_old(self.replace_private(|old| Nvptx::sum::<F>(old, operand)))
         } else if Self::NARROW {
-            // The 16-bit instructions are loops too, with no backoff and their fences inside.
+            // The hardware's 16-bit adds are loops too, but they have no backoff and repeat their
+            // fences.
             cas::rmw(self, order, |old| Nvptx::sum::<F>(old, operand))
         } else if const { matches!(F::KIND, FloatKind::F32) }
             && subnormals == Subnormals::Keep
@@ -246,18 +248,20 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> Word for PtxWord<B, S, A> {
         operands: [B; N],
         subnormals: Subnormals,
     ) -> bool {
-        // SAFETY: the caller vouches for all `N`, which are not private.
+        // SAFETY: the caller promises that all `N` words are valid, and they are not on the stack.
         !self.is_private()
             && unsafe { vector::try_add::<F, S, A, N>(self.ptr, operands, subnormals) }
     }
 
-    /// Waits for the old value. That limits the requests in flight, and makes cold memory 8% faster.
+    /// Waits for the old value although nobody uses it. That limits the number of requests in
+    /// flight, and is 8% faster on uncached memory.
     #[inline]
     fn rmw_after_load(self, op: impl Operation<B>, operand: B) {
         backoff::wait_for(op.run::<Self, B>(self, operand, Ordering::Relaxed));
     }
 
-    /// Shared memory has its own 32-bit integer unit, which settles a warp's conflicts faster.
+    /// Shared memory has its own 32-bit integer unit, which resolves a warp's conflicts faster than
+    /// shuffles can.
     #[inline]
     fn merges_in_hardware(self) -> bool {
         size_of::<B>() == 4 && address::is_shared::<A, B>(self.ptr)
@@ -265,11 +269,11 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> Word for PtxWord<B, S, A> {
 
     #[inline]
     fn peers(self, key: u64) -> Option<impl Groups> {
-        // Every lane's stack has the same addresses.
+        // Every lane's stack has the same addresses, so equal addresses there are different words.
         if !target::WARP_MATCH || self.is_private() {
             return None;
         }
-        // One lane acts for all, so all must have asked for its scope.
+        // One lane acts for the whole group, so all of them must have asked for the same scope.
         let key = key << 2 | PtxScope::of::<S>() as u64;
         if const { matches!(A::__SPACE, SpaceKind::Shared) } {
             lanes::Lanes::find::<true>(self.ptr.addr(), key)

@@ -1,4 +1,4 @@
-//! What reaches memory and when, bad input, and the sums' edge cases.
+//! When updates reach memory, what bad input does, and the edge cases of the two sums.
 
 use device_atomic::launch::{Item, NdRange};
 use device_atomic::scatter::{self, Budget, Lent};
@@ -34,13 +34,14 @@ fn cells_that_fit_reach_memory_only_at_the_end() {
     assert_eq!((early, total(&cells)), (0, 100_000));
 }
 
-/// In each phase new cells are hot among cold ones, and find the table full of the old ones.
+/// Each phase updates one new cell often, among many rarely updated ones. The table is then full of
+/// the earlier phases' cells.
 #[test]
 fn cells_that_turn_hot_late_are_merged() {
     let (cells, rng) = (zeros(1 << 16), &mut fastrand::Rng::with_seed(1));
     scatter::add(Budget::<1024>(item()), &cells, |bins| {
         for (hot, cell) in cells[..200].iter().enumerate() {
-            // Each fourth put, as a sampler with a period could miss it for ever.
+            // The hot cell gets every fourth put, which a periodic sampler could miss every time.
             for step in 0..4000 {
                 bins.put(if step % 4 == hot % 4 { hot } else { rng.usize(200..1 << 16) }, 1);
             }
@@ -85,7 +86,7 @@ fn part_of_a_row_is_refused() {
 }
 
 #[test]
-#[should_panic = "a block of 32 threads cannot meet on a host"]
+#[should_panic = "the 32 threads of this block cannot wait for each other"]
 fn a_larger_block_is_refused() {
     scatter::add(NdRange::covering(32, 32).unwrap().item(0).unwrap(), &zeros(1), |_| ());
 }
@@ -108,7 +109,7 @@ fn halves_are_summed_in_f32() {
     assert_eq!(sums[0].to_f32(), 6000.0);
 }
 
-/// With copies, with a table, and with neither.
+/// Memory sizes, in words, that give a scatter copies, a table, and neither.
 const SUM_MEMORY: [usize; 3] = [1000, 4, 0];
 
 #[test]
@@ -129,7 +130,8 @@ fn exact_sums_keep_their_special_values_and_carries() {
 #[test]
 fn fixed_sums_report_what_they_cannot_hold() {
     let limit = FixedSum::<0>::LIMIT;
-    // The third wraps right round in private memory, and the fourth has operands too large for it.
+    // The third list wraps a private copy all the way back to zero. The fourth has operands that
+    // bypass the private copy.
     let lists: [&[f64]; 5] = [
         &[f64::NAN],
         &[limit],

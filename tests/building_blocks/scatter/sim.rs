@@ -1,4 +1,4 @@
-//! The shipped code on blocks and warps, under many schedules.
+//! `scatter` on simulated blocks and warps, under many schedules.
 
 use device_atomic::launch::{Item, NdRange};
 use device_atomic::scatter::{self, Add, Budget, Target};
@@ -12,7 +12,8 @@ fn range(width: u32) -> NdRange {
     NdRange::from_grid([2, 1, 1], [width + 3, 1, 1]).unwrap()
 }
 
-/// A thread's indices: a run that fills the warp twice, short runs, and scattered ones with gaps.
+/// The indices that a thread updates. Two are the same for the whole warp, one forms short runs,
+/// and the rest are hashed, with some threads skipping them.
 fn indices(item: Item, len: usize) -> impl Iterator<Item = usize> {
     let index = move |step| match step {
         0 | 1 => Some(5),
@@ -44,7 +45,8 @@ fn adds<const BYTES: usize, C: Target<Add, Operand: Copy + Sync> + Sync>(
     }
 }
 
-/// With many copies, with one, and with a table of so few entries that threads fight over them.
+/// Runs the adds with many copies, with one copy, and with a table so small that threads keep
+/// evicting each other.
 fn adds_by_each_strategy<C: Target<Add, Operand: Copy + Sync> + Sync>(
     new: fn() -> C,
     operand: C::Operand,
@@ -69,7 +71,7 @@ fn rows_of_floats() {
     });
 }
 
-/// The operand has the widest digit, so that 256 of them wrap a word.
+/// The operand has the largest possible digit, so that 256 of them wrap a word.
 #[test]
 fn exact_sums() {
     const WIDE: f32 = 4.0 - 2.0 * f32::EPSILON;
@@ -93,7 +95,7 @@ fn run(kernel: Kernel) -> Result<Summary, Fault> {
 }
 
 #[test]
-fn two_may_be_open_and_each_has_applied_all_when_it_returns() {
+fn nested_scatters_each_apply_all_updates_before_returning() {
     let result = run(|item, cells| {
         for round in 1..=2 {
             scatter::max(Budget::<24>(item), &cells[1..], |peaks| {
@@ -109,9 +111,10 @@ fn two_may_be_open_and_each_has_applied_all_when_it_returns() {
     result.unwrap_or_else(|fault| panic!("{fault}"));
 }
 
-/// The control: the simulator sees an update that has not been applied yet.
+/// The control for the test above: inside the scatter, the simulator finds an update that has not
+/// been applied yet.
 #[test]
-fn an_open_scatter_has_not() {
+fn updates_may_be_pending_while_a_scatter_is_open() {
     let result = run(|item, cells| {
         scatter::add(Budget::<64>(item), cells, |bins| {
             bins.put(0, 1);
@@ -123,7 +126,7 @@ fn an_open_scatter_has_not() {
 }
 
 #[test]
-fn a_block_that_does_not_agree_is_refused() {
+fn threads_that_open_different_scatters_panic() {
     fn recurse(item: Item, cells: &[DeviceAtomic<u32>]) {
         scatter::add(Budget::<64>(item), cells, |_| recurse(item, cells));
     }

@@ -58,7 +58,8 @@ fn cancellation<T: Real>() {
     });
 }
 
-/// A value, half of its last place, and perhaps a far smaller one that breaks the tie.
+/// Sums a value, half a unit in its last place, and sometimes a far smaller value that breaks the
+/// tie.
 fn ties<T: Real>() {
     agrees::<T>(600, |rng| {
         let precision = u64::from(T::FRACTION_BITS) + 1;
@@ -75,14 +76,16 @@ fn subnormals<T: Real>() {
 
 fn overflow<T: Real>() {
     agrees::<T>(300, |rng| list(rng, 8, T::TOP_EXPONENT - 1, u64::MAX));
-    // The largest number is odd, so half of its last place rounds to infinity, and any less does not.
+    // The largest float has an odd significand. So adding half a unit in its last place rounds to
+    // infinity, and adding any less does not.
     let largest = T::from_fields(T::TOP_EXPONENT, (1 << T::FRACTION_BITS) - 1);
     let half = T::from_fields(T::TOP_EXPONENT - u64::from(T::FRACTION_BITS) - 1, 0);
     assert_eq!(exact(&[largest, half]).value().into(), f64::INFINITY);
     assert_eq!(exact(&[largest, half, -T::from_fields(0, 1)]).value().bits(), largest.bits());
 }
 
-/// The widest digits of one word, often enough to wrap it, and then most of the way back.
+/// Adds the largest digit of one word often enough to wrap the word, and then subtracts none, most
+/// or all of it again.
 fn carries<T: Real>() {
     agrees::<T>(12, |rng| {
         let exponent = (32 * rng.u64(1..=T::TOP_EXPONENT / 32 + 1)).min(T::TOP_EXPONENT);
@@ -92,7 +95,7 @@ fn carries<T: Real>() {
     });
 }
 
-/// Of two values or three, where no rounding can interfere.
+/// Checks every sum of two or three special values. None of these sums needs rounding.
 fn special_values_add_as_ieee_says<T: Real>() {
     let values = ["0", "-0", "1", "-1", "inf", "-inf", "NaN", "-NaN"].map(|x| x.parse().unwrap());
     let nan = exact::<T>(&[values[6]]).value().bits();
@@ -106,7 +109,7 @@ fn special_values_add_as_ieee_says<T: Real>() {
     assert_eq!(exact::<T>(&[]).value().bits(), 0);
 }
 
-/// Merging a sum with itself doubles its operands.
+/// Each merge of a sum with itself doubles its number of operands.
 fn holds_2_to_the_64_operands_and_reports_more<T: Real>() {
     let least = T::from_fields(0, 1);
     let copies = |value: T, doublings: u32| {
@@ -119,7 +122,7 @@ fn holds_2_to_the_64_operands_and_reports_more<T: Real>() {
         let sum = copies(wide, 64);
         let scaled = format!("{:e}", wide.into() * 2_f64.powi(64)).parse::<T>().unwrap();
         assert_eq!(sum.try_value().map(T::bits), Ok(scaled.bits()));
-        // Not one bit of it was lost.
+        // Subtracting the same total must leave exactly the smallest subnormal, so no bit was lost.
         sum.add(least);
         sum.merge(&copies(-wide, 64));
         assert_eq!(sum.value().bits(), least.bits());
@@ -129,7 +132,7 @@ fn holds_2_to_the_64_operands_and_reports_more<T: Real>() {
     assert!(sum.value().into().is_nan());
 }
 
-/// A buffer that was never zeroed gives some value, and no panic.
+/// Reading a buffer that was never zeroed must not panic.
 fn any_words_can_be_read<T: Real>() {
     let (rng, len) = (&mut Rng::with_seed(0), 200 * ExactSum::<T>::WORDS);
     let word = |rng: &mut Rng| [rng.u64(..), 1 << 63, !0 >> 1, 0][rng.usize(..4)];
@@ -158,7 +161,7 @@ for_both_floats!(
     any_words_can_be_read
 );
 
-/// Sums travel between targets as words.
+/// The layout must not change, because sums are copied between targets as words.
 #[test]
 fn the_layout_is_fixed() {
     assert_eq!((size_of::<ExactSum<f32>>(), align_of::<ExactSum<f32>>()), (80, 8));

@@ -10,7 +10,7 @@ fn steps<const BITS: i32>(values: &[f64]) -> Result<i64, SumError> {
     sum.steps()
 }
 
-/// Operands from far under a step to near the limit, so that some totals overflow.
+/// The operands range from far less than a step to nearly the limit, so that some totals overflow.
 fn agrees_with_wide_integers<const BITS: i32>() {
     let (step, mut overflows) = ((1023 - BITS) as u64, 0);
     for seed in 0..2000 {
@@ -42,7 +42,7 @@ fn ties_round_to_even() {
 }
 
 #[test]
-fn a_bad_operand_is_reported_for_good() {
+fn the_error_for_a_bad_operand_is_permanent() {
     let limit = FixedSum::<32>::LIMIT;
     for bad in [f64::NAN, f64::INFINITY, f64::NEG_INFINITY, limit, -limit * 1.001, f64::MAX] {
         assert_eq!(steps::<32>(&[1.0, bad, -bad, -3.0]), Err(SumError::Operand), "{bad}");
@@ -59,11 +59,11 @@ fn the_range_ends_exactly_at_the_limit() {
 }
 
 #[test]
-fn a_total_that_wraps_right_round_is_still_reported() {
+fn a_total_that_wraps_back_to_zero_is_still_an_overflow() {
     assert_eq!(steps::<0>(&[FixedSum::<0>::LIMIT / 2.0; 4]), Err(SumError::Overflow));
 }
 
-/// Sums travel between targets as words.
+/// The layout must not change, because sums are copied between targets as words.
 #[test]
 fn the_layout_is_fixed() {
     let mut words = vec![0; 2];

@@ -1,4 +1,5 @@
-//! Exact sums by other means: big integers, and core's correctly rounded decimal parser.
+//! An independent reference for exact sums. It adds big integers, and rounds with core's decimal
+//! parser.
 
 use device_atomic::Summand;
 use fastrand::Rng;
@@ -17,7 +18,8 @@ pub trait Real:
 
     fn from_fields(exponent: u64, fraction: u64) -> Self;
 
-    /// Any sign, one of `exponents`, and often a fraction that ends in a run of zeros or ones.
+    /// A random float with one of the `exponents`. Its fraction often ends in a run of zeros or
+    /// ones.
     fn random(rng: &mut Rng, exponents: RangeInclusive<u64>) -> Self {
         let run = (1 << rng.u32(..=Self::FRACTION_BITS)) - 1;
         let fraction = rng.u64(..1 << Self::FRACTION_BITS);
@@ -26,7 +28,7 @@ pub trait Real:
         if rng.bool() { magnitude } else { -magnitude }
     }
 
-    /// Bits that tell any two numbers apart, signed zeros too.
+    /// Bits that differ for any two different numbers, including +0.0 and -0.0.
     fn bits(self) -> u64 {
         self.into().to_bits()
     }

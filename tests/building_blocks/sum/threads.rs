@@ -1,4 +1,4 @@
-//! Both sums under many threads, beside a float add that depends on its order.
+//! Both sums on many threads. The control is a float add, whose result depends on the order.
 
 use super::oracle::{self, Real};
 use device_atomic::{DeviceAtomic, ExactSum, FixedSum, Ordering::Relaxed};
@@ -7,9 +7,10 @@ use std::collections::HashSet;
 use std::thread;
 
 #[test]
-fn sums_repeat_where_a_float_add_does_not() {
+fn the_sums_are_reproducible_and_a_float_add_is_not() {
     let rng = &mut Rng::with_seed(1);
-    // Exponent 128 has a word's widest digits, so these carry while other threads add.
+    // Exponent 128 gives the largest digits, so words wrap and carry while other threads are
+    // adding.
     let mut values: Vec<_> = (0..20_000).map(|_| f32::random(rng, 110..=128).abs()).collect();
     let expected = oracle::sum(&values);
     let (mut fixed_sums, mut float_sums) = (HashSet::new(), HashSet::new());

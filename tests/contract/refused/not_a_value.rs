@@ -1,4 +1,4 @@
-//! A tuple may have padding, which an exchange would compare.
+//! A tuple may have padding, which a compare-exchange would compare.
 
 fn main() {
     let _ = device_atomic::DeviceAtomic::new((0_u8, 0_u32));

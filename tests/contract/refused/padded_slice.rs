@@ -1,4 +1,4 @@
-//! Cells that are larger than their values are no slice of values.
+//! Cells that are larger than their values cannot be viewed as a slice of values.
 
 use device_atomic::{Custom, DeviceAtomic};
 

@@ -1,4 +1,4 @@
-//! A backend knows every scope and space.
+//! Users cannot add a scope or a space, because each backend must know them all.
 
 #[derive(Clone, Copy)]
 struct Mine;

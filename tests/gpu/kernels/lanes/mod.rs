@@ -142,7 +142,7 @@ tests! {
         warp_shuffles = warps::shuffles => Passes;
         warp_sums = warps::sums => Passes;
         warp_branches = warps::branches => Passes;
-        misuse_recursion = misuse::recursion => Panics("already lent", 2);
+        misuse_recursion = misuse::recursion => Panics("already in use", 2);
     }
     optimized {
         own_order_u8 = own_order::integers::<u8> => Passes;
