@@ -12,8 +12,8 @@ use core::fmt;
 /// ```
 pub const BUILD: BuildInfo = include!(concat!(env!("OUT_DIR"), "/build_info.rs"));
 
-/// The type of [`BUILD`]. It displays as a short report. Its texts and its list of probes are for
-/// people to read, and may change.
+/// The type of [`BUILD`]. It displays as a short report, which also lists what each compiler was found
+/// to support. That text is for people to read, and may change.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct BuildInfo {
@@ -27,8 +27,7 @@ pub struct BuildInfo {
     pub sm: Option<u32>,
     /// On a GPU, the PTX version: 84 for 8.4.
     pub ptx: Option<u32>,
-    /// What each compiler was asked.
-    pub probes: &'static [Probe],
+    probes: &'static [Probe],
 }
 
 /// How operations are carried out.
@@ -50,20 +49,19 @@ pub enum Backend {
 
 /// A question that a compiler was asked, by having it compile a small program.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Probe {
+struct Probe {
     /// Which compiler, or which pass of it.
-    pub compiler: &'static str,
+    compiler: &'static str,
     /// The question, for people to read.
-    pub question: &'static str,
+    question: &'static str,
     /// What it answered.
-    pub answer: Answer,
+    answer: Answer,
 }
 
 /// The outcome of a [`Probe`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-#[non_exhaustive]
-pub enum Answer {
+#[allow(dead_code, reason = "a build may not have every answer")]
+enum Answer {
     /// The compiler can do it.
     Yes,
     /// The compiler works, but cannot do this.

@@ -187,7 +187,7 @@ mod value;
 
 pub use alignment::AlignmentError;
 pub use append::{AppendBuffer, AppendError, AppendState};
-pub use build_info::{Answer, BUILD, Backend, BuildInfo, Probe};
+pub use build_info::{BUILD, Backend, BuildInfo};
 pub use cell::DeviceAtomic;
 pub use contended::{Contended, ContendedSlice};
 pub use core::sync::atomic::Ordering;
@@ -200,7 +200,6 @@ pub use fill::{FillError, fill, fill_grid, fill_typed};
 pub use handle::DeviceAtomicRef;
 #[cfg(feature = "kernel")]
 pub use kernel::Output;
-#[doc(inline)]
 pub use ordering::{compiler_fence, fence};
 pub use padded::Padded;
 pub use plain::DeviceCell;

@@ -1,55 +1,14 @@
-//! Plain arithmetic in code that is generic over [`Number`].
+//! Non-atomic helpers for code that is generic over [`Number`].
 //!
-//! `Number` itself brings no operator or method into scope, so that none can clash with those of
-//! your other bounds. Use these functions with it, or take the bound [`Arithmetic`].
+//! A `Number` has Rust's own operators, which may panic when an integer overflows. These functions
+//! wrap instead, as a cell's operations do, and convert to and from bits.
 
 use crate::bits::Bits;
 use crate::contract::Operation;
 use crate::value::repr::{NumberRepr, encode};
 use crate::{DeviceAtomic, Number};
-use core::fmt::Debug;
-use core::ops::{Add, Div, Mul, Sub};
 
-/// A [`Number`] with Rust's own operators. Every `Number` is one, and its default is zero.
-///
-/// Unlike a cell's operations, these may panic when an integer overflows.
-///
-/// ```
-/// use device_atomic::{DeviceAtomic, Ordering::Relaxed, number::Arithmetic};
-///
-/// fn add_square<T: Arithmetic>(total: &DeviceAtomic<T>, x: T) {
-///     if x != T::default() {
-///         total.store_add(x * x, Relaxed);
-///     }
-/// }
-///
-/// let total = DeviceAtomic::new(1.0);
-/// add_square(&total, 3.0);
-/// assert_eq!(total.into_inner(), 10.0);
-/// ```
-pub trait Arithmetic:
-    Number
-    + PartialOrd
-    + Default
-    + Debug
-    + Send
-    + Sync
-    + 'static
-    + Add<Output = Self>
-    + Sub<Output = Self>
-    + Mul<Output = Self>
-    + Div<Output = Self>
-{
-}
-
-impl<T> Arithmetic for T
-where
-    T: Number + PartialOrd + Default + Debug + Send + Sync + 'static,
-    T: Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output = T>,
-{
-}
-
-/// What [`fetch_add`](DeviceAtomic::fetch_add) of `b` leaves in a cell that held `a`. Integers wrap.
+/// `a + b`, computed as [`fetch_add`](DeviceAtomic::fetch_add) does. Integers wrap.
 ///
 /// ```
 /// use device_atomic::{DeviceAtomic, Number, Ordering::Relaxed, number};
@@ -65,7 +24,7 @@ pub fn add<T: Number>(a: T, b: T) -> T {
     DeviceAtomic::<T>::value(T::__Repr::ADD.apply(encode(a), encode(b)))
 }
 
-/// What [`fetch_sub`](DeviceAtomic::fetch_sub) of `b` leaves in a cell that held `a`. Integers wrap.
+/// `a - b`, computed as [`fetch_sub`](DeviceAtomic::fetch_sub) does. Integers wrap.
 ///
 /// ```
 /// assert_eq!(device_atomic::number::sub(0_u8, 1), 255);
@@ -75,19 +34,7 @@ pub fn sub<T: Number>(a: T, b: T) -> T {
     DeviceAtomic::<T>::value(T::__Repr::SUB.apply(encode(a), encode(b)))
 }
 
-/// `a == b`. An exchange compares [bits](to_bits) instead, which differs for zeros and NaNs.
-///
-/// ```
-/// use device_atomic::number;
-///
-/// assert!(number::eq(0.0, -0.0) && !number::eq(f32::NAN, f32::NAN));
-/// ```
-#[inline]
-pub fn eq<T: Number>(a: T, b: T) -> bool {
-    T::__Repr::equal(a, b)
-}
-
-/// The bits of `value`, with zeros above them.
+/// The bits of `value`, zero-extended.
 ///
 /// ```
 /// use device_atomic::number;
@@ -99,7 +46,7 @@ pub fn to_bits<T: Number>(value: T) -> u128 {
     encode(value).widen()
 }
 
-/// The number that the lowest of `bits` make. The rest are dropped.
+/// The number whose bits are the low bits of `bits`. The higher bits are ignored.
 ///
 /// ```
 /// assert_eq!(device_atomic::number::from_bits::<f32>(0x3f80_0000), 1.0);

@@ -40,9 +40,14 @@ pub fn fence<S: Scope>(order: Ordering) {
     Selected::fence::<S>(order);
 }
 
-// Where core's works this is core's, so that a program can import all of both modules.
-#[cfg(not(device_atomic_platform = "nvptx"))]
-/// Works in kernels too. There core's own function aborts the compiler.
+/// Keeps the Rust compiler from moving memory accesses across it, and emits no instruction. To order
+/// accesses for another thread, use a [`fence`].
+///
+/// Unlike [`core::sync::atomic::compiler_fence`], it also compiles in an NVIDIA kernel.
+///
+/// # Panics
+///
+/// If `order` is Relaxed.
 ///
 /// ```
 /// use device_atomic::{DeviceAtomic, Ordering::*, compiler_fence};
@@ -53,17 +58,6 @@ pub fn fence<S: Scope>(order: Ordering) {
 /// ready.store(true, Relaxed);
 /// assert_eq!(data.into_inner(), 7);
 /// ```
-///
-#[doc(inline)]
-pub use core::sync::atomic::compiler_fence;
-
-/// Keeps the Rust compiler from moving memory accesses across it, and emits no instruction. It
-/// orders nothing for another thread: that takes a [`fence`].
-///
-/// # Panics
-///
-/// If `order` is Relaxed.
-#[cfg(device_atomic_platform = "nvptx")]
 #[inline]
 #[track_caller]
 pub fn compiler_fence(order: Ordering) {
@@ -72,7 +66,7 @@ pub fn compiler_fence(order: Ordering) {
             "there is no such thing as a relaxed compiler fence; use Acquire, Release, AcqRel or SeqCst"
         );
     }
-    Selected::compiler_fence();
+    Selected::compiler_fence(order);
 }
 
 #[inline]

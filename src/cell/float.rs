@@ -4,7 +4,7 @@ use super::DeviceAtomic;
 use crate::algorithm::float::FloatStep;
 use crate::bits::{Bits, Format, Op};
 use crate::platform::FloatOp;
-use crate::value::repr::{FloatRepr, FormatOf, encode};
+use crate::value::repr::{FormatOf, encode};
 use crate::{Float, Ordering, Scope, Space};
 
 impl<T: Float, S: Scope, A: Space> DeviceAtomic<T, S, A> {
@@ -54,7 +54,7 @@ impl<T: Float, S: Scope, A: Space> DeviceAtomic<T, S, A> {
     #[inline]
     #[track_caller]
     pub fn fetch_div(&self, value: T, order: Ordering) -> T {
-        self.update(order, Ordering::Relaxed, |old| T::__Repr::quotient(old, value))
+        self.update(order, Ordering::Relaxed, |old| old / value)
     }
 
     /// Clears the sign bit, even of a NaN, and returns the old value.

@@ -44,6 +44,12 @@ pub trait Platform: Sized {
     /// A fence of any ordering but Relaxed.
     fn fence<S: ScopeMarker>(order: Ordering);
 
+    /// A compiler fence of any ordering but Relaxed.
+    #[inline]
+    fn compiler_fence(order: Ordering) {
+        core::sync::atomic::compiler_fence(order);
+    }
+
     /// Pauses between two polls of a wait, for longer as `round` grows. `bounded` is true if the
     /// wait gives up by itself after a number of polls.
     fn pause(round: u32, bounded: bool);

@@ -74,8 +74,8 @@ impl<O, C: Merge<O>> Copies<O, C> {
     #[inline(always)]
     pub fn clear(&self) {
         let slots = C::empty().as_ref().len() as u32 * Self::PARTS * self.cells * self.count;
-        // SAFETY: `fit` checked that there is room for these slots.
         self.arena.for_each_in_share(slots, |at| {
+            // SAFETY: `fit` checked that there is room for these slots.
             unsafe { self.arena.slot(0, at) }.store(C::monoid().identity)
         });
     }

@@ -12,6 +12,8 @@ pub(crate) mod wide;
 #[cfg(feature = "bytemuck")]
 pub use custom::Custom;
 
+use core::fmt::Debug;
+use core::ops::{Add, Div, Mul, Sub};
 use repr::{BitwiseRepr, FloatRepr, NumberRepr, PointerRepr, Repr, UnsignedRepr};
 use wide::{Widen, WidenNumber};
 
@@ -43,8 +45,36 @@ pub trait Bitwise: Value<__Repr: BitwiseRepr + Widen> {}
 
 /// An integer or a float: a value with add, subtract, multiply, min and max. Sealed.
 ///
-/// For plain arithmetic on a `T: Number`, see [`number`](crate::number).
-pub trait Number: Value<__Repr: NumberRepr + WidenNumber> {}
+/// It also has Rust's own operators, and its default is zero. For wrapping arithmetic, see
+/// [`number`](crate::number).
+///
+/// ```
+/// use device_atomic::{DeviceAtomic, Number, Ordering::Relaxed};
+///
+/// fn add_square<T: Number>(total: &DeviceAtomic<T>, x: T) {
+///     if x != T::default() {
+///         total.store_add(x * x, Relaxed);
+///     }
+/// }
+///
+/// let total = DeviceAtomic::new(1.0);
+/// add_square(&total, 3.0);
+/// assert_eq!(total.into_inner(), 10.0);
+/// ```
+pub trait Number:
+    Value<__Repr: NumberRepr + WidenNumber>
+    + PartialOrd
+    + Default
+    + Debug
+    + Send
+    + Sync
+    + 'static
+    + Add<Output = Self>
+    + Sub<Output = Self>
+    + Mul<Output = Self>
+    + Div<Output = Self>
+{
+}
 
 /// A primitive integer. Sealed.
 pub trait Integer: Number + Bitwise {}

@@ -46,11 +46,6 @@ macro_rules! integer {
             fn product(a: Self, b: Self) -> Self {
                 a.wrapping_mul(b)
             }
-
-            #[inline]
-            fn equal(a: Self, b: Self) -> bool {
-                a == b
-            }
         }
     };
 }
@@ -95,20 +90,10 @@ macro_rules! floats {
             fn product(a: Self, b: Self) -> Self {
                 a * b
             }
-
-            #[inline]
-            fn equal(a: Self, b: Self) -> bool {
-                a == b
-            }
         }
 
         impl FloatRepr for $float {
             type Format = Self;
-
-            #[inline]
-            fn quotient(a: Self, b: Self) -> Self {
-                a / b
-            }
         }
     )*};
 }

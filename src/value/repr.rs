@@ -73,15 +73,12 @@ pub trait NumberRepr: Repr {
     const FLOAT_SIGN: Option<Self::Bits>;
 
     fn product(a: Self::Value, b: Self::Value) -> Self::Value;
-    fn equal(a: Self::Value, b: Self::Value) -> bool;
 }
 
 pub trait UnsignedRepr: Repr {}
 
 pub trait FloatRepr: Repr {
     type Format: Format<Bits = Self::Bits>;
-
-    fn quotient(a: Self::Value, b: Self::Value) -> Self::Value;
 }
 
 pub trait PointerRepr: Repr<Bits = *mut ()> {

@@ -2,7 +2,6 @@
 //!
 //! In each case every order of plain adds is exact, so there is only one right result.
 
-use device_atomic::number::Arithmetic;
 use device_atomic::prelude::*;
 use device_atomic::scatter::{Budget, Lent};
 use device_atomic::{ContendedSlice, Float};
@@ -10,7 +9,7 @@ use device_atomic::{ContendedSlice, Float};
 type Add<T> = fn(Item, &[DeviceAtomic<T>], T);
 
 /// Each way to add a value to both of two cells.
-fn ways<T: Float + Arithmetic>() -> [(&'static str, Add<T>); 8] {
+fn ways<T: Float>() -> [(&'static str, Add<T>); 8] {
     [
         ("store_add", |_, cells, x| cells.iter().for_each(|cell| cell.contended().store_add(x))),
         ("fetch_sub", |_, cells, x| {
@@ -37,7 +36,7 @@ fn ways<T: Float + Arithmetic>() -> [(&'static str, Add<T>); 8] {
 }
 
 /// Checks that adding the `operands` to a cell that holds `start` gives what plain adds give.
-fn check<T: Float + Arithmetic>(start: T, operands: &[T]) {
+fn check<T: Float>(start: T, operands: &[T]) {
     let expected = operands.iter().fold(start, |sum, &operand| sum + operand);
     assert!(expected * T::default() == T::default(), "the case itself overflows");
     let item = NdRange::covering(1, 1).unwrap().item(0).unwrap();
@@ -71,7 +70,7 @@ fn check<T: Float + Arithmetic>(start: T, operands: &[T]) {
 }
 
 /// `top` is the largest power of two of its type, so twice that overflows.
-fn check_near_the_limit<T: Float + Arithmetic>(top: T, sixteen: T) {
+fn check_near_the_limit<T: Float>(top: T, sixteen: T) {
     let zero = T::default();
     check(zero - top, &[top; 2]);
     check(top, &[zero - top; 2]);

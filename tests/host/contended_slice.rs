@@ -4,15 +4,12 @@ use crate::samples::Sample;
 use crate::support::{Offset, assert_panics, holds_until_control_fails, non_atomic_update, race};
 use device_atomic::{ContendedSlice, DeviceAtomic, Float};
 use std::array;
-use std::ops::Add;
 
 const CELLS: usize = 12;
 
 /// Adds `N` values at every index, in slices of every offset and length. No other cell may change,
 /// not even in a NaN's payload or the sign of a zero.
-fn check_adds<T: Sample + Float + Add<Output = T> + PartialOrd, const N: usize>(
-    add: impl Fn(ContendedSlice<T>, usize, [T; N]),
-) {
+fn check_adds<T: Sample + Float, const N: usize>(add: impl Fn(ContendedSlice<T>, usize, [T; N])) {
     let edges = T::edges();
     let mut edges = edges.iter().copied().cycle();
     for (start, end) in (0..4).flat_map(|start| (start..=CELLS).map(move |end| (start, end))) {
@@ -35,7 +32,7 @@ fn check_adds<T: Sample + Float + Add<Output = T> + PartialOrd, const N: usize>(
     }
 }
 
-fn adds_change_only_their_own_cells<T: Sample + Float + Add<Output = T> + PartialOrd>() {
+fn adds_change_only_their_own_cells<T: Sample + Float>() {
     check_adds::<T, 1>(|slice, index, [value]| slice.store_add(index, value));
     check_adds::<T, 0>(|slice, index, values| slice.store_add_array(index, values));
     check_adds::<T, 1>(|slice, index, values| slice.store_add_array(index, values));

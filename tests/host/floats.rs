@@ -5,7 +5,6 @@ use crate::support::{Expected, ORDERS, check};
 use device_atomic::Ordering::Relaxed;
 use device_atomic::{DeviceAtomic, Float};
 use std::cmp::Ordering::{self, Equal, Greater, Less};
-use std::ops::{Add, Div, Mul, Sub};
 
 fn is_nan<T: PartialOrd>(value: T) -> bool {
     value.partial_cmp(&value).is_none()
@@ -15,11 +14,7 @@ fn exactly<T: Copy + PartialOrd>(value: T) -> Expected<T> {
     if is_nan(value) { Expected::Passing(is_nan) } else { Expected::Bits(value) }
 }
 
-fn arithmetic_is_exact<T>()
-where
-    T: Sample + Float + PartialOrd,
-    T: Add<Output = T> + Sub<Output = T> + Mul<Output = T> + Div<Output = T>,
-{
+fn arithmetic_is_exact<T: Sample + Float>() {
     check_forms!(fetch_add, store_add, |a: T, b: T| exactly(a + b));
     check_forms!(fetch_sub, store_sub, |a: T, b: T| exactly(a - b));
     check_forms!(fetch_mul, store_mul, |a: T, b: T| exactly(a * b));
@@ -40,13 +35,13 @@ fn extreme<T: Sample + PartialOrd>(a: T, b: T, wins: Ordering) -> Expected<T> {
     exactly(if a_wins { a } else { b })
 }
 
-fn min_and_max_prefer_numbers_and_order_zeros<T: Sample + Float + PartialOrd>() {
+fn min_and_max_prefer_numbers_and_order_zeros<T: Sample + Float>() {
     check_forms!(fetch_min, store_min, |a: T, b: T| extreme(a, b, Less));
     check_forms!(fetch_max, store_max, |a: T, b: T| extreme(a, b, Greater));
 }
 test_floats!(min_and_max_prefer_numbers_and_order_zeros);
 
-fn minimum_and_maximum_keep_a_nan<T: Sample + Float + PartialOrd>() {
+fn minimum_and_maximum_keep_a_nan<T: Sample + Float>() {
     let keeping = |a: T, b: T, wins| match is_nan(a) || is_nan(b) {
         true => Expected::Passing(is_nan),
         false => extreme(a, b, wins),

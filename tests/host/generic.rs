@@ -5,22 +5,20 @@ use crate::samples::Sample;
 use crate::support::{
     ORDERS, assert_panics, holds_until_control_fails, non_atomic_update, pairs, race,
 };
-use device_atomic::number::{self, Arithmetic};
 use device_atomic::prelude::*;
 use device_atomic::space::Generic;
-use device_atomic::{AppendBuffer, AppendState, Pointer};
+use device_atomic::{AppendBuffer, AppendState, Number, Pointer, number};
 
-fn plain_arithmetic_matches_the_atomic_operations<T: Sample + Arithmetic>() {
+fn plain_arithmetic_matches_the_atomic_operations<T: Sample + Number>() {
     for (a, b) in pairs::<T>() {
         let [sum, difference] = [a; 2].map(DeviceAtomic::new);
         sum.store_add(b, Relaxed);
         difference.store_sub(b, Relaxed);
         for (cell, plain) in [(sum, number::add(a, b)), (difference, number::sub(a, b))] {
             let left = cell.into_inner();
-            let both_nan = !number::eq(left, left) && !number::eq(plain, plain);
+            let both_nan = [left, plain].iter().all(|x| x.partial_cmp(x).is_none());
             assert!(left.wide() == plain.wide() || both_nan, "{a:?} and {b:?}");
         }
-        assert_eq!(number::eq(a, b), a == b);
         let bits = number::to_bits(a);
         assert_eq!(bits, a.wide() & u128::MAX >> (128 - 8 * size_of::<T>()));
         assert_eq!(number::from_bits::<T>(bits).wide(), a.wide());
@@ -78,7 +76,7 @@ fn a_type_can_own_a_cell_of_any_scope() {
 /// Without `portable-atomic`, the same add under an `if` would not build.
 #[test]
 fn a_missing_width_falls_back() {
-    fn add<T: Arithmetic>(old: T, value: T) -> Option<T> {
+    fn add<T: Number>(old: T, value: T) -> Option<T> {
         let cell = DeviceAtomic::new(old);
         DeviceAtomic::<T>::if_always_lock_free(|| cell.store_add(value, Relaxed))?;
         Some(cell.into_inner())
@@ -118,46 +116,4 @@ fn impossible_orderings_panic_before_any_write() {
     assert_panics("acquire-release store", || cell.store_maximum(2.0, AcqRel));
     assert_panics("relaxed", || device_atomic::compiler_fence(std::hint::black_box(Relaxed)));
     assert_eq!(cell.into_inner(), 1.0);
-}
-
-/// A program's own shims must not become ambiguous beside a glob import of the crate.
-mod beside_a_users_shims {
-    use device_atomic::*;
-    use std::sync::atomic::*;
-
-    trait Shim: Copy {
-        fn add(self, other: Self) -> Self;
-        fn eq(self, other: Self) -> bool;
-    }
-
-    impl Shim for u32 {
-        fn add(self, other: Self) -> Self {
-            self | other
-        }
-
-        fn eq(self, other: Self) -> bool {
-            self == other
-        }
-    }
-
-    trait Tagged {
-        fn fetch_or(&self, mask: usize, order: Ordering) -> usize;
-    }
-
-    impl Tagged for DeviceAtomic<*const u8> {
-        fn fetch_or(&self, mask: usize, order: Ordering) -> usize {
-            self.load(order).addr() | mask
-        }
-    }
-
-    #[test]
-    fn they_are_still_the_ones_called() {
-        fn is_idle<T: Number + Shim>(a: T) -> bool {
-            a.add(a).eq(a)
-        }
-        assert!(is_idle(3_u32));
-        assert_eq!(DeviceAtomic::new(std::ptr::null::<u8>()).fetch_or(1, Ordering::Relaxed), 1);
-        compiler_fence(Ordering::SeqCst);
-        assert_eq!(AtomicU8::new(1).into_inner(), 1);
-    }
 }

@@ -44,10 +44,7 @@ fn take_turns<T: device_atomic::Value + From<u8> + PartialEq>(
 
 /// Tries every way to pass the turn with every way to read it. Integer min and max are left out,
 /// because ThreadSanitizer does not instrument them.
-fn every_form<T: device_atomic::Number + From<u8> + PartialEq>(
-    acquire: Ordering,
-    release: Ordering,
-) {
+fn every_form<T: device_atomic::Number + From<u8>>(acquire: Ordering, release: Ordering) {
     let reads: [fn(&DeviceAtomic<T>, Ordering) -> T; 4] = [
         |cell, order| cell.load(order),
         |cell, order| cell.fetch_add(T::from(0), order),

@@ -50,7 +50,7 @@ fn a_wrapping_increment_loses_no_update() {
 }
 
 /// The value after 2^20 steps from zero.
-fn total<T: Number + Default>(step: impl Fn(&DeviceAtomic<T>) + Sync) -> T {
+fn total<T: Number>(step: impl Fn(&DeviceAtomic<T>) + Sync) -> T {
     let cell = DeviceAtomic::default();
     race(THREADS, |_| (0..(1 << 20) / THREADS).for_each(|_| step(&cell)));
     cell.into_inner()
@@ -69,9 +69,7 @@ fn float_sums_lose_no_update() {
 }
 
 /// Whether the cell is always at least as large as every value whose `max` has returned.
-fn only_rises<T: Number + PartialOrd + From<u16>>(
-    max: impl Fn(&DeviceAtomic<T>, T) -> T + Sync,
-) -> bool {
+fn only_rises<T: Number + From<u16>>(max: impl Fn(&DeviceAtomic<T>, T) -> T + Sync) -> bool {
     let (cell, clock) = (DeviceAtomic::new(T::from(0)), DeviceAtomic::new(0));
     let highest_offered = AtomicU16::new(0);
     let rises = |_| {
@@ -85,7 +83,7 @@ fn only_rises<T: Number + PartialOrd + From<u16>>(
     !race(THREADS, rises).contains(&false)
 }
 
-fn a_maximum_never_falls<T: Number + PartialOrd + From<u16>>() {
+fn a_maximum_never_falls<T: Number + From<u16>>() {
     holds_until_control_fails(
         || {
             only_rises::<T>(|cell, x| cell.fetch_max(x, Relaxed))

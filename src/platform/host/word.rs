@@ -22,6 +22,13 @@ impl<B: Bits> HostWord<B> {
         // A cell's own methods behave like core's, which never back off.
         Self { ptr, backs_off: false }
     }
+
+    #[inline(always)]
+    fn exchange(self, current: B, new: B, orders: [Ordering; 2], weak: bool) -> Result<B, B> {
+        const { require_exchange::<B>() };
+        // SAFETY: the word is valid for atomic access.
+        unsafe { B::exchange(self.ptr, current, new, orders, weak) }
+    }
 }
 
 const fn require_width<B: Bits>() {
@@ -68,9 +75,7 @@ impl<B: Bits> Word for HostWord<B> {
         success: Ordering,
         failure: Ordering,
     ) -> Result<B, B> {
-        const { require_exchange::<B>() };
-        // SAFETY: the word is valid for atomic access.
-        unsafe { B::exchange(self.ptr, current, new, [success, failure], false) }
+        self.exchange(current, new, [success, failure], false)
     }
 
     #[inline]
@@ -81,9 +86,7 @@ impl<B: Bits> Word for HostWord<B> {
         success: Ordering,
         failure: Ordering,
     ) -> Result<B, B> {
-        const { require_exchange::<B>() };
-        // SAFETY: the word is valid for atomic access.
-        unsafe { B::exchange(self.ptr, current, new, [success, failure], true) }
+        self.exchange(current, new, [success, failure], true)
     }
 
     #[inline]

@@ -26,15 +26,6 @@ use core::sync::atomic::Ordering;
 
 pub struct Nvptx;
 
-impl Nvptx {
-    /// LLVM aborts on core's compiler fence, because it has no PTX for it.
-    #[inline]
-    pub fn compiler_fence() {
-        // SAFETY: runs no instruction. Without `nomem`, the compiler must assume that it uses memory.
-        unsafe { core::arch::asm!("", options(nostack)) };
-    }
-}
-
 impl Platform for Nvptx {
     type Word<B: Bits, S: ScopeMarker, A: SpaceMarker> = word::PtxWord<B, S, A>;
     type Widths<B: Bits> = word::PtxWord<B, (), ()>;
@@ -60,6 +51,13 @@ impl Platform for Nvptx {
     #[inline]
     fn fence<S: ScopeMarker>(order: Ordering) {
         access::fence::<S>(order);
+    }
+
+    /// LLVM aborts on core's compiler fence, because it has no PTX for it.
+    #[inline]
+    fn compiler_fence(_: Ordering) {
+        // SAFETY: runs no instruction. Without `nomem`, the compiler must assume that it uses memory.
+        unsafe { core::arch::asm!("", options(nostack)) };
     }
 
     #[inline]

@@ -115,7 +115,7 @@ fn each_way_of_importing_upwards_is_found() {
         ("bits/mod.rs", "pub trait Bits: crate::platform::Width {}", "platform"),
         ("contract/word.rs", "use crate::{bits::{Bits, Op},\n algorithm::merge};", "algorithm"),
         ("cell/view.rs", "use crate::{DeviceAtomicRef, Scope};", "handle"),
-        ("value/repr.rs", "use super::super::number::Arithmetic;", "number"),
+        ("value/repr.rs", "use super::super::number::add;", "number"),
         ("platform/host/mod.rs", "use crate::sim::Kernel;", "sim"),
     ] {
         let mut files = sources();

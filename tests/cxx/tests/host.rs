@@ -3,7 +3,7 @@
 use cxx_agreement::case::{Case, Outcome};
 use cxx_agreement::inputs;
 use device_atomic::Ordering::Relaxed;
-use device_atomic::{Answer, BUILD, DeviceAtomic};
+use device_atomic::{BUILD, DeviceAtomic};
 use std::ffi::{CStr, c_char};
 use std::sync::Barrier;
 use std::{env, thread};
@@ -48,14 +48,9 @@ fn the_backend_follows_the_probes() {
     let backend = unsafe { CStr::from_ptr(cxx_backend()) }.to_str().unwrap();
     let compiler =
         if option_env!("AGREEMENT_NVCC_ARCH").is_some() { "nvcc, host pass" } else { "C++" };
-    let builtins = BUILD
-        .probes
-        .iter()
-        .find(|probe| (probe.compiler, probe.question) == (compiler, "__atomic_* builtins"));
-    assert_eq!(
-        builtins.unwrap().answer,
-        if backend == "builtin" { Answer::Yes } else { Answer::No }
-    );
+    let answer = if backend == "builtin" { "yes" } else { "no" };
+    let expected = format!("{compiler}: __atomic_* builtins: {answer}");
+    assert!(BUILD.to_string().lines().any(|line| line == expected), "{BUILD}");
     if let Ok(expected) = env::var("AGREEMENT_BACKEND") {
         assert_eq!(backend, expected);
     }
