@@ -2,10 +2,11 @@
 
 use core::ops::{Deref, DerefMut};
 
-/// Pads 8- or 16-bit cells to whole 4-byte words. Use it for a `static` that a kernel updates.
+/// Pads 8- or 16-bit cells to whole 4-byte words. `device-atomic-build` pads every `static` by
+/// itself, so this is for kernels that are built in another way.
 ///
 /// A GPU updates a narrow value through the aligned word round it, and writes the other bytes back
-/// as it found them. A bare `static` of one byte does not own that word, so compute-sanitizer's
+/// as it found them. An unpadded `static` of one byte does not own that word, so compute-sanitizer's
 /// memcheck reports the access.
 ///
 /// ```

@@ -1,5 +1,6 @@
 //! The projects that stand outside the workspace and build their own kernels, as a user's does.
 
+use crate::cache::cache;
 use crate::ptx::Build;
 use crate::toolchain::Rust;
 use crate::{executable, files_in, root, shell, target_dir};
@@ -13,7 +14,14 @@ pub const GUIDE: &str = "primes";
 /// The others are folders of `examples`.
 pub const PROJECTS: [&str; 3] = ["line-ends", "two-crates", GUIDE];
 
-/// All projects share this target folder, and so one `core`.
+const BUILD_DEPENDENCY_CHECKS: [&str; 4] = [
+    "CARGO_PROFILE_DEV_BUILD_OVERRIDE_DEBUG_ASSERTIONS",
+    "CARGO_PROFILE_DEV_BUILD_OVERRIDE_OVERFLOW_CHECKS",
+    "CARGO_PROFILE_RELEASE_BUILD_OVERRIDE_DEBUG_ASSERTIONS",
+    "CARGO_PROFILE_RELEASE_BUILD_OVERRIDE_OVERFLOW_CHECKS",
+];
+
+/// All projects share this target folder, and so their dependencies.
 pub fn shared_target_dir() -> PathBuf {
     target_dir().join("standalone/target")
 }
@@ -27,7 +35,11 @@ pub fn cargo(sh: &Shell) -> Result<Cmd<'_>> {
         .fold(cargo.env_remove("RUSTC_BOOTSTRAP"), Cmd::env_remove)
         // As in the workspace's manifest.
         .arg("--config=profile.release.package.cudarc.opt-level=0")
-        .env("PWD", sh.current_dir())
+        .env("DEVICE_ATOMIC_CACHE", cache()?)
+        .env("CARGO_INCREMENTAL", "0")
+        .env("CARGO_PROFILE_DEV_DEBUG", "false")
+        // Otherwise each project with other checks would compile the build dependencies again.
+        .envs(BUILD_DEPENDENCY_CHECKS.map(|name| (name, "true")))
         .env("CARGO_TARGET_DIR", shared_target_dir())
         .env("CARGO_PROFILE_RELEASE_STRIP", "symbols"))
 }

@@ -22,7 +22,7 @@ pub struct Architecture {
 pub enum Vendor {
     Nvidia {
         /// The compute capabilities that can run the build: 90 is 9.0.
-        runs_on: RangeInclusive<u32>,
+        runs_on: Vec<RangeInclusive<u32>>,
         /// 84 is PTX 8.4.
         ptx: Option<u32>,
     },
@@ -88,21 +88,20 @@ impl Architecture {
         }
     }
 
-    /// The flags that `core` and the kernels must agree on.
-    pub fn shared_flags(&self) -> Vec<String> {
-        vec![format!("-Ctarget-cpu={}", self.name)]
-    }
-
     /// The flags of every crate of the kernels. device-atomic's probes must see these.
-    pub fn kernel_flags(&self) -> &'static [&'static str] {
-        match self.vendor {
-            Vendor::Nvidia { .. } => &[],
+    pub fn flags(&self) -> Vec<String> {
+        let mut flags = vec![format!("-Ctarget-cpu={}", self.name)];
+        flags.extend(self.feature().map(|name| format!("-Ctarget-feature=+{name}")));
+        if let Vendor::Amd = self.vendor {
             // The linker takes device-atomic's bitcode, and makes the kernels' descriptors late.
-            Vendor::Amd => &["-Clinker-plugin-lto", "-Clink-arg=--undefined-version"],
+            flags.extend(
+                ["-Clinker-plugin-lto", "-Clink-arg=--undefined-version"].map(String::from),
+            );
         }
+        flags
     }
 
-    /// The target feature that the kernels get on top of those.
+    /// The target feature that sets the PTX version.
     pub fn feature(&self) -> Option<String> {
         match self.vendor {
             Vendor::Nvidia { ptx, .. } => ptx.map(|version| format!("ptx{version}")),
@@ -112,14 +111,17 @@ impl Architecture {
 }
 
 /// PTX runs on all later GPUs. With the suffix `f` it keeps to its family, and with `a` to one GPU.
-fn capabilities(name: &str) -> Option<RangeInclusive<u32>> {
+fn capabilities(name: &str) -> Option<Vec<RangeInclusive<u32>>> {
     let rest = name.strip_prefix("sm_")?;
     let suffix = rest.trim_start_matches(|digit: char| digit.is_ascii_digit());
     let sm = u32::from(rest.strip_suffix(suffix)?.parse::<u16>().ok()?);
-    match suffix {
-        "" => Some(sm..=u32::MAX),
-        "f" => Some(sm..=sm / 10 * 10 + 9),
-        "a" => Some(sm..=sm),
+    match (sm, suffix) {
+        (_, "") => Some(vec![sm..=u32::MAX]),
+        // CUDA 13 renamed sm_101 to sm_110. That GPU is not in the family of sm_100.
+        (100, "f") => Some(vec![100..=100, 102..=109]),
+        (101, "f") => Some(vec![101..=101, 110..=110]),
+        (_, "f") => Some(vec![sm..=sm / 10 * 10 + 9]),
+        (_, "a") => Some(vec![sm..=sm]),
         _ => None,
     }
 }
@@ -138,9 +140,18 @@ mod tests {
 
     #[test]
     fn a_suffix_narrows_the_gpus() {
-        assert_eq!(capabilities("sm_75"), Some(75..=u32::MAX));
-        assert_eq!(capabilities("sm_100f"), Some(100..=109));
-        assert_eq!(capabilities("sm_90a"), Some(90..=90));
+        for (name, expected) in [
+            ("sm_101", &[101, 103, 110, 120, 121][..]),
+            ("sm_100f", &[100, 103]),
+            ("sm_101f", &[101, 110]),
+            ("sm_120f", &[120, 121]),
+            ("sm_90a", &[90]),
+        ] {
+            let (ranges, mut gpus) =
+                (capabilities(name).unwrap(), vec![90, 100, 101, 103, 110, 120, 121]);
+            gpus.retain(|gpu| ranges.iter().any(|range| range.contains(gpu)));
+            assert_eq!(gpus, expected, "{name}");
+        }
         for name in ["75", "sm_", "sm_90b", "sm_+75", "sm_75/..", "sm_99999999999"] {
             assert_eq!(capabilities(name), None, "{name}");
         }

@@ -1,25 +1,22 @@
 #![doc = include_str!("../README.md")]
 
 mod architecture;
-mod compile;
-mod inputs;
+mod device;
+mod diagnostics;
+mod graph;
+mod host;
+mod link;
 mod options;
 mod output;
-mod package;
-mod project;
+mod recheck;
+mod run;
 mod script;
 mod sysroot;
 mod toolchain;
 
-use anyhow::Result;
-use architecture::Architecture;
-use compile::{Compiler, Rejected};
-use options::Options;
-use output::Output;
-use package::Package;
-use project::Project;
+use diagnostics::Rejected;
+use options::Request;
 use std::path::PathBuf;
-use toolchain::Toolchain;
 
 /// How to build one library's kernels.
 ///
@@ -30,7 +27,7 @@ use toolchain::Toolchain;
 /// ```
 #[derive(Clone, Debug, Default)]
 #[must_use = "nothing is built until `build` is called"]
-pub struct Kernels(Options);
+pub struct Kernels(Request);
 
 impl Kernels {
     /// This package's library, optimized, for sm_75, by the compiler that builds the host's code.
@@ -47,9 +44,8 @@ impl Kernels {
     /// ```no_run
     /// device_atomic_build::Kernels::new().architectures(["sm_70", "sm_90a"]).build();
     /// ```
-    pub fn architectures(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.0.architectures = strings(names);
-        self
+    pub fn architectures(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.with("architectures", names)
     }
 
     /// Raises the PTX version above each architecture's lowest. Newer PTX needs a newer driver.
@@ -58,22 +54,20 @@ impl Kernels {
     /// // 128-bit atomics and vector adds need both.
     /// device_atomic_build::Kernels::new().architectures(["sm_90"]).ptx_version("8.4").build();
     /// ```
-    pub fn ptx_version(mut self, version: impl Into<String>) -> Self {
-        self.0.ptx_version = Some(version.into());
-        self
+    pub fn ptx_version(self, version: impl Into<String>) -> Self {
+        self.with("ptx_version", [version])
     }
 
     /// Builds the library in another folder, given relative to this package.
     ///
-    /// If this package depends on it, it gets the features that this package asks of it. If not,
-    /// it gets those of this package's features that it also has.
+    /// If the host's build has that library too, it gets the same features. If not, it gets those
+    /// of this package's features that it also has.
     ///
     /// ```no_run
     /// device_atomic_build::Kernels::new().kernel_crate("../kernels").build();
     /// ```
-    pub fn kernel_crate(mut self, folder: impl Into<PathBuf>) -> Self {
-        self.0.kernel_crate = Some(folder.into());
-        self
+    pub fn kernel_crate(self, folder: impl Into<PathBuf>) -> Self {
+        self.with("kernel_crate", [folder.into().to_string_lossy()])
     }
 
     /// Builds with another Rust: a rustup toolchain, or a folder that holds `bin/rustc`.
@@ -81,29 +75,27 @@ impl Kernels {
     /// ```no_run
     /// device_atomic_build::Kernels::new().toolchain("1.95.0").build();
     /// ```
-    pub fn toolchain(mut self, name_or_folder: impl Into<String>) -> Self {
-        self.0.toolchain = Some(name_or_folder.into());
-        self
+    pub fn toolchain(self, name_or_folder: impl Into<String>) -> Self {
+        self.with("toolchain", [name_or_folder])
     }
 
-    /// Leaves features that only a host can build out of the kernels, and `default` with them.
+    /// Leaves features that only a host can build out of the kernels, along with any feature that
+    /// turns one of them on. Name a dependency's feature as `PACKAGE/FEATURE`.
     ///
     /// ```no_run
-    /// device_atomic_build::Kernels::new().without_features(["std"]).build();
+    /// device_atomic_build::Kernels::new().without_features(["std", "mesh/rayon"]).build();
     /// ```
-    pub fn without_features(mut self, names: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.0.without_features = strings(names);
-        self
+    pub fn without_features(self, names: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.with("without_features", names)
     }
 
     /// Gives rustc more flags, for the library and its dependencies.
     ///
     /// ```no_run
-    /// device_atomic_build::Kernels::new().rustflags(["-Coverflow-checks=on"]).build();
+    /// device_atomic_build::Kernels::new().rustflags(["-Copt-level=s"]).build();
     /// ```
-    pub fn rustflags(mut self, flags: impl IntoIterator<Item: Into<String>>) -> Self {
-        self.0.rustflags = strings(flags);
-        self
+    pub fn rustflags(self, flags: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.with("rustflags", flags)
     }
 
     /// Replaces `KERNEL` in the variables' names, for a script that builds several libraries.
@@ -112,51 +104,34 @@ impl Kernels {
     /// // Sets SOLVER_PTX and SOLVER_LOOKUP.
     /// device_atomic_build::Kernels::new().kernel_crate("solver").prefix("SOLVER").build();
     /// ```
-    pub fn prefix(mut self, prefix: impl Into<String>) -> Self {
-        self.0.prefix = prefix.into();
-        self
+    pub fn prefix(self, prefix: impl Into<String>) -> Self {
+        self.with("prefix", [prefix])
     }
 
     /// Builds the kernels, and tells Cargo what they were made from. A failure fails the build.
+    ///
+    /// The kernels are built once the whole script has run, so that they see all that it generates.
+    /// For that the script is run twice, and the first run does not return from this call.
     ///
     /// ```no_run
     /// device_atomic_build::Kernels::new().build();
     /// ```
     pub fn build(self) {
-        let Err(error) = run(self.0.overridden()) else { return };
-        if let Some(rejected) = error.downcast_ref::<Rejected>() {
+        if script::rerun::send_to_parent(&self.0) {
+            return;
+        }
+        let Err(error) = run::run() else { std::process::exit(0) };
+        if error.is::<Rejected>() || recheck::Recheck::requested().is_some() {
             // Cargo shows a failed script's stderr as it is, which keeps rustc's layout.
-            eprintln!("{rejected}");
+            eprintln!("{error:#}");
             std::process::exit(1);
         }
         format!("{error:#}").lines().for_each(|line| println!("cargo::error={line}"));
+        std::process::exit(0)
     }
-}
 
-fn strings(items: impl IntoIterator<Item: Into<String>>) -> Vec<String> {
-    items.into_iter().map(Into::into).collect()
-}
-
-fn run(options: Options) -> Result<()> {
-    let output = Output::new(&options.prefix)?;
-    let architectures = Architecture::parse_all(&options)?;
-    // The kernels' own build runs the script again.
-    if architecture::is_gpu(&script::required("TARGET")?) {
-        return output.stand_in();
+    fn with(mut self, method: &str, values: impl IntoIterator<Item: Into<String>>) -> Self {
+        self.0.insert(method.into(), values.into_iter().map(Into::into).collect());
+        self
     }
-    if options.skip {
-        println!("cargo::warning=the kernels were skipped, so this build cannot run on a GPU");
-        println!("cargo::rustc-cfg=kernels_skipped");
-        return output.stand_in();
-    }
-    let toolchain = Toolchain::find(options.toolchain.as_deref())?;
-    architectures.iter().try_for_each(|architecture| toolchain.check(architecture))?;
-    let (package, project) = (Package::find(&options)?, Project::find()?);
-
-    let mut compiler = Compiler::new(&toolchain, &package, &project, &options, output.folder())?;
-    for architecture in &architectures {
-        output.keep(architecture, &compiler.compile(architecture)?)?;
-    }
-    compiler.report()?;
-    output.publish(&architectures)
 }

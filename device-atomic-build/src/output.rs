@@ -1,10 +1,14 @@
 //! The files and variables that host code gets.
 
 use crate::architecture::{Architecture, Vendor};
+use crate::options::Options;
 use crate::script::{self, text};
 use anyhow::{Result, ensure};
 use std::cmp::Reverse;
 use std::path::{Path, PathBuf};
+
+/// The folder in `OUT_DIR` that holds all of our files.
+pub const FOLDER: &str = "device-atomic-build";
 
 /// Not PTX, so no driver loads it.
 const SKIPPED: &str =
@@ -13,49 +17,51 @@ const SKIPPED: &str =
 pub struct Output<'a> {
     prefix: &'a str,
     folder: PathBuf,
+    /// Whether the kernels are those of the script's own package, so that `#[kernel]` can use them.
+    is_own: bool,
 }
 
 impl<'a> Output<'a> {
-    pub fn new(prefix: &'a str) -> Result<Self> {
+    pub fn new(options: &'a Options, out_dir: &Path) -> Result<Self> {
+        let prefix = &options.prefix;
         let is_plain = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
         ensure!(
             !prefix.is_empty() && prefix.chars().all(is_plain),
             "the prefix {prefix:?} must be made of letters, digits and `_`"
         );
-        println!("cargo::rustc-check-cfg=cfg(kernels_skipped)");
-        Ok(Self { prefix, folder: Path::new(&script::required("OUT_DIR")?).join(prefix) })
+        let folder = out_dir.join(FOLDER).join("kernels").join(prefix);
+        Ok(Self { prefix, folder, is_own: options.kernel_crate.is_none() })
     }
 
     pub fn folder(&self) -> &Path {
         &self.folder
     }
 
-    /// Copies one architecture's kernels out of the shared folder.
-    pub fn keep(&self, architecture: &Architecture, kernels: &Path) -> Result<()> {
-        script::copy(kernels, &self.file(architecture))
-    }
-
-    /// Sets the variables, once every architecture has been kept.
+    /// Sets the variables, once every architecture has been built.
     pub fn publish(&self, architectures: &[Architecture]) -> Result<()> {
         let (mut builds, mut code_objects) = (Vec::new(), String::new());
         for architecture in architectures {
             let (name, file) = (&architecture.name, self.file(architecture));
             match &architecture.vendor {
-                Vendor::Nvidia { runs_on, .. } => builds.push((runs_on, file)),
+                Vendor::Nvidia { runs_on, .. } => builds
+                    .extend(runs_on.iter().map(|range| (runs_on[0].clone(), range, file.clone()))),
                 Vendor::Amd => {
                     code_objects += &format!("({name:?}, include_bytes!({:?})), ", text(&file)?)
                 }
             }
         }
         // The newest and narrowest suits a GPU best.
-        builds.sort_by_key(|(runs_on, _)| (Reverse(runs_on.start()), runs_on.end()));
+        builds.sort_by_key(|(first, range, _)| (Reverse(*first.start()), *range.end()));
         let mut rows = String::new();
-        for (runs_on, file) in &builds {
+        for (_, runs_on, file) in &builds {
             rows += &format!("({runs_on:?}, include_str!({:?})), ", text(file)?);
         }
         let names: Vec<_> = architectures.iter().map(|it| it.name.as_str()).collect();
-        let otherwise = format!("this GPU cannot run kernels built for {}", names.join(", "));
-        let oldest = builds.pop().map_or_else(|| self.note(&otherwise), |(_, file)| Ok(file))?;
+        let otherwise = format!(
+            "this GPU cannot run kernels built for {}; add its architecture with `Kernels::architectures` or DEVICE_ATOMIC_ARCHITECTURES",
+            names.join(", ")
+        );
+        let oldest = builds.pop().map_or_else(|| self.note(&otherwise), |(.., file)| Ok(file))?;
         self.set_variables(&oldest, [&rows, &code_objects], &otherwise)
     }
 
@@ -67,10 +73,11 @@ impl<'a> Output<'a> {
     /// A file that stands in for PTX, and says why there is none.
     fn note(&self, why: &str) -> Result<PathBuf> {
         let note = self.folder.join("skipped.txt");
-        script::write(&note, why).map(|()| note)
+        script::write(&note, why).map(|_| note)
     }
 
-    fn file(&self, architecture: &Architecture) -> PathBuf {
+    /// Where the kernels for one architecture go.
+    pub fn file(&self, architecture: &Architecture) -> PathBuf {
         self.folder.join(&architecture.name).with_extension(architecture.extension())
     }
 
@@ -109,7 +116,9 @@ pub fn code_object_for(name: &str) -> ::core::result::Result<&'static [u8], &'st
         script::write(&lookup, source)?;
         println!("cargo::rustc-env={}_PTX={}", self.prefix, text(ptx)?);
         println!("cargo::rustc-env={}_LOOKUP={}", self.prefix, text(&lookup)?);
-        println!("cargo::rustc-env=DEVICE_ATOMIC_KERNELS={}", text(&lookup)?);
+        if self.is_own {
+            println!("cargo::rustc-env=DEVICE_ATOMIC_KERNELS={}", text(&lookup)?);
+        }
         Ok(())
     }
 }

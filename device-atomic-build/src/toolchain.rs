@@ -1,17 +1,15 @@
 //! The Rust that builds the kernels, and what it must have.
 
 use crate::architecture::Architecture;
+use crate::host::process::CARGO;
 use crate::options::SKIP;
+use crate::recheck;
 use crate::script::{self, capture};
 use anyhow::{Context, Result, bail, ensure};
-use rustc_version::VersionMeta;
+use rustc_version::{Channel, VersionMeta};
 use std::env::{self, consts::EXE_SUFFIX};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-
-/// The starts of variables that describe the host's build. Cargo would pass them on to the build
-/// scripts of the kernels' dependencies.
-const HOSTS_OWN: &[&str] = &["CARGO_CFG_", "CARGO_FEATURE_", "DEP_", "RUSTC_WORKSPACE_WRAPPER"];
 
 pub struct Toolchain {
     cargo: PathBuf,
@@ -49,7 +47,19 @@ impl Toolchain {
         cargo.env("RUSTC", &self.rustc).env("CARGO_ENCODED_RUSTFLAGS", rustflags.join("\x1f"));
         // The host's build holds the lock of its own folders.
         cargo.env("CARGO_TARGET_DIR", target_dir).env("CARGO_BUILD_BUILD_DIR", target_dir);
+        cargo.env("CARGO_INCREMENTAL", "0").env("CARGO_TERM_COLOR", "never");
         cargo
+    }
+
+    /// Keeps the `build-std` in the user's configuration from building `std` for the GPU.
+    pub fn limit_build_std(&self, cargo: &mut Command) {
+        if matches!(self.version.channel, Channel::Nightly | Channel::Dev) {
+            // A nightly Cargo has no way to turn it off.
+            cargo.args(["-Zbuild-std=core", "-Zbuild-std-features=compiler-builtins-mem"]);
+        } else {
+            // A stable Cargo ignores it, as long as only rustc is allowed unstable features.
+            cargo.env_remove("RUSTC_BOOTSTRAP").arg("--config=env.RUSTC_BOOTSTRAP='1'");
+        }
     }
 
     /// The source of the standard library.
@@ -60,7 +70,8 @@ impl Toolchain {
     /// Fails, before anything is built, if the toolchain cannot build for `architecture`.
     pub fn check(&self, architecture: &Architecture) -> Result<()> {
         let source = (!self.library().join("core").is_dir()).then_some("rust-src");
-        let linkers = architecture.linkers().iter().filter(|(_, program)| !self.has(program));
+        let linkers = architecture.linkers().iter();
+        let linkers = linkers.filter(|(_, program)| self.find_tool(program).is_none());
         let missing: Vec<_> = source.into_iter().chain(linkers.map(|linker| linker.0)).collect();
         if !missing.is_empty() {
             bail!(
@@ -85,13 +96,21 @@ impl Toolchain {
         Ok(())
     }
 
+    /// One of the programs of `llvm-tools`.
+    pub fn tool(&self, program: &str) -> Result<Command> {
+        let path = self.find_tool(program).with_context(|| {
+            format!("the kernels need {program}. Run `{}`", self.install_command(&["llvm-tools"]))
+        })?;
+        Ok(command(&path))
+    }
+
     /// Looks where rustc does.
-    fn has(&self, program: &str) -> bool {
+    fn find_tool(&self, program: &str) -> Option<PathBuf> {
         let tools = self.sysroot.join("lib/rustlib").join(&self.version.host).join("bin");
         let path = env::var_os("PATH").unwrap_or_default();
-        let mut folders =
+        let folders =
             [tools.join("self-contained"), tools].into_iter().chain(env::split_paths(&path));
-        folders.any(|folder| folder.join(format!("{program}{EXE_SUFFIX}")).is_file())
+        folders.map(|folder| folder.join(format!("{program}{EXE_SUFFIX}"))).find(|it| it.is_file())
     }
 
     fn install_command(&self, components: &[&str]) -> String {
@@ -126,14 +145,24 @@ fn folder_of(choice: &str) -> Result<PathBuf> {
     })
 }
 
-fn command(program: &Path) -> Command {
+/// A command with the variables that the user gave Cargo. Those that Cargo adds for a build script
+/// describe the host, and `option_env!` in a kernel must not see them.
+pub fn command(program: &Path) -> Command {
     let mut command = Command::new(program);
-    for (name, _) in env::vars_os() {
-        if HOSTS_OWN.iter().any(|start| name.to_string_lossy().starts_with(start)) {
-            command.env_remove(name);
-        }
+    let originals = CARGO.as_ref().map(|cargo| &cargo.variables).filter(|all| !all.is_empty());
+    for (name, value) in env::vars_os() {
+        let (Some(name), Some(_)) = (name.to_str(), value.to_str()) else { continue };
+        match originals.map(|originals| originals.get(name)) {
+            // The kernels' build shares the host's limit on parallel jobs.
+            _ if name == "CARGO_MAKEFLAGS" => continue,
+            Some(Some(original)) => command.env(name, original),
+            None if !script::is_script_variable(name) => continue,
+            _ => command.env_remove(name),
+        };
     }
-    // Cargo adds the host compiler's libraries, and a rustc that loads them takes their sysroot.
+    command.env_remove("RUSTC_WORKSPACE_WRAPPER").env_remove(recheck::FROM_MACRO);
+    // Cargo and rustup add the host compiler's libraries. A rustc that loads them takes their
+    // sysroot.
     for name in ["LD_LIBRARY_PATH", "DYLD_FALLBACK_LIBRARY_PATH"] {
         let Some(path) = env::var_os(name) else { continue };
         let others = env::split_paths(&path).filter(|folder| !folder.join("rustlib").is_dir());

@@ -28,8 +28,8 @@ use wide::{Widen, WidenNumber};
 /// | your own `Custom` types | feature `bytemuck` | as an integer of their size |
 ///
 /// On a GPU, an 8- or 16-bit operation reads and rewrites the aligned 32-bit word round the value,
-/// and leaves the neighbours as they are. Pad buffers of such values to a multiple of 4 bytes, and
-/// put a `static` of them in [`Padded`](crate::Padded).
+/// and leaves the neighbours as they are. An executor pads its buffers to whole words, and
+/// `device-atomic-build` pads statics. Memory that you allocate yourself needs the same padding.
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be held in a `DeviceAtomic`",
     note = "`f16` and `bf16` need the `half` feature of device-atomic",

@@ -85,3 +85,12 @@ fn a_panic_handler_of_the_users_is_kept_and_two_are_explained() -> Result<()> {
     ensure!(log.contains("help: remove each `#[panic_handler]`"), log);
     Ok(())
 }
+
+#[test]
+fn a_kernel_that_calls_the_compilers_builtins_gets_them() -> Result<()> {
+    let value = r#"{ unsafe extern "C" { safe fn fmodf(a: f32, b: f32) -> f32; }
+        fmodf(*out as f32, 7.0) as u32 }"#;
+    let ptx = Project::new("builtins", value, "")?.run()?;
+    ensure!(ptx.contains("fmod") && !ptx.contains(".extern"), ptx);
+    Ok(())
+}

@@ -62,3 +62,13 @@ fn a_kernel_crate_that_is_no_dependency_shares_features_by_name() -> Result<()> 
     project.script(".", r#".kernel_crate("k")"#)?;
     ensure_digits(&project, &[("run --features=double,other", 91001)])
 }
+
+#[test]
+fn leaving_out_std_keeps_a_kernel_crates_other_defaults() -> Result<()> {
+    let project = Project::new("keeping", "0", "dependencies.kept.path = 'k'")?;
+    let features = FEATURES.replace("['usual']", "['std', 'usual'], std = []");
+    let code = library("kept", DIGITS) + r#"#[cfg(feature = "std")] extern crate std;"#;
+    project.plain_package("k", "kept", &code, &features)?;
+    project.script(".", r#".kernel_crate("k").without_features(["std"])"#)?;
+    ensure_digits(&project, &[("run", 90001)])
+}

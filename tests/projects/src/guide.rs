@@ -1,6 +1,6 @@
 //! The guide's project, with the crates as users get them.
 
-use crate::project::{PRINT_PTX, Project, ensure_fresh, log, shared_folder};
+use crate::project::{PRINT_PTX, Project, ensure_fresh, log};
 use anyhow::{Result, ensure};
 use xshell::Cmd;
 use xtask::standalone::{self, GUIDE};
@@ -62,36 +62,11 @@ fn from_packaged_crates_offline() -> Result<()> {
             dependant::unpack(package, &project.path("vendor").join(package))?;
             project.write(&format!("vendor/{package}/.cargo-checksum.json"), r#"{"files": {}}"#)?;
         }
-        Ok("version = '0.1'".into())
+        Ok("version = '0.2'".into())
     })?;
     follow("packaged", &project, |arguments| {
         let cargo =
             project.cargo(arguments)?.arg("--offline").env("CARGO_HOME", project.path("home"));
-        Ok(cargo
-            .env_remove("CARGO_TARGET_DIR")
-            .env_remove("PWD")
-            .env("DEVICE_ATOMIC_CACHE", shared_folder()))
+        Ok(cargo.env_remove("CARGO_TARGET_DIR"))
     })
-}
-
-/// `released/build.rs` is the script that the first release had users copy.
-#[test]
-fn a_copy_of_the_released_script_still_builds() -> Result<()> {
-    let project = Project::empty("released")?;
-    let code = r#"#![no_std]
-        #![cfg(target_arch = "nvptx64")]
-        #![feature(abi_ptx)]
-        #[unsafe(no_mangle)]
-        extern "ptx-kernel" fn count(total: device_atomic::DeviceAtomicRef<u32>) {
-            total.fetch_add(1, device_atomic::Ordering::AcqRel);
-        }
-        #[panic_handler]
-        fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }"#;
-    let manifest = format!("dependencies.device-atomic.path = {:?}\n[workspace]", root());
-    project.plain_package(".", "released", code, &manifest)?;
-    project.write("build.rs", include_str!("../released/build.rs"))?;
-    project.write("src/main.rs", PRINT_PTX)?;
-    let ptx = project.run()?;
-    ensure!(ptx.contains("atom.acq_rel.sys.global.add.u32"), ptx);
-    Ok(())
 }

@@ -1,6 +1,7 @@
 //! Builds users' projects, outside the checkout, with device-atomic-build.
 #![cfg(test)]
 
+mod agreement;
 mod composing;
 #[cfg(target_os = "linux")]
 mod demo;

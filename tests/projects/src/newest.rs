@@ -21,7 +21,7 @@ fn the_examples_build_and_assemble() -> Result<()> {
 
     let ptx = capture(cargo("run")?)?;
     ensure!(ptx.contains(".entry histogram") && ptx.contains(".relaxed."), "no kernels:\n{ptx}");
-    let cores = project.sh.read_dir(crate::project::shared_folder())?;
+    let cores = project.sh.read_dir(xtask::cache::cache()?)?;
     ensure!(cores.iter().any(|core| core.to_string_lossy().contains(&format!("core-{NEWEST}-"))));
     project.write("kernels.ptx", &ptx)?;
     cuda::assemble(&project.path("kernels.ptx"), 90, &[]).map(drop)

@@ -18,7 +18,8 @@ fn each_gpu_gets_the_best_build() -> Result<()> {
     }"#;
     project.write("src/main.rs", &main.replace(".collect()", ".collect::<String>()"))?;
     let [old, new] = [75, 90].map(|sm| format!(".version 8.4.target sm_{sm}"));
-    let none = "this GPU cannot run kernels built for sm_90, sm_75";
+    let none = "this GPU cannot run kernels built for sm_90, sm_75; add its architecture with \
+                `Kernels::architectures` or DEVICE_ATOMIC_ARCHITECTURES";
     assert_eq!(project.run()?, format!("{old}\n{none}\n{old}\n{new}\n{new}\n"));
 
     let variables =

@@ -90,7 +90,7 @@ impl Project {
 
     /// Cargo with these space-separated arguments. One profile serves all, to share dependencies.
     pub fn cargo(&self, arguments: &str) -> Result<Cmd<'_>> {
-        Ok(standalone::cargo(&self.sh)?.args(arguments.split(' ')).arg("--release"))
+        Ok(standalone::cargo(&self.sh)?.args(arguments.split(' ')))
     }
 
     /// What the program prints.
@@ -135,9 +135,4 @@ pub fn ensure_fresh(cargo: Cmd) -> Result<()> {
     let log = log(cargo.arg("--verbose"))?;
     ensure!(log.contains("Fresh") && !log.contains("Compiling"), log);
     Ok(())
-}
-
-/// Where device-atomic-build keeps `core` for all of these projects.
-pub fn shared_folder() -> PathBuf {
-    standalone::shared_target_dir().join("device-atomic")
 }

@@ -39,6 +39,11 @@ unsafe extern "ptx-kernel" fn bare_static(out: *mut u32) {
     static FLAG: DeviceAtomic<bool> = DeviceAtomic::new(false);
     *out = FLAG.swap(true, Relaxed).into();
 }
+
+#[unsafe(no_mangle)]
+unsafe extern "ptx-kernel" fn bare_byte(flag: &DeviceAtomic<bool>) {
+    flag.swap(true, Relaxed);
+}
 "#;
 
 static SUITE: Suite = Suite::new("narrow-cells", |_| KERNELS.into());
@@ -79,13 +84,16 @@ fn busy_neighbours_repeat_no_closure() -> Result<()> {
 }
 
 #[test]
-fn a_padded_static_stays_in_bounds() -> Result<()> {
+fn a_narrow_static_stays_in_bounds() -> Result<()> {
     SUITE.check(|module, _| {
         let mut machine = Machine::new(module, Launch::new(1, 8));
         let out = machine.output(U32, 8);
         machine.run("padded_static", &[out.address])?;
         ensure!(machine.values(out) == [1, 2, 4, 6, 8, 10, 12, 14]);
-        let control = machine.run("bare_static", &[out.address]).map_err(|it| format!("{it:#}"));
+        // The builder pads this one.
+        machine.run("bare_static", &[out.address])?;
+        let byte = machine.buffer(Memory::Global, U8, [0]);
+        let control = machine.run("bare_byte", &[byte.address]).map_err(|it| format!("{it:#}"));
         ensure!(control.as_ref().is_err_and(|it| it.contains("out of bounds")), "{control:?}");
         Ok(())
     })

@@ -1,7 +1,7 @@
 //! Narrow cells beside other bytes, and a static whose name could collide with a label in asm.
 
 use super::Job;
-use device_atomic::{DeviceAtomic, Ordering::Relaxed, Padded};
+use device_atomic::{DeviceAtomic, Ordering::Relaxed};
 
 /// Each thread owns a word. Its closure writes the byte beside its cell, and must run once.
 pub fn neighbours(job: Job) {
@@ -21,10 +21,10 @@ pub fn neighbours(job: Job) {
     job.check((calls, mine.load(Relaxed), beside.load(Relaxed)) == (2, 2, 2));
 }
 
-/// Uses a padded narrow static and a static named `DONE`. Only compute-sanitizer's memcheck can
-/// tell whether the accesses stay within the padding.
+/// Uses a narrow static and a static named `DONE`. Only compute-sanitizer's memcheck can tell
+/// whether the accesses stay within the padding that the builder adds.
 pub fn statics(job: Job) {
-    static FLAG: Padded<DeviceAtomic<bool>> = Padded(DeviceAtomic::new(false));
+    static FLAG: DeviceAtomic<bool> = DeviceAtomic::new(false);
     #[unsafe(no_mangle)]
     static DONE: DeviceAtomic<u32> = DeviceAtomic::new(0);
 
