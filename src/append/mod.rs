@@ -16,9 +16,9 @@ use core::slice;
 
 /// A list over the caller's memory, which any number of threads append to at once.
 ///
-/// An append is one atomic add, and on a GPU from sm_70 on, a warp's lanes share it. Values land in
-/// no set order. A request that does not fit is refused whole, and so is every later one; the
-/// [`AppendState`] records that. The buffer uses at most 2^40 slots.
+/// An append is one atomic add, and on a GPU from sm_70 on, a warp's lanes share that add. The
+/// values are in no particular order. A request that does not fit is refused whole, and so is every
+/// later one; the [`AppendState`] records that. The buffer uses at most 2^40 slots.
 ///
 /// ```
 /// use device_atomic::{AppendBuffer, AppendState};
@@ -82,7 +82,7 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
         unsafe { Self::from_raw_parts(slots.as_mut_ptr().cast(), slots.len(), state) }
     }
 
-    /// A buffer that goes on from `state`. In a kernel, each thread makes its own from the same
+    /// A buffer that continues from `state`. In a kernel, each thread makes its own from the same
     /// arguments.
     ///
     /// # Safety
@@ -95,8 +95,8 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
     /// - Atomics of the buffer's scope must hold on `state`. That is System, unless
     ///   [`assume`](Self::assume) narrows it: see
     ///   [`DeviceAtomicRef::from_ptr`](crate::DeviceAtomicRef::from_ptr).
-    /// - Every use of the other buffers, and of the slots that they lent, must happen before a call
-    ///   of [`finish`](Self::finish).
+    /// - Every use of the other buffers, and of the slots that their `reserve` returned, must
+    ///   happen before a call of [`finish`](Self::finish).
     ///
     /// ```
     /// # use device_atomic::{AppendBuffer, AppendState};
@@ -121,11 +121,11 @@ impl<'a, T: Copy> AppendBuffer<'a, T> {
     }
 }
 
-// `T: Copy` means that nothing can panic between claiming slots and writing them. The appends
-// are `inline(always)` because LLVM otherwise leaves their results in a GPU thread's local memory.
+// The appends are `inline(always)`, because LLVM otherwise leaves their results in a GPU thread's
+// local memory.
 impl<'a, T: Copy, S: Scope, A: Space> AppendBuffer<'a, T, S, A> {
     /// The same buffer, with another scope, and with its state in space `A2`. The slots may be in any
-    /// memory. A block can so collect values in its shared memory.
+    /// memory. That lets a block collect values in its shared memory.
     ///
     /// # Safety
     ///
@@ -193,9 +193,9 @@ impl<'a, T: Copy, S: Scope, A: Space> AppendBuffer<'a, T, S, A> {
     #[inline(always)]
     #[track_caller]
     pub fn extend_from_slice(&self, values: &[T]) -> Result<usize, AppendError> {
-        let start = self.claim(values.len())?;
+        let start = self.reserve_slots(values.len())?;
         for (offset, &value) in values.iter().enumerate() {
-            // SAFETY: the slot is in bounds, and was claimed by this call alone.
+            // SAFETY: the slot is in bounds, and was reserved by this call alone.
             unsafe { self.slots.add(start + offset).write(value) };
         }
         Ok(start)
@@ -220,13 +220,13 @@ impl<'a, T: Copy, S: Scope, A: Space> AppendBuffer<'a, T, S, A> {
     /// # Ok::<(), device_atomic::AppendError>(())
     /// ```
     #[doc(alias = "bulk_append")]
-    #[expect(clippy::mut_from_ref, reason = "each call claims slots that no other call gets")]
+    #[expect(clippy::mut_from_ref, reason = "each call reserves slots that no other call gets")]
     #[inline(always)]
     #[track_caller]
     pub fn reserve(&self, count: usize, value: T) -> Result<(usize, &mut [T]), AppendError> {
-        let start = self.claim(count)?;
-        // SAFETY: the slots are in bounds, and were claimed by this call alone. They are written
-        // before they are lent, and `finish` cannot be called until the loan ends.
+        let start = self.reserve_slots(count)?;
+        // SAFETY: the slots are in bounds, and were reserved by this call alone. They are written
+        // before they are returned, and `finish` cannot be called while they are borrowed.
         unsafe {
             let first = self.slots.add(start);
             (0..count).for_each(|offset| first.add(offset).write(value));
@@ -235,6 +235,9 @@ impl<'a, T: Copy, S: Scope, A: Space> AppendBuffer<'a, T, S, A> {
     }
 
     /// Ends the appending. Returns the values, and the state that says whether any were refused.
+    ///
+    /// If the simulator has stopped a launch in the middle of an append, there are no values, and the
+    /// state says that the buffer overflowed.
     ///
     /// ```
     /// # use device_atomic::{AppendBuffer, AppendState};
@@ -247,24 +250,25 @@ impl<'a, T: Copy, S: Scope, A: Space> AppendBuffer<'a, T, S, A> {
     /// ```
     #[must_use]
     pub fn finish(self) -> (&'a mut [T], AppendState) {
-        // SAFETY: every append has returned, so the state no longer changes, and its slots are written.
+        // SAFETY: every append has ended, so the state no longer changes. Each has written its slots,
+        // or else has marked the state as abandoned, which makes its length 0.
         unsafe {
             let state = self.state.read();
             (slice::from_raw_parts_mut(self.slots, state.len()), state)
         }
     }
 
-    /// Claims `count` slots, which the caller must then write.
+    /// Reserves `count` slots, which the caller must then write.
     #[inline(always)]
     #[track_caller]
-    fn claim(&self, count: usize) -> Result<usize, AppendError> {
+    fn reserve_slots(&self, count: usize) -> Result<usize, AppendError> {
         // SAFETY: the state is valid and aligned, and while threads share it, all access is here.
         let [requested, cut] = unsafe {
             let requested = platform::word::<_, S, A>(&raw mut (*self.state).requested);
             let cut = platform::word::<_, S, A>(&raw mut (*self.state).cut);
             [requested.with_backoff(), cut.with_backoff()]
         };
-        match state::claim(requested, cut, self.capacity as u64, count as u64) {
+        match state::reserve_slots(requested, cut, self.capacity as u64, count as u64) {
             Some(start) => Ok(start as usize),
             None => Err(AppendError { count, capacity: self.capacity }),
         }

@@ -57,6 +57,12 @@ pub trait Platform: Sized {
     /// The calling thread's block, or `None` outside a kernel.
     fn block() -> Option<Self::Block>;
 
+    /// Announces that the caller is entering the public collective `method`, on values of type `T`.
+    /// Different collectives are built from the same shuffles and barriers, so this is how the
+    /// simulator tells them apart.
+    #[inline(always)]
+    fn enter_collective<T>(_method: &'static str) {}
+
     /// A plain read.
     ///
     /// # Safety

@@ -40,10 +40,8 @@ impl Item {
     #[inline]
     #[track_caller]
     pub fn barrier_count(self, vote: bool) -> u32 {
-        match self.real_block::<SelectedBlock>() {
-            Some(block) => block.barrier_count(vote),
-            None => vote.into(),
-        }
+        Selected::enter_collective::<()>("barrier_count");
+        self.count_votes(vote)
     }
 
     /// A [`barrier`](Self::barrier) that returns whether any thread of the block passed `true`.
@@ -56,7 +54,8 @@ impl Item {
     #[inline]
     #[track_caller]
     pub fn barrier_any(self, vote: bool) -> bool {
-        self.barrier_count(vote) != 0
+        Selected::enter_collective::<()>("barrier_any");
+        self.count_votes(vote) != 0
     }
 
     /// A [`barrier`](Self::barrier) that returns whether no thread of the block passed `false`.
@@ -69,7 +68,17 @@ impl Item {
     #[inline]
     #[track_caller]
     pub fn barrier_all(self, vote: bool) -> bool {
-        !self.barrier_any(!vote)
+        Selected::enter_collective::<()>("barrier_all");
+        self.count_votes(!vote) == 0
+    }
+
+    #[inline]
+    #[track_caller]
+    fn count_votes(self, vote: bool) -> u32 {
+        match self.real_block::<SelectedBlock>() {
+            Some(block) => block.barrier_count(vote),
+            None => vote.into(),
+        }
     }
 
     /// The calling thread's block, or `None` for a host's block of one thread.

@@ -125,6 +125,7 @@ impl Lanes {
     #[inline]
     #[track_caller]
     pub fn sync(self) {
+        Selected::enter_collective::<()>("sync");
         if let Some(warp) = real_warp() {
             warp.sync();
         }
@@ -141,6 +142,7 @@ impl Lanes {
     #[inline]
     #[track_caller]
     pub fn ballot(self, vote: bool) -> u64 {
+        Selected::enter_collective::<()>("ballot");
         match real_warp() {
             Some(warp) => warp.ballot(vote),
             None => vote.into(),
@@ -172,6 +174,7 @@ impl Lanes {
                  have every lane make the same calls, in the same order"
             );
         }
+        Selected::enter_collective::<T>("shuffle");
         let from = if from_lane < self.width { from_lane } else { self.lane };
         // SAFETY: either every bit pattern is a valid `T`, or the check above has shown that every
         // lane passed a `T`.
@@ -189,6 +192,7 @@ impl Lanes {
     #[inline]
     #[track_caller]
     pub fn sum<T: Number>(self, value: T) -> T {
+        Selected::enter_collective::<T>("sum");
         self.reduce(T::__Repr::ADD, value)
     }
 
@@ -201,6 +205,7 @@ impl Lanes {
     #[inline]
     #[track_caller]
     pub fn min<T: Number>(self, value: T) -> T {
+        Selected::enter_collective::<T>("min");
         self.reduce(T::__Repr::MIN, value)
     }
 
@@ -213,6 +218,7 @@ impl Lanes {
     #[inline]
     #[track_caller]
     pub fn max<T: Number>(self, value: T) -> T {
+        Selected::enter_collective::<T>("max");
         self.reduce(T::__Repr::MAX, value)
     }
 
@@ -226,6 +232,7 @@ impl Lanes {
     #[inline]
     #[track_caller]
     pub fn inclusive_sum<T: Number>(self, value: T) -> T {
+        Selected::enter_collective::<T>("inclusive_sum");
         let Some(warp) = real_warp() else { return value };
         // SAFETY: every bit pattern is a valid number.
         unsafe { decode(self.scan(warp, T::__Repr::ADD, encode(value))) }

@@ -1,26 +1,23 @@
-//! The settings of a check, and its loop over schedules.
+//! The settings of a check.
 
-use super::choices::Choices;
-use super::gpu::{Gpu, Schedule};
-use super::memory::Probing;
-use super::report::{self, Fault, FaultKind, PanicCapture, StaleReads};
-use super::run::{Kernel, Stacks};
-use core::cell::RefCell;
-use fastrand::Rng;
-use std::panic::{self, AssertUnwindSafe};
-use std::rc::Rc;
-use std::sync::Arc;
+use super::gpu::Gpu;
+use super::report::{Fault, FaultKind};
+use super::run::Kernel;
+use super::search::search;
+use super::summary::Summary;
+use core::panic::Location;
+use std::io::{self, Write};
 use std::{env, format};
 
 /// The environment variable that names one schedule to run.
 pub const SEED_VARIABLE: &str = "DEVICE_ATOMIC_SEED";
 
-/// By default a check runs the most schedules, but stops past the least once it has taken the steps.
-const MOST_SCHEDULES: u32 = 1000;
-const LEAST_SCHEDULES: u32 = 8;
-const ENOUGH_STEPS: u64 = 500_000;
-
+/// A debug build's frames can be many times a GPU's. This much, with its reserve, is still less
+/// than a huge page. Linux might give a whole one to each stack that was any larger.
+const DEFAULT_STACK_SIZE: usize = 1536 << 10;
 const MAX_STACK_SIZE: usize = 1 << 30;
+
+const DEFAULT_MEMORY: usize = 2560 << 20;
 
 /// A check with settings of its own, which returns its fault and does not panic.
 ///
@@ -40,28 +37,13 @@ const MAX_STACK_SIZE: usize = 1 << 30;
 #[derive(Clone, Debug)]
 #[must_use = "a checker does nothing until it is run"]
 pub struct Checker {
-    seed: u64,
-    schedules: Option<u32>,
+    pub(super) seed: u64,
+    pub(super) schedules: Option<u32>,
     pub(super) resident_blocks: Option<u32>,
     pub(super) warp_width: u32,
     pub(super) steps: Option<u64>,
-    stack_size: usize,
-}
-
-/// How much a check that found no fault has run.
-///
-/// ```
-/// # use device_atomic::sim::Checker;
-/// assert_eq!(Checker::new().schedules(3).run(|_| {})?.schedules, 3);
-/// # Ok::<(), device_atomic::sim::Fault>(())
-/// ```
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Summary {
-    /// The number of schedules.
-    pub schedules: u32,
-    /// The accesses, fences, collectives and ends of threads, in all the schedules.
-    pub steps: u64,
+    pub(super) stack_size: usize,
+    pub(super) memory: usize,
 }
 
 impl Default for Checker {
@@ -78,7 +60,8 @@ impl Checker {
     /// ```
     pub const fn new() -> Self {
         let (schedules, resident_blocks, steps) = (None, None, None);
-        Self { seed: 0, schedules, resident_blocks, warp_width: 32, steps, stack_size: 256 << 10 }
+        let (stack_size, memory) = (DEFAULT_STACK_SIZE, DEFAULT_MEMORY);
+        Self { seed: 0, schedules, resident_blocks, warp_width: 32, steps, stack_size, memory }
     }
 
     /// The seed of the first schedule, from which the others follow. The default is 0.
@@ -94,8 +77,8 @@ impl Checker {
         Self { seed, ..self }
     }
 
-    /// How many schedules to run. The default is 1,000, or as few as 8 once they have taken half a
-    /// million steps.
+    /// How many schedules to run. By default a check runs 1,000, but stops early, and says so, once
+    /// at least 8 have run and they have taken 5 million steps.
     ///
     /// ```
     /// # use device_atomic::sim::Checker;
@@ -144,7 +127,9 @@ impl Checker {
     /// The most steps that one launch may take. A step is an access, a fence or a collective; polls
     /// count only while no cell changes. The default is 10 million, and 2,000 more for each thread.
     ///
-    /// A wait that has polled in vain for an eighth of the budget counts as a hang.
+    /// A launch hangs sooner if no cell changes for an eighth of the budget, and every thread is
+    /// blocked, or is in `wait` or `wait_until`. A polling loop of your own gets the whole budget. It
+    /// is then a hang if it is seen to repeat its state, and otherwise it is over budget.
     ///
     /// ```
     /// let patient = device_atomic::sim::Checker::new().steps(1_000_000_000);
@@ -153,7 +138,7 @@ impl Checker {
         Self { steps: Some(budget), ..self }
     }
 
-    /// The bytes of stack that each thread may use. The default is 256 KiB, and the most is 1 GiB.
+    /// The bytes of stack that each thread may use. The default is 1.5 MiB, and the most is 1 GiB.
     ///
     /// A thread that is past that at a step gives a fault. One that runs far past it between two
     /// steps hits a guard page, which ends the process.
@@ -165,10 +150,22 @@ impl Checker {
         Self { stack_size: bytes, ..self }
     }
 
-    /// Runs `test` once for each schedule, and stops at the first fault.
+    /// About the most bytes that the simulator may use for what it records of one launch's cells. The
+    /// default is 2.5 GiB, which is enough for 2^24 cells that are each accessed once. A launch that
+    /// needs more is [over budget](FaultKind::OverBudget).
+    ///
+    /// ```
+    /// let roomy = device_atomic::sim::Checker::new().memory(16 << 30);
+    /// ```
+    pub const fn memory(self, bytes: usize) -> Self {
+        Self { memory: bytes, ..self }
+    }
+
+    /// Runs `test` once for each schedule, and stops at the first fault. If it finds none, but the
+    /// check is not [complete](Summary::is_complete), it also says so on standard error.
     ///
     /// `test` should make its cells afresh, and do the same each time. After a fault it may run again
-    /// with the same seed, to rule out that one cell was taken for another at the same address.
+    /// with the same seed, to confirm the fault.
     ///
     /// ```
     /// # use device_atomic::{launch::NdRange, sim::Checker};
@@ -176,69 +173,20 @@ impl Checker {
     /// Checker::new().run(|gpu| gpu.launch(range, |item| assert!(item.index() < 64)))?;
     /// # Ok::<(), device_atomic::sim::Fault>(())
     /// ```
+    #[track_caller]
     pub fn run(&self, mut test: impl FnMut(&Gpu<'_>)) -> Result<Summary, Fault> {
         self.run_dyn(&mut test)
     }
 
+    #[track_caller]
     fn run_dyn(&self, test: &mut dyn FnMut(&Gpu<'_>)) -> Result<Summary, Fault> {
-        let checker = self.checked()?;
-        let stacks = Rc::new(Stacks::new(checker.stack_size));
-        let (mut seeds, mut seed) = (Rng::with_seed(!checker.seed), checker.seed);
-        let (mut summary, mut probing) = (Summary { schedules: 0, steps: 0 }, Probing::Off);
-        while !checker.has_run_enough(summary) {
-            let mut schedule = checker.run_schedule(seed, &stacks, probing, test);
-            if probing == Probing::Off && schedule.may_have_confused_cells() {
-                // The fault may have left a lock held that outlives the test, so the budget is tight.
-                let brief = checker.clone().steps(16 * schedule.steps);
-                if brief.run_schedule(seed, &stacks, Probing::Survey, test).probing
-                    == Probing::Always
-                {
-                    probing = Probing::Always;
-                    schedule = checker.run_schedule(seed, &stacks, probing, test);
-                }
-            }
-            schedule.fault.map_or(Ok(()), Err)?;
-            summary.schedules += 1;
-            summary.steps += schedule.steps;
-            seed = seeds.u32(..).into();
+        let summary = search(&self.checked()?, test)?;
+        if !summary.is_complete() {
+            // The test harness would hide what `eprintln!` prints for a test that passes.
+            let line = format!("note: {}: {summary}\n", Location::caller());
+            _ = io::stderr().write_all(line.as_bytes());
         }
         Ok(summary)
-    }
-
-    fn run_schedule(
-        &self,
-        seed: u64,
-        stacks: &Rc<Stacks>,
-        probing: Probing,
-        test: &mut dyn FnMut(&Gpu<'_>),
-    ) -> Schedule {
-        let (choices, stacks, stale_reads) =
-            (Choices::new(seed), stacks.clone(), StaleReads::default());
-        let schedule = RefCell::new(Schedule {
-            seed,
-            choices,
-            stacks,
-            probing,
-            steps: 0,
-            went_back: false,
-            stale_reads,
-            fault: None,
-        });
-        let _capture = PanicCapture::new();
-        let result = panic::catch_unwind(AssertUnwindSafe(|| {
-            test(&Gpu::new(self, &schedule, &Arc::new(())))
-        }));
-        let mut schedule = schedule.into_inner();
-        if let (Err(payload), None) = (result, &schedule.fault) {
-            let fault = report::test_panic(&*payload, &schedule.stale_reads);
-            schedule.fault = Some(fault.with_seed(seed));
-        }
-        schedule
-    }
-
-    fn has_run_enough(&self, Summary { schedules, steps }: Summary) -> bool {
-        let default = if steps < ENOUGH_STEPS { MOST_SCHEDULES } else { LEAST_SCHEDULES };
-        schedules >= self.schedules.unwrap_or(default)
     }
 
     /// These settings and the environment's, if they are valid.

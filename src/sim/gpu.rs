@@ -1,17 +1,16 @@
 //! The simulated GPU that a test launches kernels on.
 
 use super::checker::Checker;
-use super::choices::Choices;
-use super::memory::{MAX_SHARED_BYTES, Probing};
-use super::report::{Fault, FaultKind, StaleReads, Stopped};
-use super::run::{self, Grid, MAX_RESIDENT_THREADS, Plan, Stacks};
+use super::memory::MAX_SHARED_BYTES;
+use super::report::{Fault, FaultKind, Stopped};
+use super::run::{MAX_RESIDENT_THREADS, Plan};
+use super::search::Schedule;
 use super::topology::Topology;
 use crate::launch::{Item, NdRange};
 use core::cell::RefCell;
 use core::fmt;
 use core::panic::Location;
 use std::boxed::Box;
-use std::rc::Rc;
 use std::string::String;
 use std::sync::Arc;
 use std::{format, panic};
@@ -25,20 +24,7 @@ const MAX_CLUSTER: u64 = 16;
 /// Unless the checker says otherwise, as many blocks are resident as have this many threads.
 const RESIDENT_THREADS: u32 = 4096;
 
-/// What the launches of one schedule share.
-pub struct Schedule {
-    pub seed: u64,
-    pub choices: Choices,
-    pub stacks: Rc<Stacks>,
-    pub probing: Probing,
-    pub steps: u64,
-    /// Whether any access has used a write other than the latest.
-    pub went_back: bool,
-    pub stale_reads: StaleReads,
-    pub fault: Option<Fault>,
-}
-
-/// A simulated GPU, for one schedule. [`check`](super::check) and [`Checker::run`] lend it.
+/// A simulated GPU, for one schedule. [`check`](super::check) and [`Checker::run`] pass it to the test.
 ///
 /// Any memory of the test's serves as global memory. A launch orders all that the test did before it
 /// and does after it.
@@ -78,6 +64,10 @@ impl<'a> Gpu<'a> {
     ///
     /// A launch may have 2^24 threads. They take turns on the caller's OS thread, so a kernel must
     /// not hold a `Mutex` or a `RefCell` across an atomic operation or a barrier.
+    ///
+    /// At a fault, every thread is unwound. If a destructor then waits for something that no other
+    /// destructor does, the simulator prints the report and aborts the process. To return without
+    /// that thread would be unsound, since an OS thread may still be borrowing from it.
     ///
     /// ```
     /// use device_atomic::{DeviceAtomic, Ordering::Relaxed, launch::NdRange, sim};
@@ -141,7 +131,7 @@ impl<'a> Gpu<'a> {
         let Ok(mut schedule) = self.schedule.try_borrow_mut() else {
             panic!("a simulated kernel cannot launch another; launch it from the test");
         };
-        let result = match self.plan(range) {
+        let result = match self.plan(range, schedule.seed) {
             Ok(plan) => schedule.launch(plan, kernel),
             Err([why, fix]) => {
                 Err(Fault::new(FaultKind::Refused, "cannot launch").at(site, why).help(fix))
@@ -158,7 +148,7 @@ impl<'a> Gpu<'a> {
     }
 
     /// The launch of `range`, or why there is none and the fix.
-    fn plan(&self, range: NdRange) -> Result<Plan, [String; 2]> {
+    fn plan(&self, range: NdRange, seed: u64) -> Result<Plan, [String; 2]> {
         let Self { checker, shared_bytes, cluster, .. } = *self;
         let require = |holds: bool, why: fmt::Arguments<'_>, fix: fmt::Arguments<'_>| match holds {
             true => Ok(()),
@@ -202,7 +192,8 @@ impl<'a> Gpu<'a> {
         )?;
         let steps = checker.steps.unwrap_or(10_000_000 + 2_000 * threads);
         let in_any_order = checker.resident_blocks.is_some();
-        Ok(Plan { topology, shared_bytes, resident_blocks, in_any_order, steps })
+        let memory = checker.memory;
+        Ok(Plan { topology, shared_bytes, resident_blocks, in_any_order, steps, memory, seed })
     }
 }
 
@@ -211,27 +202,5 @@ impl fmt::Debug for Gpu<'_> {
         let mut fields = f.debug_struct("Gpu");
         fields.field("shared_bytes", &self.shared_bytes).field("cluster", &self.cluster);
         fields.finish_non_exhaustive()
-    }
-}
-
-impl Schedule {
-    /// Whether there is a fault that could come of taking a new cell for a freed one.
-    pub fn may_have_confused_cells(&self) -> bool {
-        self.fault.as_ref().is_some_and(|fault| match fault.kind() {
-            FaultKind::NarrowScope | FaultKind::DataRace | FaultKind::MisusedMemory => true,
-            _ => self.went_back,
-        })
-    }
-
-    fn launch(&mut self, plan: Plan, kernel: &dyn Fn(Item)) -> Result<(), Fault> {
-        let grid = Grid::new(plan, self.choices.clone(), self.stacks.clone(), self.probing);
-        let grid = RefCell::new(grid);
-        let result = run::launch(&grid, kernel);
-        let grid = grid.into_inner();
-        self.steps += grid.model.now;
-        self.went_back |= grid.went_back;
-        self.stale_reads.append(&grid.stale_reads);
-        (self.choices, self.probing) = (grid.choices, grid.memory.heap.probing);
-        result
     }
 }

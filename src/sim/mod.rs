@@ -33,9 +33,10 @@
 //! - A `store_*` continues a release sequence, and never acquires.
 //! - Barriers, `lanes.sync()` and the two ends of a launch order memory. Shuffles and votes do not.
 //!
-//! It samples schedules, so a check that passes is not a proof. It does not see accesses through raw
-//! pointers or core's atomics, load buffering, or what ptxas makes of a kernel. The manual's
-//! `docs/simulator.md` has the whole model, its limits, and how it is checked.
+//! It samples schedules, so a check that passes is not a proof, and its [`Summary`] says how much was
+//! tried. It does not see accesses through raw pointers or core's atomics, load buffering, or what
+//! ptxas makes of a kernel. The manual's `docs/simulator.md` has the whole model, its limits, and
+//! how it is checked.
 
 mod checker;
 mod choices;
@@ -44,15 +45,18 @@ mod memory;
 mod model;
 mod report;
 mod run;
+mod search;
+mod summary;
 mod topology;
 
-pub use checker::{Checker, Summary};
+pub use checker::Checker;
 pub use gpu::Gpu;
 pub use report::{Fault, FaultKind};
+pub use summary::Summary;
 
 pub(crate) use memory::{Backing, Target};
 pub(crate) use model::Request;
-pub(crate) use run::{Atomic, Barrier, Collective, Kernel, Meeting, Outcome};
+pub(crate) use run::{Atomic, Barrier, Collective, Converged, Kernel, Outcome};
 
 use crate::contract::{ScopeKind, SpaceKind};
 
@@ -60,6 +64,9 @@ use crate::contract::{ScopeKind, SpaceKind};
 pub(crate) type Site = &'static core::panic::Location<'static>;
 
 /// Runs `test` once for each of many schedules, with the default settings of [`Checker`].
+///
+/// It prints a [`Summary`] of what it tried. `cargo test` hides that unless it is given
+/// `-- --nocapture`, or the check was not [complete](Summary::is_complete).
 ///
 /// # Panics
 ///
@@ -77,7 +84,10 @@ pub(crate) type Site = &'static core::panic::Location<'static>;
 /// ```
 #[track_caller]
 pub fn check(test: impl FnMut(&Gpu<'_>)) {
-    if let Err(fault) = Checker::new().run(test) {
-        panic!("the simulator found a fault\n{fault:?}");
+    match Checker::new().run(test) {
+        // An incomplete check has printed its summary already.
+        Ok(summary) if !summary.is_complete() => {}
+        Ok(summary) => std::println!("{}: {summary}", core::panic::Location::caller()),
+        Err(fault) => panic!("the simulator found a fault\n{fault:?}"),
     }
 }

@@ -13,7 +13,7 @@ pub const SHARED_SCOPES: [ScopeKind; 4] =
     [ScopeKind::Warp, ScopeKind::Block, ScopeKind::Cluster, ScopeKind::Device];
 
 /// One thread of a launch. Blocks are numbered cluster by cluster, and threads block by block.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct ThreadId {
     pub index: u32,
     pub block: u32,

@@ -4,6 +4,7 @@
 #![cfg(device_atomic_platform = "sim")]
 
 use device_atomic::prelude::*;
+use device_atomic::scatter;
 use device_atomic::sim::{Checker, Fault, FaultKind};
 use std::hint::black_box;
 use std::rc::Rc;
@@ -53,4 +54,18 @@ fn a_stack_grows_to_its_limit() {
     }
     launch(|item| descend(item, 8)).unwrap();
     assert_eq!(launch(|item| descend(item, 999)).unwrap_err().kind(), FaultKind::StackOverflow);
+}
+
+/// Without optimization, a scatter keeps many copies of a row on its stack.
+#[test]
+fn wide_rows_fit_the_default_stack() {
+    let result = Checker::new().schedules(1).run(|gpu| {
+        let mut sums = vec![0.0_f32; 2 * 768];
+        let rows = scatter::rows::<768, _>(DeviceAtomic::from_mut_slice(&mut sums));
+        gpu.launch(NdRange::covering(2, 2).unwrap(), |item| {
+            scatter::add(item, rows, |bins| bins.put(1, [1.0; 768]));
+        });
+        assert!(sums[..768] == [0.0; 768] && sums[768..] == [2.0; 768]);
+    });
+    result.unwrap();
 }

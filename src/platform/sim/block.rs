@@ -1,7 +1,7 @@
 //! A simulated thread's block and warp.
 
 use crate::contract::{Block, Groups, Ids, Warp, WholeWarp};
-use crate::sim::{Barrier, Collective, Kernel, Meeting, Site};
+use crate::sim::{Barrier, Collective, Converged, Kernel, Site};
 use core::alloc::Layout;
 
 #[derive(Clone, Copy)]
@@ -45,14 +45,14 @@ impl Block for SimBlock {
     }
 
     fn warp(self) -> SimLanes {
-        SimLanes::new(self.kernel, Meeting { lanes: u64::MAX, members: u64::MAX }, self.site)
+        SimLanes::new(self.kernel, Converged { lanes: u64::MAX, members: u64::MAX }, self.site)
     }
 
     fn converged_warp(self, key: u32) -> Option<SimLanes> {
-        // No scope has the number 7, so `peers` never comes to this meeting.
-        let meeting = self.kernel.meet(u64::from(key) << 3 | 7, 0, self.site)?;
-        self.kernel.part(meeting, self.site);
-        (meeting.lanes.count_ones() == self.kernel.warp_width()).then(|| self.warp())
+        // No scope has the number 7, so `peers` never uses this key.
+        let group = self.kernel.converge(u64::from(key) << 3 | 7, 0, self.site)?;
+        self.kernel.diverge(group, self.site);
+        (group.lanes.count_ones() == self.kernel.warp_width()).then(|| self.warp())
     }
 
     fn dynamic_shared(self) -> (*mut u8, usize) {
@@ -60,21 +60,21 @@ impl Block for SimBlock {
     }
 }
 
-/// A whole warp, or the lanes of one that have met.
+/// A whole warp, or the lanes of one that have converged.
 #[derive(Clone, Copy)]
 pub struct SimLanes {
     kernel: Kernel,
-    meeting: Meeting,
+    group: Converged,
     site: Site,
 }
 
 impl SimLanes {
-    pub fn new(kernel: Kernel, meeting: Meeting, site: Site) -> Self {
-        Self { kernel, meeting, site }
+    pub fn new(kernel: Kernel, group: Converged, site: Site) -> Self {
+        Self { kernel, group, site }
     }
 
     fn run(self, collective: Collective) -> u64 {
-        self.kernel.collective(self.meeting.lanes, collective, self.site)
+        self.kernel.collective(self.group.lanes, collective, self.site)
     }
 }
 
@@ -110,10 +110,10 @@ impl WholeWarp for SimLanes {
 
 impl Groups for SimLanes {
     fn members(self) -> u64 {
-        self.meeting.members
+        self.group.members
     }
 
     fn finish(self) {
-        self.kernel.part(self.meeting, self.site);
+        self.kernel.diverge(self.group, self.site);
     }
 }

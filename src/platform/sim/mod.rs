@@ -10,6 +10,8 @@ use crate::bits::Bits;
 use crate::contract::{Backoff, Platform, ScopeMarker, SpaceMarker};
 use crate::sim::Kernel;
 use block::SimBlock;
+use core::any::type_name;
+use core::mem::MaybeUninit;
 use core::panic::Location;
 use core::sync::atomic::Ordering;
 use either::Either;
@@ -75,8 +77,27 @@ impl Platform for Sim {
         let write = || unsafe { ptr.write(value) };
         let Some(kernel) = Kernel::current() else { return write() };
         // SAFETY: memory that can be written can be read.
-        unsafe { kernel.plain(ptr.cast(), size_of::<T>(), Some(&write), Location::caller()) }
+        unsafe { kernel.plain(ptr.cast(), size_of::<T>(), Some(&write), Location::caller()) };
+        if size_of::<T>() > 0 && is_maybe_uninit::<T>() {
+            // SAFETY: the caller's promise, and any bytes are a `MaybeUninit`.
+            unsafe { kernel.wrote_maybe_uninit(ptr.cast()) };
+        }
     }
+
+    #[inline]
+    #[track_caller]
+    fn enter_collective<T>(method: &'static str) {
+        if let Some(kernel) = Kernel::current() {
+            kernel.enter([method, type_name::<T>()], Location::caller());
+        }
+    }
+}
+
+/// Whether `T` is a `MaybeUninit`, or an array of them. A program cannot tell whether a value is
+/// initialized, and stable Rust has only the name to tell a generic type by.
+fn is_maybe_uninit<T>() -> bool {
+    let prefix = type_name::<MaybeUninit<()>>().trim_end_matches("()>");
+    type_name::<T>().trim_start_matches('[').starts_with(prefix)
 }
 
 /// The host's backoff. A simulated thread that keeps failing is parked by the scheduler instead.

@@ -202,6 +202,6 @@ impl<B: Bits> Word for SimWord<B> {
     #[inline]
     fn peers(self, key: u64) -> Option<impl Groups> {
         let (kernel, Target { address, scope, site, .. }) = (Kernel::current()?, self.target);
-        Some(SimLanes::new(kernel, kernel.meet(key << 3 | scope as u64, address, site)?, site))
+        Some(SimLanes::new(kernel, kernel.converge(key << 3 | scope as u64, address, site)?, site))
     }
 }

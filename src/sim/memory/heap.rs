@@ -47,10 +47,15 @@ impl HeapProbe {
     }
 
     /// Passes `forget` each watched address that proves to be free.
-    pub fn probe(&mut self, mut forget: impl FnMut(usize)) {
-        if self.watched.is_empty() {
-            return;
+    #[inline]
+    pub fn probe(&mut self, forget: impl FnMut(usize)) {
+        if !self.watched.is_empty() {
+            self.ask_allocator(forget);
         }
+    }
+
+    #[cold]
+    fn ask_allocator(&mut self, mut forget: impl FnMut(usize)) {
         self.steps += 1;
         if self.probing == Probing::Survey && self.steps % self.steps.div_ceil(SURVEY_STEPS) != 0 {
             return;

@@ -14,8 +14,12 @@ pub const MAX_SHARED_BYTES: usize = 227 << 10;
 /// The most of it that can be static.
 pub const MAX_STATIC_BYTES: usize = 48 << 10;
 
-/// The memory of ended blocks is held until there is this much, so that a pointer into it is caught.
+/// The memory of an ended block is not used again until there is this much of it. Even then it goes
+/// only to another block, so a pointer that has outlived its block still points into shared memory.
 const MAX_RETIRED_BYTES: usize = 16 << 20;
+
+/// About what it costs to keep an array, apart from its own bytes.
+const REGION_BYTES: usize = 128;
 
 /// Names one of a block's arrays.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +34,7 @@ pub struct Region {
     start: NonNull<u8>,
     layout: Layout,
     pub block: u32,
+    pub is_static: bool,
     /// The addresses in it that have a shadow.
     pub cells: Vec<usize>,
 }
@@ -39,16 +44,22 @@ fn poison(address: usize) -> u8 {
     [0xa5, 0x9d, 0xc7, 0xb3, 0x8b, 0xd9, 0x97, 0xad][address % 8]
 }
 
+/// # Safety
+///
+/// The `size` bytes at `start` must be valid for writes.
+pub unsafe fn fill_with_poison(start: *mut u8, size: usize) {
+    for offset in 0..size {
+        // SAFETY: the caller's promise.
+        unsafe { start.add(offset).write(poison(start.addr() + offset)) };
+    }
+}
+
 impl Region {
-    fn new(block: u32, layout: Layout) -> Self {
+    fn new(layout: Layout) -> Self {
         // SAFETY: `SharedMemory::array` passes no layout of size 0.
         let start = NonNull::new(unsafe { alloc::alloc(layout) });
         let start = start.unwrap_or_else(|| alloc::handle_alloc_error(layout));
-        for offset in 0..layout.size() {
-            // SAFETY: the offset is within the new allocation.
-            unsafe { start.add(offset).write(poison(start.addr().get() + offset)) };
-        }
-        Self { start, layout, block, cells: Vec::new() }
+        Self { start, layout, block: 0, is_static: false, cells: Vec::new() }
     }
 
     /// Whether the `size` bytes at `address`, which start with `value`, look unwritten.
@@ -63,7 +74,7 @@ impl Region {
 
 impl Drop for Region {
     fn drop(&mut self) {
-        // SAFETY: `new` allocated it with this layout, and its block has ended.
+        // SAFETY: `new` allocated it with this layout, and the launch has ended.
         unsafe { alloc::dealloc(self.start.as_ptr(), self.layout) };
     }
 }
@@ -74,7 +85,10 @@ pub struct SharedMemory {
     regions: BTreeMap<usize, Region>,
     /// The arrays of each running block.
     arrays: FxHashMap<u32, Vec<(SharedKey, Layout, NonNull<u8>)>>,
-    retired: VecDeque<usize>,
+    /// Every static array that any block has used.
+    declared: Vec<(SharedKey, Layout)>,
+    /// The start addresses of the arrays of ended blocks, oldest first.
+    retired: FxHashMap<Layout, VecDeque<usize>>,
     retired_bytes: usize,
 }
 
@@ -87,17 +101,33 @@ impl SharedMemory {
             return start;
         }
         let room = Layout::from_size_align(layout.size().max(1), layout.align());
-        let region = Region::new(block, room.expect("one byte fits any alignment"));
-        let start = region.start;
-        arrays.push((key, layout, start));
-        self.regions.insert(start.addr().get(), region);
-        start
+        let room = room.expect("one byte fits any alignment");
+        let reusable =
+            self.retired.get_mut(&room).filter(|_| self.retired_bytes > MAX_RETIRED_BYTES);
+        let region = match reusable.and_then(VecDeque::pop_front) {
+            Some(start) => {
+                self.retired_bytes -= room.size() + REGION_BYTES;
+                self.regions.get_mut(&start).expect("an array has a region")
+            }
+            None => {
+                let region = Region::new(room);
+                self.regions.entry(region.start.addr().get()).or_insert(region)
+            }
+        };
+        (region.block, region.is_static) = (block, key != SharedKey::Dynamic);
+        // SAFETY: the region is allocated with this size, and no running block has it.
+        unsafe { fill_with_poison(region.start.as_ptr(), room.size()) };
+        arrays.push((key, layout, region.start));
+        if region.is_static && !self.declared.contains(&(key, layout)) {
+            self.declared.push((key, layout));
+        }
+        region.start
     }
 
-    /// The total size of the static arrays of `block`.
-    pub fn static_bytes(&self, block: u32) -> usize {
-        let arrays = self.arrays.get(&block).into_iter().flatten();
-        arrays.filter(|array| array.0 != SharedKey::Dynamic).map(|array| array.1.size()).sum()
+    /// The size of the kernel's static arrays. A GPU gives each block all of them, even those in
+    /// branches that the block does not take.
+    pub fn static_bytes(&self) -> usize {
+        self.declared.iter().map(|(_, layout)| layout.size()).sum()
     }
 
     pub fn region_mut(&mut self, address: usize) -> Option<&mut Region> {
@@ -118,15 +148,11 @@ impl SharedMemory {
 
     /// Ends the arrays of `block`, and passes `forget` the address of each cell in them.
     pub fn retire(&mut self, block: u32, mut forget: impl FnMut(usize)) {
-        for (_, layout, start) in self.arrays.remove(&block).unwrap_or_default() {
+        for (.., start) in self.arrays.remove(&block).unwrap_or_default() {
             let region = self.regions.get_mut(&start.addr().get()).expect("an array has a region");
             core::mem::take(&mut region.cells).into_iter().for_each(&mut forget);
-            self.retired.push_back(start.addr().get());
-            self.retired_bytes += layout.size().max(1);
-        }
-        while self.retired_bytes > MAX_RETIRED_BYTES {
-            let oldest = self.retired.pop_front().and_then(|start| self.regions.remove(&start));
-            self.retired_bytes -= oldest.expect("retired bytes lie in regions").layout.size();
+            self.retired.entry(region.layout).or_default().push_back(start.addr().get());
+            self.retired_bytes += region.layout.size() + REGION_BYTES;
         }
     }
 }

@@ -14,7 +14,7 @@ pub enum Request<'a> {
     Exchange { current: u128, new: u128, success: Ordering, failure: Ordering, weak: bool },
 }
 
-/// What a request does when it meets one value.
+/// What a request does when it finds a given value.
 #[derive(Clone, Copy)]
 pub struct Effect {
     pub kind: Kind,
@@ -34,6 +34,25 @@ impl Request<'_> {
             Self::Exchange { failure, .. } => (Kind::FailedExchange, failure, None),
         };
         Effect { kind, order, new }
+    }
+
+    /// The part of [`effect`](Self::effect) that needs no new value to be computed.
+    pub fn order_and_writes(self, old: u128) -> (Ordering, bool) {
+        match self {
+            Self::Update(_, order) => (order, true),
+            _ => {
+                let Effect { order, new, .. } = self.effect(old);
+                (order, new.is_some())
+            }
+        }
+    }
+
+    /// Its ordering on success and on failure.
+    pub fn orders(self) -> [Ordering; 2] {
+        match self {
+            Self::Load(order) | Self::Store(_, order) | Self::Update(_, order) => [order; 2],
+            Self::Exchange { success, failure, .. } => [success, failure],
+        }
     }
 }
 

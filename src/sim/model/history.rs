@@ -1,51 +1,32 @@
-//! The recent writes to one cell, in modification order.
+//! The writes to one cell, in modification order.
 //!
 //! As in Doherty et al., "Verifying C11 Programs Operationally", a thread may read any write from
-//! the last that it has seen onwards, and may put its own after any of those. Dropping an old write
-//! only takes choices away, so the limits here can hide a fault but cannot make one up.
+//! the last that it has seen onwards, and may put its own after any of those.
 
 use super::access::Access;
+use super::readers::{Observation, Readers};
 use super::release::Releases;
-use super::view::Epoch;
-use crate::Ordering::SeqCst;
+use crate::sim::topology::Topology;
 use std::collections::VecDeque;
-use std::vec::Vec;
 
-/// The most writes that are kept.
-pub const MAX_WRITES: usize = 16;
+/// The most writes that a cell keeps. Dropping an old write cannot make up a fault, but it can hide
+/// one, so the result of a check says when an access might have used a dropped write.
+pub const MAX_WRITES: usize = 1 << 16;
 
-/// A write that more threads than this have read counts as seen by all.
-const MAX_READERS: usize = 16;
+/// The writes that a cell keeps when the simulator is short of memory.
+const FEW_WRITES: usize = 16;
 
 pub struct Write {
     pub value: u128,
     /// `None` for the value that the cell was found with.
     pub by: Option<Access>,
     pub releases: Releases,
-    /// Each reader's first sighting. None are kept for the oldest write, as they would bound nothing.
-    readers: Vec<Sighting>,
-}
-
-/// A step that made or read a write.
-#[derive(Clone, Copy)]
-pub struct Sighting {
-    pub epoch: Epoch,
-    pub seq_cst: bool,
-}
-
-impl From<&Access> for Sighting {
-    fn from(access: &Access) -> Self {
-        Self { epoch: access.epoch, seq_cst: access.order == SeqCst }
-    }
+    pub readers: Readers,
 }
 
 impl Write {
     pub fn new(value: u128, by: Option<Access>, releases: Releases) -> Self {
-        Self { value, by, releases, readers: Vec::new() }
-    }
-
-    fn sightings(&self) -> impl Iterator<Item = Sighting> {
-        self.by.iter().map(Sighting::from).chain(self.readers.iter().copied())
+        Self { value, by, releases, readers: Readers::default() }
     }
 }
 
@@ -55,49 +36,72 @@ pub struct History {
     pub writes: VecDeque<Write>,
     /// Whether the oldest write stands for shared memory that nothing has written.
     pub starts_unwritten: bool,
+    /// Whether any write was a plain store. If none was, a read-modify-write can only go last.
+    pub has_stores: bool,
+    /// Whether writes have been dropped, because there were too many or memory was short.
+    pub is_truncated: bool,
 }
 
 impl History {
-    /// The index of the latest write that one of the sightings `is_known` has seen.
-    pub fn floor(&self, is_known: impl Fn(Sighting) -> bool) -> usize {
-        let seen = |&index: &usize| self.writes[index].sightings().any(&is_known);
-        (1..self.writes.len()).rev().find(seen).unwrap_or(0)
+    /// Starts the history with the `value` that the cell holds, unless it has started already.
+    pub fn start(&mut self, value: u128) {
+        if self.writes.is_empty() {
+            self.writes.reserve_exact(2);
+            self.writes.push_back(Write::new(value, None, Releases::default()));
+        }
+    }
+
+    /// Whether this is shared memory that no access has written yet.
+    pub fn is_unwritten(&self) -> bool {
+        self.starts_unwritten && self.writes.len() < 2
     }
 
     /// Whether a write may go right after the one at `index`. Nothing may come between a
     /// read-modify-write and the write that it read.
     pub fn has_room_after(&self, index: usize) -> bool {
-        self.writes.get(index + 1).and_then(|next| next.by).is_none_or(|next| !next.kind.reads())
+        let next = self.writes.get(index + 1).and_then(|next| next.by.as_ref());
+        next.is_none_or(|next| !next.kind.reads())
     }
 
-    pub fn insert_after(&mut self, index: usize, write: Write) {
-        self.writes.insert(index + 1, write);
-        self.drop_before(self.writes.len().saturating_sub(MAX_WRITES));
-    }
-
-    pub fn note_read(&mut self, index: usize, read: Sighting) {
-        let write = &mut self.writes[index];
-        let implies =
-            |old: Sighting| old.epoch.thread == read.epoch.thread && (old.seq_cst || !read.seq_cst);
-        if index == 0 || write.sightings().any(implies) {
-            return;
-        }
-        if write.readers.len() < MAX_READERS {
-            write.readers.push(read);
-        } else {
-            self.drop_before(index);
-        }
-    }
-
-    /// Makes every thread see the latest write.
-    pub fn settle(&mut self) {
-        self.drop_before(self.writes.len().saturating_sub(1));
-    }
-
-    fn drop_before(&mut self, index: usize) {
-        for _ in 0..index {
+    pub fn insert_after(&mut self, mut index: usize, write: Write) {
+        self.has_stores |= write.by.is_some_and(|by| !by.kind.reads());
+        index += 1;
+        if self.writes.len() == MAX_WRITES {
             self.writes.pop_front();
-            self.starts_unwritten = false;
+            (self.starts_unwritten, self.is_truncated) = (false, true);
+            index -= 1;
         }
+        self.writes.insert(index, write);
+    }
+
+    pub fn is_long(&self) -> bool {
+        self.writes.len() > FEW_WRITES
+    }
+
+    /// Drops all but the last few writes, to save memory.
+    pub fn shorten(&mut self) {
+        if self.is_long() {
+            self.writes.drain(..self.writes.len() - FEW_WRITES);
+            self.writes.shrink_to_fit();
+            (self.starts_unwritten, self.is_truncated) = (false, true);
+        }
+    }
+
+    pub fn note_read(&mut self, index: usize, read: Observation, topology: &Topology) {
+        // Reading the only write rules out nothing, and most cells of an input are only read.
+        if self.writes.len() > 1 {
+            let write = &mut self.writes[index];
+            if !write.by.is_some_and(|by| Observation::from(&by).implies(read)) {
+                write.readers.add(read, topology);
+            }
+        }
+    }
+
+    /// An estimate of the bytes that it has allocated.
+    pub fn footprint(&self) -> usize {
+        // A release keeps a vector clock alive. The latest write stands for the others.
+        let has_releases = self.writes.back().is_some_and(|write| !write.releases.is_empty());
+        self.writes.capacity() * size_of::<Write>()
+            + usize::from(has_releases) * self.writes.len().saturating_sub(1) * 512
     }
 }

@@ -4,9 +4,9 @@
 //! SeqCst fences order each other only if each one's scope includes the other's thread.
 
 use super::access::Access;
-use super::history::Sighting;
+use super::readers::{ManyReaders, Observation};
 use super::thread::Thread;
-use super::view::{Epoch, View};
+use super::view::{Clock, Epoch, View};
 use crate::sim::ScopeKind;
 use crate::sim::topology::{SHARED_SCOPES, ThreadId, Topology};
 use rustc_hash::FxHashMap;
@@ -30,30 +30,56 @@ impl FenceOrder {
         }
     }
 
-    /// Whether the total order forbids `thread` a write older than that of `sighting`. `seq_cst` is
-    /// the scope of its access, if that is SeqCst.
+    /// Whether the total order forbids `thread` to use a write older than the one that `step`
+    /// observed. `seq_cst` is the scope of the thread's access, if that access is SeqCst.
     pub fn shows(
         &self,
-        sighting: Sighting,
+        step: Observation,
         thread: &Thread,
         seq_cst: Option<ScopeKind>,
         topology: &Topology,
     ) -> bool {
-        let Epoch { thread: other, time } = sighting.epoch;
+        let Epoch { thread: other, time } = step.epoch;
         let fenced_since = |group| thread.view().fences.get(group) > time;
-        let published =
-            |group| self.0.get(&group).is_some_and(|view| view.visible.covers(sighting.epoch));
         match seq_cst {
-            Some(scope) => sighting.seq_cst || groups(thread.id, scope, topology).any(published),
-            None => {
-                sighting.seq_cst && groups(other, ScopeKind::Device, topology).any(fenced_since)
+            Some(scope) => {
+                step.seq_cst
+                    || self.published(thread, scope, topology).any(|steps| steps.covers(step.epoch))
             }
+            None => step.seq_cst && groups(other, ScopeKind::Device, topology).any(fenced_since),
         }
+    }
+
+    /// Whether [`shows`](Self::shows) holds for any of `reads`.
+    pub fn shows_any(
+        &self,
+        reads: &ManyReaders,
+        thread: &Thread,
+        seq_cst: Option<ScopeKind>,
+        topology: &Topology,
+    ) -> bool {
+        let Some(scope) = seq_cst else { return reads.seq_cst.any_reached(&thread.view().fences) };
+        !reads.seq_cst.is_empty()
+            || self.published(thread, scope, topology).any(|steps| steps.covers_any(&reads.steps))
+    }
+
+    /// The steps that fences have made visible to a SeqCst access by `thread` at `scope`.
+    fn published(
+        &self,
+        thread: &Thread,
+        scope: ScopeKind,
+        topology: &Topology,
+    ) -> impl Iterator<Item = &Clock> {
+        groups(thread.id, scope, topology).filter_map(|group| Some(&self.0.get(&group)?.visible))
     }
 }
 
 /// A number for each group that holds `thread` and lies within `scope`, widest first.
-fn groups(thread: ThreadId, scope: ScopeKind, topology: &Topology) -> impl Iterator<Item = u32> {
+pub fn groups(
+    thread: ThreadId,
+    scope: ScopeKind,
+    topology: &Topology,
+) -> impl Iterator<Item = u32> {
     let within = (0..4).zip(SHARED_SCOPES).rev().filter(move |&(_, group)| group <= scope);
     within.map(move |(level, group)| topology.domain(group, thread) * 4 + level)
 }

@@ -3,14 +3,11 @@
 use super::access::Access;
 use super::release::{Head, Releases};
 use super::time_map::Time;
-use super::view::{Epoch, View};
+use super::view::{Epoch, FirstSteps, View};
 use crate::sim::ScopeKind;
 use crate::sim::topology::{ThreadId, Topology};
 use core::mem;
 use std::vec::Vec;
-
-/// The most relaxed reads whose releases are kept apart until an acquire fence.
-const MAX_PENDING: usize = 32;
 
 pub struct Thread {
     pub id: ThreadId,
@@ -20,16 +17,18 @@ pub struct Thread {
     changed: Time,
     /// The release fences so far, which head the sequence of each later write.
     fences: Releases,
-    /// The releases that reads have met, which a later acquire fence may synchronize with.
-    pending: Vec<Releases>,
-    /// Those that did not fit in `pending`. An acquire fence of any scope takes them.
-    overflow: View,
+    /// The releases that reads have found, which a later acquire fence may synchronize with. Each has
+    /// the widest scope of the fences since then, so the scopes never grow along the list.
+    pending: Vec<(Releases, ScopeKind)>,
+    /// Whether it may have synchronized with a release that its scope leaves out. That happens only
+    /// in a sequence of more than [`MAX_HEADS`](super::MAX_HEADS) releases.
+    pub acquired_too_much: bool,
 }
 
 impl Thread {
     pub fn new(id: ThreadId) -> Self {
-        let (view, fences, pending, overflow) = Default::default();
-        Self { id, view, changed: 1, fences, pending, overflow }
+        let (view, fences, pending) = Default::default();
+        Self { id, view, changed: 1, fences, pending, acquired_too_much: false }
     }
 
     pub fn view(&self) -> &View {
@@ -46,9 +45,15 @@ impl Thread {
         self.follows(epoch) || self.view.visible.covers(epoch)
     }
 
+    /// Whether [`sees`](Self::sees) holds for any of `steps`.
+    pub fn sees_any(&self, steps: &FirstSteps) -> bool {
+        let View { before, visible, .. } = &self.view;
+        steps.include(self.id) || before.covers_any(steps) || visible.covers_any(steps)
+    }
+
     /// Makes all that `other` knows known to the thread.
     pub fn learn(&mut self, other: &View, now: Time) {
-        // A view that covers the last change holds this one whole. That spares a hot lock the join.
+        // A view that covers the last change holds this one whole. A hot lock so needs no join.
         if other.before.covers(self.last_change()) {
             self.view = other.clone();
         } else {
@@ -81,11 +86,12 @@ impl Thread {
                 return;
             }
         }
-        if !self.pending.last().is_some_and(|last| last.is(releases)) {
-            if self.pending.len() == MAX_PENDING {
-                self.pending.remove(0).all().inspect(|view| self.overflow.join(view));
-            }
-            self.pending.push(releases.clone());
+        // A thread that polls a few cells keeps only the latest list of each sequence.
+        let recent = self.pending.iter_mut().rev().take(4);
+        let mut unfenced = recent.take_while(|(_, fenced)| *fenced == ScopeKind::Thread);
+        match unfenced.find(|(earlier, _)| releases.extends(earlier)) {
+            Some((earlier, _)) => *earlier = releases.clone(),
+            None => self.pending.push((releases.clone(), ScopeKind::Thread)),
         }
     }
 
@@ -99,9 +105,11 @@ impl Thread {
     }
 
     pub fn acquire_fence(&mut self, fence: &Access, topology: &Topology) {
-        let (mut pending, overflow) = (mem::take(&mut self.pending), mem::take(&mut self.overflow));
-        pending.iter().rev().for_each(|releases| self.acquire(fence, releases, topology));
-        self.learn(&overflow, fence.epoch.time);
+        let mut pending = mem::take(&mut self.pending);
+        for (releases, fenced) in pending.iter_mut().rev().take_while(|read| read.1 < fence.scope) {
+            self.acquire(fence, releases, topology);
+            *fenced = fence.scope;
+        }
         // A wider fence may yet take what a narrow one has left.
         if fence.scope >= ScopeKind::Device {
             pending.clear();
@@ -115,7 +123,12 @@ impl Thread {
 
     fn acquire(&mut self, acquire: &Access, releases: &Releases, topology: &Topology) {
         let now = acquire.epoch.time;
-        releases.acquire(self.id, acquire.scope, topology, |view| self.learn(view, now));
+        let is_exact = releases.acquire(self.id, acquire.scope, topology, |view, release| {
+            if !release.is_some_and(|release| self.follows(release)) {
+                self.learn(view, now);
+            }
+        });
+        self.acquired_too_much |= !is_exact;
     }
 
     fn head(&self, release: &Access) -> Head {
@@ -124,7 +137,8 @@ impl Thread {
         Head { release: *release, view }
     }
 
-    fn last_change(&self) -> Epoch {
+    /// The step at which the thread last learned anything.
+    pub fn last_change(&self) -> Epoch {
         Epoch { thread: self.id, time: self.changed }
     }
 }

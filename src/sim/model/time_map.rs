@@ -48,6 +48,33 @@ impl TimeMap {
         }
     }
 
+    pub fn is_empty(&self) -> bool {
+        self.0.is_none()
+    }
+
+    /// Whether some key's times in the two maps satisfy `holds`, which must be false if either is 0.
+    /// It visits only the parts that both maps have.
+    pub fn any_pair(&self, other: &Self, holds: impl Fn(Time, Time) -> bool + Copy) -> bool {
+        let (Some(left), Some(right)) = (self.0.as_deref(), other.0.as_deref()) else {
+            return false;
+        };
+        match (left, right) {
+            (Node::Leaf(left), Node::Leaf(right)) => {
+                left.iter().zip(right).any(|(&left, &right)| holds(left, right))
+            }
+            (Node::Branch { shift, children }, _) if *shift > other.shift() => {
+                children[0].any_pair(other, holds)
+            }
+            (Node::Branch { shift, children }, Node::Branch { children: theirs, .. })
+                if *shift == other.shift() =>
+            {
+                children.iter().zip(theirs).any(|(left, right)| left.any_pair(right, holds))
+            }
+            (_, Node::Branch { children, .. }) => self.any_pair(&children[0], holds),
+            (Node::Branch { .. }, Node::Leaf(_)) => unreachable!("a branch is taller than a leaf"),
+        }
+    }
+
     /// Makes the time of `key` at least `time`.
     pub fn raise(&mut self, key: u32, time: Time) {
         let needed = key.checked_ilog2().unwrap_or(0) / BITS * BITS;
@@ -155,6 +182,10 @@ mod tests {
             let (other, expected) = maps[rng.usize(..6)].clone();
             let (map, plain) = &mut maps[rng.usize(..6)];
             let (key, time) = (rng.u32(..) >> rng.u32(..32), rng.u64(1..1000));
+            let is_earlier = |mine: Time, theirs: Time| mine != 0 && mine < theirs;
+            let has_earlier = (plain.iter())
+                .any(|(key, &mine)| expected.get(key).is_some_and(|&time| is_earlier(mine, time)));
+            assert_eq!(map.any_pair(&other, is_earlier), has_earlier);
             let changes = match rng.u8(..8) {
                 0 => {
                     (*map, *plain) = Default::default();

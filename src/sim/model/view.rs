@@ -4,7 +4,7 @@ use super::time_map::{Time, TimeMap};
 use crate::sim::topology::ThreadId;
 
 /// One step of one thread, as in Flanagan and Freund's FastTrack.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Epoch {
     pub thread: ThreadId,
     pub time: Time,
@@ -23,6 +23,11 @@ impl Clock {
         self.blocks.get(thread.block) >= time || self.threads.get(thread.index) >= time
     }
 
+    /// Whether it covers at least one of `steps`.
+    pub fn covers_any(&self, steps: &FirstSteps) -> bool {
+        steps.blocks.any_reached(&self.blocks) || steps.threads.any_reached(&self.threads)
+    }
+
     pub fn add(&mut self, epoch: Epoch) {
         self.threads.raise(epoch.thread.index, epoch.time);
     }
@@ -34,6 +39,48 @@ impl Clock {
     pub fn join(&mut self, other: &Self) {
         self.threads.join(&other.threads);
         self.blocks.join(&other.blocks);
+    }
+}
+
+/// The earliest time that has been added for each key. It stores each time inverted, so that a
+/// missing key reads as the latest possible time.
+#[derive(Default)]
+pub struct FirstTimes(TimeMap);
+
+impl FirstTimes {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn add(&mut self, key: u32, time: Time) {
+        self.0.raise(key, !time);
+    }
+
+    /// Whether `times` has reached the first time of any key.
+    pub fn any_reached(&self, times: &TimeMap) -> bool {
+        self.0.any_pair(times, |inverted, time| time >= !inverted)
+    }
+}
+
+/// A set of steps, reduced to the first of each thread and of each block. That is enough to tell
+/// whether a [`Clock`] covers any of them.
+#[derive(Default)]
+pub struct FirstSteps {
+    threads: FirstTimes,
+    blocks: FirstTimes,
+}
+
+impl FirstSteps {
+    pub fn include(&self, thread: ThreadId) -> bool {
+        self.threads.0.get(thread.index) != 0
+    }
+
+    /// Adds a step that is no earlier than those added before.
+    pub fn add(&mut self, Epoch { thread, time }: Epoch) {
+        if !self.include(thread) {
+            self.threads.add(thread.index, time);
+            self.blocks.add(thread.block, time);
+        }
     }
 }
 

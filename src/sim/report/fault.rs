@@ -25,7 +25,8 @@ pub enum FaultKind {
     Hang,
     /// Shared memory was read before it was written, or a cell is not where its user may have it.
     MisusedMemory,
-    /// A launch took more [steps](crate::sim::Checker::steps) than it may.
+    /// A launch took more [steps](crate::sim::Checker::steps) or
+    /// [memory](crate::sim::Checker::memory) than it may.
     OverBudget,
     /// A thread took more [stack](crate::sim::Checker::stack_size) than it may.
     StackOverflow,

@@ -2,7 +2,7 @@
 
 use super::{Fault, FaultKind, bits, count, describe};
 use crate::sim::Site;
-use crate::sim::run::{Barrier, Collective, Grid, Slot, Status, Task};
+use crate::sim::run::{Barrier, Collective, Grid, Pair, Slot, Status, Task};
 use std::format;
 use std::string::String;
 use std::vec::Vec;
@@ -20,6 +20,16 @@ pub fn deadlock(grid: &Grid) -> Fault {
 
 pub fn endless_wait(grid: &Grid) -> Fault {
     let fault = Fault::new(FaultKind::Hang, "hang: threads wait for a write that never comes");
+    explain_polls(grid, fault).help(raise_budget(grid, "if the wait would end by itself"))
+}
+
+/// A launch has spent its budget on polls, but in a loop that may end by itself.
+pub fn long_poll(grid: &Grid) -> Fault {
+    let fault = explain_polls(grid, past_budget(grid));
+    fault.help(raise_budget(grid, "if the loop would end by itself"))
+}
+
+fn explain_polls(grid: &Grid, fault: Fault) -> Fault {
     let mut fault = list_threads(grid, fault);
     let polled = grid.tasks.iter().filter(|task| task.status == Status::Ready);
     let last_write = polled.filter_map(|task| grid.memory.last_write(task.spin.polled()?.0)).next();
@@ -45,19 +55,43 @@ pub fn endless_wait(grid: &Grid) -> Fault {
     } else {
         fault = fault.help("see that some thread makes the write, on every path");
     }
-    fault.help(raise_budget(grid, "if the wait would end by itself"))
+    fault
 }
 
 pub fn over_budget(grid: &Grid) -> Fault {
-    let title = format!("a launch has not ended within its budget of {} steps", grid.budget.limit);
-    list_threads(grid, Fault::new(FaultKind::OverBudget, title))
-        .help(raise_budget(grid, "if no loop is endless"))
+    list_threads(grid, past_budget(grid)).help(raise_budget(grid, "if no loop is endless"))
 }
 
-pub fn mismatched_lanes(grid: &Grid, one: Slot, other: Slot) -> Fault {
-    let fault = Fault::new(FaultKind::Hang, "the lanes of a warp are at different collectives");
+fn past_budget(grid: &Grid) -> Fault {
+    let title = format!("a launch has not ended within its budget of {} steps", grid.budget.limit);
+    Fault::new(FaultKind::OverBudget, title)
+}
+
+pub fn mismatched_calls(grid: &Grid, one: Slot, other: Slot) -> Fault {
+    let title = match grid.tasks[one].status {
+        Status::AtBarrier { .. } => "the threads of a block are at different kinds of barrier",
+        _ => "the lanes of a warp are at different collectives",
+    };
     let label = |fault, slot| label_threads(grid, fault, &grid.tasks[slot], 1);
-    [one, other].into_iter().fold(fault, label).help(SAME_COLLECTIVES)
+    let fault = [one, other].into_iter().fold(Fault::new(FaultKind::Hang, title), label);
+    let names = [one, other].map(|slot| match grid.tasks[slot].call().name {
+        Some([method, "()"]) => format!("`{method}`"),
+        Some([method, value]) => format!("`{method}::<{value}>`"),
+        None => "a collective inside this crate".into(),
+    });
+    fault.note(format!("one calls {}, and the other {}", names[0], names[1])).help(SAME_COLLECTIVES)
+}
+
+/// `slot` waits for threads that have ended, after the calls of `pair` were taken for one.
+pub fn ended_short(grid: &Grid, slot: Slot, [one, other]: Pair) -> Fault {
+    let fault = Fault::new(FaultKind::Hang, "some threads make more collective calls than others");
+    let [first, second] = [one.0, other.0].map(|thread| grid.topology().thread_name(thread));
+    label_threads(grid, fault, &grid.tasks[slot], 1)
+        .at(one.1, format!("earlier, this call by {first}"))
+        .at(other.1, format!("paired up with this different call by {second}"))
+        .note("threads that should take part in the last call have already ended")
+        .help(SAME_COLLECTIVES)
+        .help("give a loop with a barrier in it the same number of rounds in every thread")
 }
 
 pub fn absent_lane(grid: &Grid, slot: Slot, lane: u32) -> Fault {

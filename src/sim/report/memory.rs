@@ -67,6 +67,9 @@ pub fn unwritten(grid: &Grid, target: &Target, read: &Access) -> Fault {
         Some(write) => fault
             .at(write.site, format!("does not wait for this {}", describe(&write, grid.topology())))
             .help("put a barrier between them"),
+        None if grid.memory.has_uninit_cells => fault
+            .note("a cell that is set up as a `MaybeUninit` counts as unwritten, whatever it holds")
+            .help("write the cell before it is read, or set it up as a type without `MaybeUninit`"),
         None => fault
             .note("a block's shared memory starts unwritten, and nothing has written this cell")
             .help("store to the cell first, and put a barrier before other threads use it"),
@@ -111,13 +114,23 @@ pub fn stack_overflow(grid: &Grid, slot: Slot, site: Site) -> Fault {
         .help(format!("give it more, as with `Checker::stack_size({})`", size.saturating_mul(4)))
 }
 
+pub fn out_of_memory(grid: &Grid, slot: Slot) -> Fault {
+    let (task, limit) = (&grid.tasks[slot], grid.plan.memory);
+    let thread = grid.topology().thread_name(task.thread.id);
+    Fault::new(FaultKind::OverBudget, format!("a launch needs more than {limit} bytes to check"))
+        .at(task.site.expect("a step has a site"), format!("{thread} had come this far"))
+        .note("the simulator keeps a record of each cell that a launch has accessed")
+        .help("test on a smaller input, or allow more with `Checker::memory`")
+}
+
 pub fn no_stack(error: io::Error) -> Fault {
     Fault::new(FaultKind::Refused, format!("cannot allocate a thread's stack: {error}"))
         .help("lower `Checker::stack_size` or `Checker::resident_blocks`")
 }
 
 pub fn too_much_shared(bytes: usize, limit: usize, site: Site) -> Fault {
-    Fault::new(FaultKind::Refused, "a block asks for too much static shared memory")
+    Fault::new(FaultKind::Refused, "a kernel has too much static shared memory")
         .at(site, format!("this brings it to {bytes} bytes, and there is room for {limit}"))
+        .note("each block gets every array of the kernel, even those in branches that it skips")
         .help("use smaller arrays, or `with_dynamic_shared`")
 }

@@ -8,12 +8,14 @@ mod panic;
 mod trail;
 
 pub use fault::{Fault, FaultKind};
-pub use hang::{absent_lane, deadlock, endless_wait, mismatched_lanes, over_budget};
-pub use memory::{
-    no_stack, other_stack, race, stack_overflow, too_much_shared, unwritten, wrong_home,
-    wrong_space,
+pub use hang::{
+    absent_lane, deadlock, ended_short, endless_wait, long_poll, mismatched_calls, over_budget,
 };
-pub use panic::{PanicCapture, Stopped, kernel_panic, test_panic};
+pub use memory::{
+    no_stack, other_stack, out_of_memory, race, stack_overflow, too_much_shared, unwritten,
+    wrong_home, wrong_space,
+};
+pub use panic::{PanicCapture, Stopped, abort_unwinding, kernel_panic, test_panic};
 pub use trail::{StaleReads, Trail};
 
 use super::model::{Access, Kind};

@@ -6,9 +6,10 @@ use crate::sim::run::{Grid, Slot};
 use core::any::Any;
 use core::cell::Cell;
 use std::boxed::Box;
+use std::io::{self, Write};
 use std::string::String;
 use std::sync::Once;
-use std::{format, panic, thread, thread_local};
+use std::{format, panic, process, thread, thread_local};
 
 /// The payload that unwinds a thread or the test, once a fault has been found.
 pub struct Stopped;
@@ -87,6 +88,18 @@ pub fn kernel_panic(grid: &Grid, slot: Slot, payload: Option<&(dyn Any + Send)>)
         );
     }
     stale.explain(panicked(&topology.thread_name(task.thread.id), payload))
+}
+
+/// Prints the `fault` that stopped a launch, and ends the process because a thread cannot be unwound.
+pub fn abort_unwinding(fault: Option<&Fault>) -> ! {
+    let report = fault.map_or_else(String::new, |fault| format!("{fault:?}\n"));
+    // The test harness would never get to show what `eprintln!` prints.
+    _ = writeln!(
+        io::stderr(),
+        "{report}error: a destructor in the kernel never ends, so the simulator must abort\n  \
+         = help: do not wait in a destructor while `std::thread::panicking()`"
+    );
+    process::abort()
 }
 
 pub fn test_panic(payload: &(dyn Any + Send), stale: &StaleReads) -> Fault {

@@ -2,12 +2,15 @@
 
 use super::Slot;
 use super::grid::{Grid, Task};
-use super::progress::{Budget, Spin};
+use super::progress::Budget;
 use super::stacks::Stacks;
+use super::stale::Query;
+use super::warp::lanes;
 use crate::Ordering::{self, Relaxed};
 use crate::sim::memory::{Backing, Target};
-use crate::sim::model::{Access, Effect, History, Kind, Releases, Request, Write};
+use crate::sim::model::{Access, Effect, Epoch, History, Kind, Observation, Request};
 use crate::sim::report::{self, Fault};
+use crate::sim::topology::Topology;
 use crate::sim::{ScopeKind, SpaceKind};
 
 /// An atomic operation on one cell.
@@ -119,25 +122,30 @@ impl Grid {
         let may_create = || first_access(&target, &self.stacks, &mut self.budget);
         let shadow = self.memory.shadow(&target, latest, may_create)?;
         check_home(&target, shadow.block, task)?;
-        let history = &mut shadow.history;
-        if history.writes.is_empty() {
-            history.writes.reserve_exact(2);
-            history.writes.push_back(Write::new(latest, None, Releases::default()));
+        if shadow.log.conflicts_with(task.thread.id, access.kind.writes()) {
+            task.pace.note_conflict(target.address);
         }
+        let (history, thread) = (&mut shadow.history, &task.thread);
+        history.start(latest);
         if history.starts_unwritten
             && access.kind.reads()
-            && model.floor(history, &task.thread, access.order, access.scope) == 0
+            && model.may_read_initial(history, thread, access)
         {
             return Err(Wrong::Unwritten);
         }
-        // A leader acts for lanes that it does not synchronize with. Leaving no older write to go
-        // back to keeps each one's own accesses to the cell on their side of the leader's.
-        let settle = |history: &mut History, merges| (merges > 0).then(|| history.settle());
-        settle(history, task.merges);
+        // An update can use an old write only if a store comes after that one.
+        self.is_limited |= history.is_truncated
+            && (history.has_stores || !matches!(request, Request::Update(..)))
+            && model.may_use_dropped(history, thread, access);
 
+        // In a merged operation one lane acts for others. The latest write is right for them all.
         let last = history.writes.len() - 1;
-        let index = match last > 0 && !task.spin.is_overdue() && self.choices.may_be_stale() {
-            true => model.choose(history, &task.thread, request, access.scope, &mut self.choices),
+        let index = match task.merges.is_empty() {
+            true => self.picker.pick(
+                Query { model, history, thread, request, target: &target },
+                (&mut task.spin, &mut self.spin_sites),
+                &mut self.choices,
+            ),
             false => last,
         };
         self.went_back |= index < last;
@@ -152,7 +160,9 @@ impl Grid {
         }
         task.trail.note_access(target.address, access, history, index);
         model.commit(history, &mut task.thread, access, index, new);
-        settle(history, task.merges);
+        if let Some(&members) = task.merges.last() {
+            share_with_members(history, access, members, &model.topology);
+        }
         // An acquire can itself order an earlier access, so this comes after it.
         shadow.log.record(*access, &task.thread, &model.topology).map_err(Wrong::Race)?;
         Ok(Some((old, new)))
@@ -171,8 +181,7 @@ impl Grid {
         let shadow = self.memory.shadow(target, peek(), may_create)?;
         check_home(target, shadow.block, task)?;
         shadow.log.record(*access, &task.thread, &self.model.topology).map_err(Wrong::Race)?;
-        if access.kind.reads() && shadow.history.starts_unwritten && shadow.history.writes.len() < 2
-        {
+        if access.kind.reads() && shadow.history.is_unwritten() {
             return Err(Wrong::Unwritten);
         }
         if let Some(write) = write {
@@ -214,11 +223,27 @@ impl Grid {
     }
 
     fn note_progress(&mut self, slot: Slot, target: &Target, old: u128, changed: bool) {
+        let spin = &mut self.tasks[slot].spin;
         if changed {
-            self.tasks[slot].spin = Spin::default();
+            spin.write();
             self.budget.note_progress();
         } else {
-            self.tasks[slot].spin.read(target.address, old);
+            let patience = self.choices.patience();
+            spin.read((target.address, old), target.site, &mut self.spin_sites, patience);
+        }
+    }
+}
+
+/// Records that the `members` of a group have seen the latest write, if `access` is by their leader.
+/// Their later accesses to the cell then come after it, though they do not synchronize with it.
+fn share_with_members(history: &mut History, access: &Access, members: u64, topology: &Topology) {
+    let (leader, lane) = (access.thread(), topology.lane(access.thread()));
+    if members.ilog2() == lane {
+        let first = topology.local(leader) - lane;
+        for member in lanes(members) {
+            let thread = topology.thread(leader.block, first + member as u32);
+            let read = Observation { epoch: Epoch { thread, ..access.epoch }, seq_cst: false };
+            history.note_read(history.writes.len() - 1, read, topology);
         }
     }
 }

@@ -3,20 +3,30 @@
 use super::Slot;
 use super::grid::Grid;
 use super::stacks;
+use super::switching::Step;
 use crate::launch::Item;
 use crate::sim::Site;
 use crate::sim::report::{self, Fault, Stopped};
 use core::cell::{Cell, RefCell};
+use core::hash::Hasher;
+use core::hint::black_box;
 use core::ptr;
 use corosensei::stack::DefaultStack;
 use corosensei::{CoroutineResult, Yielder};
+use rustc_hash::FxHasher;
 use std::boxed::Box;
 use std::panic::{self, AssertUnwindSafe};
 use std::{thread, thread_local};
 
-/// The most steps that a thread's destructors may take as it unwinds. No other thread runs then, so
-/// a destructor that waits for one would never end.
-const MAX_UNWINDING_STEPS: u32 = 100_000;
+/// The most steps that a thread may take while its own panic unwinds, before that panic is reported.
+/// No other thread runs until then.
+const PANICKING_STEPS: u64 = 100_000;
+
+/// The steps that a thread takes in one turn while the launch is being unwound.
+const UNWINDING_STEPS: u64 = 100;
+
+/// The bytes below a suspended thread's last frame that may hold its saved registers.
+const SAVED_BYTES: usize = 2048;
 
 thread_local! {
     /// The thread whose kernel code is running. It is null while the simulator's own code runs.
@@ -25,13 +35,26 @@ thread_local! {
 
 /// What a thread is resumed to do.
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Resume {
+enum Mode {
     Run,
+    /// Take one step on real memory, outside the model.
+    Probe,
     Unwind,
 }
 
-/// A thread suspends with a fault if it has found one, and returns one if it panicked.
-pub struct Coroutine(corosensei::Coroutine<Resume, Option<Fault>, Option<Fault>>);
+/// Why a thread has suspended.
+enum Pause {
+    Turn,
+    Fault(Fault),
+    /// It is being probed, and its state is on its stack from this address up.
+    Probed(usize),
+}
+
+pub struct Coroutine {
+    /// It returns a fault if the thread panicked.
+    inner: corosensei::Coroutine<Mode, Pause, Option<Fault>>,
+    stack_end: usize,
+}
 
 pub enum Turn {
     Suspended,
@@ -41,7 +64,7 @@ pub enum Turn {
 impl Coroutine {
     /// # Safety
     ///
-    /// [`finish`](Self::finish) must be called before the borrows end.
+    /// The thread must have ended, or been [unwound](Self::unwind), before the borrows end.
     pub unsafe fn new(
         grid: &RefCell<Grid>,
         slot: Slot,
@@ -58,49 +81,60 @@ impl Coroutine {
             )
         };
         let was_panicking = thread::panicking();
-        let body = move |yielder: &Yielder<Resume, Option<Fault>>, _| {
-            let (stopped, unwinding_steps) = Default::default();
-            let context = Context {
-                grid,
-                slot,
-                yielder,
-                stack_floor,
-                was_panicking,
-                stopped,
-                unwinding_steps,
-            };
+        let body = move |yielder: &Yielder<Mode, Pause>, _| {
+            let (mode, unwinding_steps) = (Cell::new(Mode::Run), Cell::new(0));
+            let context =
+                Context { grid, slot, yielder, stack_floor, was_panicking, mode, unwinding_steps };
             CURRENT.set(ptr::from_ref(&context).cast());
             let result = panic::catch_unwind(AssertUnwindSafe(|| kernel(item)));
             CURRENT.set(ptr::null());
-            let payload = result.err().filter(|_| !context.stopped.get())?;
+            let payload = result.err().filter(|_| context.mode.get() != Mode::Unwind)?;
             Some(report::kernel_panic(&grid.borrow(), slot, Some(&*payload)))
         };
-        // SAFETY: after `finish` the body has returned, or never runs again.
-        Self(unsafe { corosensei::Coroutine::with_stack_unchecked(stack, body) })
+        // SAFETY: the caller sees to it that the body returns while its borrows last.
+        let inner = unsafe { corosensei::Coroutine::with_stack_unchecked(stack, body) };
+        Self { inner, stack_end: bounds.end }
     }
 
-    /// Runs the thread until it gives way or ends.
+    /// Runs the thread until it suspends or ends.
     pub fn resume(&mut self) -> Result<Turn, Fault> {
-        match self.0.resume(Resume::Run) {
-            CoroutineResult::Yield(None) => Ok(Turn::Suspended),
-            CoroutineResult::Return(None) => Ok(Turn::Ended),
-            CoroutineResult::Yield(Some(fault)) | CoroutineResult::Return(Some(fault)) => {
+        match self.inner.resume(Mode::Run) {
+            CoroutineResult::Yield(Pause::Fault(fault)) | CoroutineResult::Return(Some(fault)) => {
                 Err(fault)
             }
+            CoroutineResult::Yield(_) => Ok(Turn::Suspended),
+            CoroutineResult::Return(None) => Ok(Turn::Ended),
         }
     }
 
-    /// Unwinds the thread if it has not ended, and returns its stack. If a destructor does not end,
-    /// the stack is leaked with all that is on it.
-    pub fn finish(mut self) -> Option<DefaultStack> {
-        if !self.0.done() && cfg!(panic = "unwind") {
-            self.0.resume(Resume::Unwind);
+    /// Runs the thread alone up to its next step, and returns a hash of its stack and registers.
+    /// It can then only be probed again, or unwound. Returns `None` if it ends, panics or comes to a
+    /// collective, and then it can only be unwound.
+    pub fn next_state(&mut self) -> Option<u64> {
+        let CoroutineResult::Yield(Pause::Probed(start)) = self.inner.resume(Mode::Probe) else {
+            return None;
+        };
+        let mut hasher = FxHasher::default();
+        for address in (start & !7..self.stack_end).step_by(8) {
+            // SAFETY: the word is in the thread's stack, which is mapped and is not running. The
+            // compiler cannot see across the switch of stacks, so to it every byte is initialized.
+            hasher
+                .write_u64(unsafe { ptr::with_exposed_provenance::<u64>(address).read_volatile() });
         }
-        if self.0.done() {
-            return Some(self.0.into_stack());
+        Some(hasher.finish())
+    }
+
+    /// Gives the thread a turn to unwind in, and returns whether it has ended.
+    pub fn unwind(&mut self) -> bool {
+        if !self.inner.done() {
+            self.inner.resume(Mode::Unwind);
         }
-        core::mem::forget(self);
-        None
+        self.inner.done()
+    }
+
+    /// The stack of a thread that has ended.
+    pub fn into_stack(self) -> DefaultStack {
+        self.inner.into_stack()
     }
 }
 
@@ -108,13 +142,12 @@ impl Coroutine {
 pub struct Context<'a> {
     grid: &'a RefCell<Grid>,
     slot: Slot,
-    yielder: &'a Yielder<Resume, Option<Fault>>,
+    yielder: &'a Yielder<Mode, Pause>,
     /// The lowest address that the kernel may use.
     stack_floor: usize,
     was_panicking: bool,
-    /// Whether the launch has failed, and this thread has been told to unwind.
-    stopped: Cell<bool>,
-    unwinding_steps: Cell<u32>,
+    mode: Cell<Mode>,
+    unwinding_steps: Cell<u64>,
 }
 
 impl Context<'_> {
@@ -123,7 +156,7 @@ impl Context<'_> {
         !CURRENT.get().is_null()
     }
 
-    /// Lends the calling thread's context. Meanwhile, atomics on this OS thread are the host's own.
+    /// Passes `body` the calling thread's context. Meanwhile, atomics on this OS thread are the host's own.
     pub fn with<R>(body: impl FnOnce(&Context<'_>) -> R) -> R {
         struct Restore(*const ());
 
@@ -142,26 +175,30 @@ impl Context<'_> {
         look(&mut self.grid.borrow_mut(), self.slot)
     }
 
-    /// Perhaps lets other threads run, and then takes a step. Gives `None`, having done neither, in a
-    /// thread that is unwinding. Does not return after a fault.
+    /// Perhaps lets other threads run, and then takes a step. Returns `None` if the thread is being
+    /// unwound or probed, and must act on real memory alone. Does not return after a fault.
     pub fn step<R>(
         &self,
         site: Site,
-        plain: bool,
+        kind: Step,
         step: impl FnOnce(&mut Grid, Slot) -> Result<R, Fault>,
     ) -> Option<R> {
-        if self.stopped.get() || thread::panicking() != self.was_panicking {
-            self.count_unwinding_step();
+        if self.mode.get() != Mode::Run || thread::panicking() != self.was_panicking {
+            self.step_outside_model(kind);
             return None;
         }
         let gives_way = self.inspect(|grid, slot| {
             if ptr::from_ref(&site).addr() < self.stack_floor {
                 return Err(report::stack_overflow(grid, slot, site));
             }
-            grid.before_step(slot, site, plain)
+            grid.before_step(slot, site, kind)
         });
         if gives_way.unwrap_or_else(|fault| self.fail(fault)) {
             self.suspend();
+            if self.mode.get() == Mode::Probe {
+                self.step_outside_model(kind);
+                return None;
+            }
         }
         let result = self.inspect(|grid, slot| {
             grid.model.now += 1;
@@ -176,36 +213,64 @@ impl Context<'_> {
         site: Site,
         arrive: impl FnOnce(&mut Grid, Slot) -> Result<(), Fault>,
     ) -> Option<u64> {
-        // The thread gives way just after, so it need not do so before.
-        self.step(site, true, arrive)?;
+        self.step(site, Step::Collective, |grid, slot| {
+            grid.tasks[slot].arrive(site);
+            arrive(grid, slot)
+        })?;
         self.suspend();
         Some(self.inspect(|grid, slot| grid.tasks[slot].reply[0]))
     }
 
     pub fn suspend(&self) {
-        if self.yielder.suspend(None) == Resume::Unwind {
+        self.pause(Pause::Turn);
+    }
+
+    fn pause(&self, why: Pause) {
+        self.mode.set(self.yielder.suspend(why));
+        if self.mode.get() == Mode::Unwind {
             self.unwind();
         }
     }
 
     fn fail(&self, fault: Fault) -> ! {
-        self.yielder.suspend(Some(fault));
+        self.yielder.suspend(Pause::Fault(fault));
         self.unwind()
     }
 
     fn unwind(&self) -> ! {
-        self.stopped.set(true);
+        self.mode.set(Mode::Unwind);
         panic::resume_unwind(Box::new(Stopped))
     }
 
     #[cold]
-    fn count_unwinding_step(&self) {
-        self.unwinding_steps.set(self.unwinding_steps.get() + 1);
-        while self.unwinding_steps.get() > MAX_UNWINDING_STEPS {
-            // A second panic would abort, so the thread can only be left where it is.
-            let is_first = !self.stopped.replace(true);
-            let panic = || report::kernel_panic(&self.grid.borrow(), self.slot, None);
-            self.yielder.suspend(is_first.then(panic));
+    fn step_outside_model(&self, kind: Step) {
+        if self.mode.get() == Mode::Probe && thread::panicking() == self.was_panicking {
+            // A thread that is probed runs alone, so a collective ends the probe.
+            return self.pause(match kind {
+                Step::Collective => Pause::Turn,
+                _ => Pause::Probed(clear_stack_below()),
+            });
+        }
+        // The thread may be in a destructor, where a second panic would abort. So it only suspends.
+        let steps = self.unwinding_steps.get() + 1;
+        self.unwinding_steps.set(steps);
+        if self.mode.get() != Mode::Unwind && steps > PANICKING_STEPS {
+            self.mode.set(Mode::Unwind);
+            let fault = report::kernel_panic(&self.grid.borrow(), self.slot, None);
+            self.yielder.suspend(Pause::Fault(fault));
+        } else if self.mode.get() == Mode::Unwind && steps % UNWINDING_STEPS == 0 {
+            self.yielder.suspend(Pause::Turn);
+        }
+        // If no thread is panicking, this one has caught its unwinding and carried on.
+        if self.mode.get() == Mode::Unwind && !thread::panicking() {
+            self.unwind();
         }
     }
+}
+
+/// Zeroes the stack below the caller, where a switch saves registers. Returns its lowest address.
+#[inline(never)]
+fn clear_stack_below() -> usize {
+    let mut bytes = [0_u8; SAVED_BYTES];
+    black_box(&mut bytes).as_ptr().expose_provenance()
 }

@@ -1,20 +1,22 @@
 //! The state of one launch: its resident blocks, their threads, and whose turn it is.
 
 use super::barrier::{BARRIERS, Barrier};
-use super::progress::{Budget, Spin, Verdict};
+use super::pairing::{Call, Pairing, is_same};
+use super::progress::{Budget, Spin, SpinSites};
 use super::queue::Queue;
 use super::stacks::Stacks;
+use super::stale::WritePicker;
+use super::switching::Pace;
 use super::warp::{Collective, Warp};
 use super::{Plan, Slot};
 use crate::Ordering;
 use crate::sim::choices::{Choices, Policy};
-use crate::sim::memory::{Memory, Probing};
+use crate::sim::memory::{Memory, Probes};
 use crate::sim::model::{Access, Epoch, Kind, Model, Thread};
 use crate::sim::report::{self, Fault, StaleReads, Trail};
 use crate::sim::topology::Topology;
 use crate::sim::{ScopeKind, Site};
 use core::ops::Range;
-use core::ptr;
 use core::sync::atomic::AtomicU64;
 use std::rc::Rc;
 use std::vec::Vec;
@@ -31,7 +33,7 @@ pub enum Status {
         collective: Collective,
     },
     /// It is looking for lanes to merge an operation on `address` with.
-    Meeting {
+    Converging {
         address: usize,
     },
     Ended,
@@ -49,9 +51,28 @@ pub struct Task {
     pub trail: Trail,
     /// The result of the collective that it was last at.
     pub reply: [u64; 2],
-    /// How many merged operations it is in. They can nest, through an update's closure.
-    pub merges: u32,
-    priority: i64,
+    /// The barrier or collective that it is at, or was last at.
+    pub call: Option<Call>,
+    /// The public collective that it last entered, which may take several steps.
+    pub entered: Option<Call>,
+    /// Whether it is between the two barriers with which shared memory is set up.
+    pub is_setting_up: bool,
+    /// The members of each merged operation that it is in. They can nest, through an update's closure.
+    pub merges: Vec<u64>,
+    pub pace: Pace,
+    pub priority: i64,
+}
+
+impl Task {
+    pub fn call(&self) -> &Call {
+        self.call.as_ref().expect("the thread has been at a collective")
+    }
+
+    /// Notes that it arrives at a barrier or a collective, which is called at `site`.
+    pub fn arrive(&mut self, site: Site) {
+        let entered = self.entered.filter(|entered| is_same(entered.site, site));
+        self.call = Some(entered.unwrap_or(Call { site, name: None }));
+    }
 }
 
 /// Room for one resident block.
@@ -61,6 +82,7 @@ pub struct Block {
     pub running: u32,
     /// How many are at each barrier.
     pub arrived: [u32; BARRIERS],
+    pub pairing: Pairing,
     pub warps: Vec<Warp>,
 }
 
@@ -76,9 +98,15 @@ pub struct Grid {
     pub tasks: Vec<Task>,
     pub blocks: Vec<Block>,
     pub budget: Budget,
+    /// Whether the budget has been spent on polls, so that no thread may take another step.
+    pub is_stalled: bool,
+    /// Whether a limit of the model may have hidden a fault.
+    pub is_limited: bool,
+    pub spin_sites: SpinSites,
+    pub picker: WritePicker,
     /// Whether any access has used a write other than the latest.
     pub went_back: bool,
-    /// Those of threads that have ended.
+    /// The stale reads of threads that have ended.
     pub stale_reads: StaleReads,
     /// The clusters that have not started, with the next one last.
     pub unstarted: Vec<u32>,
@@ -87,7 +115,7 @@ pub struct Grid {
 }
 
 impl Grid {
-    pub fn new(plan: Plan, mut choices: Choices, stacks: Rc<Stacks>, probing: Probing) -> Self {
+    pub fn new(plan: Plan, mut choices: Choices, stacks: Rc<Stacks>, probes: Probes) -> Self {
         static LAUNCHES: AtomicU64 = AtomicU64::new(0);
         let topology = plan.topology;
         let mut unstarted: Vec<_> = (0..topology.blocks() / topology.cluster_len).rev().collect();
@@ -100,13 +128,17 @@ impl Grid {
         let mut grid = Self {
             plan,
             serial: LAUNCHES.fetch_add(1, Ordering::Relaxed),
-            model: Model::new(topology, &mut choices),
-            memory: Memory::new(probing),
+            model: Model::new(topology),
+            memory: Memory::new(probes, topology),
             choices,
             stacks,
             tasks: Vec::with_capacity((plan.resident_blocks * topology.block_len) as usize),
             blocks: (0..plan.resident_blocks).map(|_| Block::default()).collect(),
             budget: Budget::new(plan.steps),
+            is_stalled: false,
+            is_limited: false,
+            spin_sites: SpinSites::default(),
+            picker: WritePicker::default(),
             went_back: false,
             stale_reads: StaleReads::default(),
             unstarted,
@@ -124,7 +156,7 @@ impl Grid {
     /// The index in `blocks` of the block of `slot`, and the slots of all its threads.
     pub fn block_of(&self, slot: Slot) -> (usize, Range<Slot>) {
         let len = self.topology().block_len as usize;
-        let block = slot / len;
+        let block = (slot as u32 / len as u32) as usize;
         (block, block * len..(block + 1) * len)
     }
 
@@ -134,43 +166,6 @@ impl Grid {
             None if self.vacant.len() < self.blocks.len() => Err(report::deadlock(self)),
             next => Ok(next),
         }
-    }
-
-    /// Counts a step that `slot` is about to take. Returns whether it has been queued, to let another
-    /// run first. A `plain` access seldom is: it commutes with whatever does not race with it.
-    pub fn before_step(&mut self, slot: Slot, site: Site, plain: bool) -> Result<bool, Fault> {
-        let task = &mut self.tasks[slot];
-        if task.site.is_none_or(|last| !ptr::eq(last, site) && !is_in_this_crate(site)) {
-            task.site = Some(site);
-        }
-        if !task.spin.polling {
-            self.memory.forget_freed();
-        }
-        match self.budget.step(task.spin.polling) {
-            Verdict::Fine => {}
-            Verdict::Idle if self.is_stuck() => return Err(report::endless_wait(self)),
-            Verdict::Slow | Verdict::Idle => self.choices.hurry(),
-            Verdict::Hung => return Err(report::endless_wait(self)),
-            Verdict::OverBudget => return Err(report::over_budget(self)),
-        }
-        let (task, now) = (&mut self.tasks[slot], self.model.now);
-        if self.queue.is_empty() {
-            return Ok(false);
-        }
-        if task.spin.yields() {
-            self.queue.park(slot);
-            return Ok(true);
-        }
-        if plain && now % 61 != 0 {
-            return Ok(false);
-        }
-        if self.choices.switches() {
-            task.priority = -(now as i64);
-        } else if !self.queue.outranks(task.priority) {
-            return Ok(false);
-        }
-        self.make_ready(slot);
-        Ok(true)
     }
 
     /// The record of the step that `slot` is taking.
@@ -195,6 +190,7 @@ impl Grid {
         let task = &mut self.tasks[slot];
         (task.status, task.stack) = (Status::Ended, 0..0);
         self.stale_reads.extend(task.trail.stale_reads(&task.thread, &self.model.topology));
+        self.is_limited |= task.thread.acquired_too_much;
         self.blocks[block].running -= 1;
         if self.blocks[block].running == 0 {
             self.memory.retire(task.thread.id.block);
@@ -202,14 +198,15 @@ impl Grid {
             self.start_clusters();
             return Ok(());
         }
-        self.open_barriers(slot);
+        self.open_barriers(slot)?;
         self.leave_warp(slot)
     }
 
-    fn is_stuck(&self) -> bool {
+    /// Whether every thread that is not blocked is in a wait that only another thread can end.
+    pub fn all_wait(&self) -> bool {
         let is_running =
-            |task: &&Task| matches!(task.status, Status::Ready | Status::Meeting { .. });
-        self.tasks.iter().filter(is_running).all(|task| task.spin.is_stuck(self.budget.patience()))
+            |task: &&Task| matches!(task.status, Status::Ready | Status::Converging { .. });
+        self.tasks.iter().filter(is_running).all(|task| task.spin.waits_without_limit())
     }
 
     /// Starts as many clusters as there is room for. The blocks of one start together.
@@ -229,7 +226,7 @@ impl Grid {
         self.blocks[block] =
             Block { running: topology.block_len, warps: warps.collect(), ..Block::default() };
         let base = match self.choices.policy {
-            Policy::BlockPriority => (self.choices.below(1 << 30) as i64) << 30,
+            Policy::BlockPriority => self.choices.priority() << 30,
             _ => 0,
         };
         for local in 0..topology.block_len {
@@ -241,8 +238,12 @@ impl Grid {
                 spin: Spin::default(),
                 trail: Trail::default(),
                 reply: [0; 2],
-                merges: 0,
-                priority: base + self.choices.below(1 << 30) as i64,
+                call: None,
+                entered: None,
+                is_setting_up: false,
+                merges: Vec::new(),
+                pace: Pace::default(),
+                priority: base + self.choices.priority(),
             };
             let slot = block * topology.block_len as usize + local as usize;
             match self.tasks.get_mut(slot) {
@@ -252,8 +253,4 @@ impl Grid {
             self.make_ready(slot);
         }
     }
-}
-
-fn is_in_this_crate(site: Site) -> bool {
-    site.file().starts_with(&file!()[..file!().len() - "sim/run/grid.rs".len()])
 }

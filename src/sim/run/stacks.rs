@@ -12,17 +12,17 @@ use std::vec::Vec;
 pub const MAX_RESIDENT_THREADS: u32 = 16_384;
 
 /// Room below a kernel's share of its stack, for the simulator's frames and for unwinding.
-const RESERVE: usize = 128 << 10;
+const RESERVE: usize = 384 << 10;
 
-/// The stacks that checks may still claim. A stack takes two of the 65,530 mappings that Linux lets
+/// The stacks that checks may still reserve. A stack takes two of the 65,530 mappings that Linux lets
 /// a process have, so large checks that run in parallel take turns.
-static UNCLAIMED: Mutex<u32> = Mutex::new(24_576);
+static AVAILABLE: Mutex<u32> = Mutex::new(24_576);
 static RELEASED: Condvar = Condvar::new();
 
 pub struct Stacks {
     /// The bytes of each that a kernel may use.
     pub size: usize,
-    claimed: Cell<u32>,
+    reserved: Cell<u32>,
     free: RefCell<Vec<DefaultStack>>,
     /// The end of each stack, by its start.
     bounds: RefCell<BTreeMap<usize, usize>>,
@@ -30,19 +30,19 @@ pub struct Stacks {
 
 impl Stacks {
     pub fn new(size: usize) -> Self {
-        let (claimed, free, bounds) = Default::default();
-        Self { size, claimed, free, bounds }
+        let (reserved, free, bounds) = Default::default();
+        Self { size, reserved, free, bounds }
     }
 
     /// Waits until this check may have `count` stacks. None may be in use.
-    pub fn claim(&self, count: u32) {
-        if count > self.claimed.get() {
+    pub fn reserve(&self, count: u32) {
+        if count > self.reserved.get() {
             // Two checks that each kept their stacks while they waited for more could deadlock.
             self.release();
-            let unclaimed = UNCLAIMED.lock().unwrap_or_else(PoisonError::into_inner);
-            let unclaimed = RELEASED.wait_while(unclaimed, |unclaimed| *unclaimed < count);
-            *unclaimed.unwrap_or_else(PoisonError::into_inner) -= count;
-            self.claimed.set(count);
+            let available = AVAILABLE.lock().unwrap_or_else(PoisonError::into_inner);
+            let available = RELEASED.wait_while(available, |available| *available < count);
+            *available.unwrap_or_else(PoisonError::into_inner) -= count;
+            self.reserved.set(count);
         }
     }
 
@@ -68,7 +68,7 @@ impl Stacks {
     fn release(&self) {
         self.free.borrow_mut().clear();
         self.bounds.borrow_mut().clear();
-        *UNCLAIMED.lock().unwrap_or_else(PoisonError::into_inner) += self.claimed.take();
+        *AVAILABLE.lock().unwrap_or_else(PoisonError::into_inner) += self.reserved.take();
         RELEASED.notify_all();
     }
 }

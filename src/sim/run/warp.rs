@@ -1,9 +1,11 @@
-//! A warp's collectives, and the chance meetings of its lanes.
+//! A warp's collectives, and the lanes that happen to be converged.
 
 use super::Slot;
 use super::grid::{Grid, Status};
+use super::pairing::Pairing;
 use crate::sim::model::{Epoch, View};
 use crate::sim::report::{self, Fault};
+use crate::sim::topology::Topology;
 use core::{iter, mem};
 use std::vec::Vec;
 
@@ -22,7 +24,7 @@ pub enum Collective {
 
 /// Lanes that are waiting together: for a collective under its mask, or to merge under a key.
 #[derive(Clone, Copy)]
-struct Party {
+struct Group {
     name: u64,
     lanes: u64,
 }
@@ -30,27 +32,29 @@ struct Party {
 pub struct Warp {
     /// The lanes that have ended, or that the warp never had.
     ended: u64,
-    collectives: Vec<Party>,
-    meetings: Vec<Party>,
+    collectives: Vec<Group>,
+    converging: Vec<Group>,
+    pairing: Pairing,
 }
 
 impl Warp {
     pub fn new(lanes: u32) -> Self {
-        Self { ended: !(u64::MAX >> (64 - lanes)), collectives: Vec::new(), meetings: Vec::new() }
+        let (collectives, converging, pairing) = Default::default();
+        Self { ended: !(u64::MAX >> (64 - lanes)), collectives, converging, pairing }
     }
 }
 
-/// Adds `lane` to the party called `name`, and returns the index of that.
-fn join(parties: &mut Vec<Party>, name: u64, lane: u32) -> usize {
-    let index = parties.iter().position(|party| party.name == name).unwrap_or_else(|| {
-        parties.push(Party { name, lanes: 0 });
-        parties.len() - 1
+/// Adds `lane` to the group called `name`, and returns the index of that.
+fn join(groups: &mut Vec<Group>, name: u64, lane: u32) -> usize {
+    let index = groups.iter().position(|group| group.name == name).unwrap_or_else(|| {
+        groups.push(Group { name, lanes: 0 });
+        groups.len() - 1
     });
-    parties[index].lanes |= 1 << lane;
+    groups[index].lanes |= 1 << lane;
     index
 }
 
-fn lanes(mut mask: u64) -> impl Iterator<Item = usize> + Clone {
+pub fn lanes(mut mask: u64) -> impl Iterator<Item = usize> + Clone {
     iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize)?;
         mask &= mask - 1;
@@ -68,7 +72,10 @@ impl Grid {
     ) -> Result<(), Fault> {
         self.tasks[slot].status = Status::AtCollective { mask, collective };
         let (warp, lane) = self.warp_of(slot);
-        join(&mut warp.collectives, mask, lane);
+        let index = join(&mut warp.collectives, mask, lane);
+        if mask & !(warp.collectives[index].lanes | warp.ended) != 0 {
+            return Ok(());
+        }
         self.run_collectives(slot)
     }
 
@@ -79,41 +86,43 @@ impl Grid {
         self.run_collectives(slot)
     }
 
-    /// Blocks `slot` in a meeting of lanes with this `key`. Returns whether it is the first of them.
-    /// That one stays in the queue, and must close the meeting when it next runs.
-    pub fn meet(&mut self, slot: Slot, key: u64, address: usize) -> bool {
+    /// Blocks `slot`, so that other lanes with this `key` can converge with it. Returns whether it is
+    /// the first of them. That one stays in the queue, and must release the others when it next runs.
+    pub fn converge(&mut self, slot: Slot, key: u64, address: usize) -> bool {
         let (warp, lane) = self.warp_of(slot);
-        let index = join(&mut warp.meetings, key, lane);
-        let is_first = warp.meetings[index].lanes == 1 << lane;
+        let index = join(&mut warp.converging, key, lane);
+        let is_first = warp.converging[index].lanes == 1 << lane;
         if is_first && self.choices.lingers() {
             self.queue.park(slot);
         } else if is_first {
             self.make_ready(slot);
         }
-        self.tasks[slot].status = Status::Meeting { address };
+        self.tasks[slot].status = Status::Converging { address };
         is_first
     }
 
-    /// Lets the lanes that have met go on. Each one's reply is the mask of them all and the mask of
+    /// Lets the converged lanes go on. Each one's reply is the mask of them all and the mask of
     /// those with its address, or zeros if no two have one address.
-    pub fn close_meeting(&mut self, slot: Slot, key: u64) {
+    pub fn finish_converging(&mut self, slot: Slot, key: u64) {
         let (warp, lane) = self.warp_of(slot);
-        let index = warp.meetings.iter().position(|party| party.name == key);
-        let met = warp.meetings.swap_remove(index.expect("this lane opened it")).lanes;
+        let index = warp.converging.iter().position(|group| group.name == key);
+        let converged =
+            warp.converging.swap_remove(index.expect("this lane started the group")).lanes;
         let first = slot - lane as usize;
         let mut merges = false;
-        for lane in lanes(met) {
+        for lane in lanes(converged) {
             let status = |lane: usize| self.tasks[first + lane].status;
-            let same = lanes(met).filter(|&other| status(other) == status(lane));
+            let same = lanes(converged).filter(|&other| status(other) == status(lane));
             let members: u64 = same.map(|other| 1 << other).sum();
-            self.tasks[first + lane].reply = [met, members];
+            self.tasks[first + lane].reply = [converged, members];
             merges |= !members.is_power_of_two();
         }
-        for other in lanes(met).map(|lane| first + lane) {
+        for other in lanes(converged).map(|lane| first + lane) {
             let task = &mut self.tasks[other];
-            (task.status, task.merges) = (Status::Ready, task.merges + u32::from(merges));
-            if !merges {
-                task.reply = [0; 2];
+            task.status = Status::Ready;
+            match merges {
+                true => task.merges.push(task.reply[1]),
+                false => task.reply = [0; 2],
             }
             if other != slot {
                 self.make_ready(other);
@@ -122,19 +131,23 @@ impl Grid {
     }
 
     fn warp_of(&mut self, slot: Slot) -> (&mut Warp, u32) {
-        let (block, slots) = self.block_of(slot);
-        let (local, width) = ((slot - slots.start) as u32, self.topology().warp_width);
-        (&mut self.blocks[block].warps[(local >> width.ilog2()) as usize], local & (width - 1))
+        // A 32-bit division is much faster than a 64-bit one, and every collective comes here.
+        let Topology { block_len, warp_width: width, .. } = *self.topology();
+        let (block, local) = (slot as u32 / block_len, slot as u32 % block_len);
+        (
+            &mut self.blocks[block as usize].warps[(local >> width.ilog2()) as usize],
+            local & (width - 1),
+        )
     }
 
     /// Runs each collective in the warp of `slot` that no lane is missing from.
     fn run_collectives(&mut self, slot: Slot) -> Result<(), Fault> {
         loop {
             let (warp, lane) = self.warp_of(slot);
-            let is_whole = |party: &Party| party.name & !(party.lanes | warp.ended) == 0;
+            let is_whole = |group: &Group| group.name & !(group.lanes | warp.ended) == 0;
             let Some(index) = warp.collectives.iter().position(is_whole) else { return Ok(()) };
-            let party = warp.collectives.swap_remove(index);
-            self.run_collective(slot - lane as usize, party.lanes)?;
+            let group = warp.collectives.swap_remove(index);
+            self.run_collective(slot - lane as usize, group.lanes)?;
         }
     }
 
@@ -143,12 +156,24 @@ impl Grid {
         let slots = lanes(here).map(|lane| first + lane);
         let asked = |grid: &Self, slot: Slot| match grid.tasks[slot].status {
             Status::AtCollective { collective, .. } => collective,
-            _ => unreachable!("a lane of the party is at its collective"),
+            _ => unreachable!("a lane of the group is at its collective"),
         };
         let lowest = first + here.trailing_zeros() as usize;
-        let kind = mem::discriminant(&asked(self, lowest));
-        if let Some(odd) = slots.clone().find(|&at| mem::discriminant(&asked(self, at)) != kind) {
-            return Err(report::mismatched_lanes(self, lowest, odd));
+        let (kind, call) = (mem::discriminant(&asked(self, lowest)), *self.tasks[lowest].call());
+        // A match runs before its shuffle has announced its name, and compares the types itself.
+        let is_match = matches!(asked(self, lowest), Collective::Match(_));
+        let differs = |&slot: &Slot| {
+            mem::discriminant(&asked(self, slot)) != kind
+                || !(is_match || self.tasks[slot].call().has_name_of(&call))
+        };
+        if let Some(odd) = slots.clone().find(differs) {
+            return Err(report::mismatched_calls(self, lowest, odd));
+        }
+        if call.name.is_some() && !is_match {
+            let mut pairing = mem::take(&mut self.warp_of(first).0.pairing);
+            let result = pairing.note(slots.clone().map(|slot| &self.tasks[slot]));
+            self.warp_of(first).0.pairing = pairing;
+            result.map_err(|pair| report::ended_short(self, lowest, pair))?;
         }
         let votes =
             lanes(here).filter(|lane| asked(self, first + lane) == Collective::Ballot(true));

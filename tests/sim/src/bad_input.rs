@@ -1,13 +1,10 @@
-//! Settings and launches past the limits, and kernels that panic or never end.
+//! Settings and launches past the limits, and the replay of a seed.
 
-use crate::grid;
+use crate::{Guard, grid, run_apart};
 use device_atomic::prelude::*;
 use device_atomic::sim::{self, Checker, FaultKind, Gpu};
 use std::cell::Cell;
 use std::hint::black_box;
-use std::process::{Command, Output};
-use std::rc::Rc;
-use std::{env, panic, thread};
 
 #[test]
 fn what_is_past_a_limit_is_refused_before_any_thread_runs() {
@@ -49,67 +46,25 @@ fn static_shared_memory_has_a_gpus_limit() {
 }
 
 #[test]
+fn arrays_in_branches_that_different_blocks_take_add_up() {
+    fn branches<const N: usize>(gpu: &Gpu) {
+        gpu.launch(grid(2, 1), |item| match item.block_index() {
+            0 => item.with_shared(0_u64, |_: &[_; N]| {}),
+            _ => item.with_shared(1_u64, |_: &[_; N]| {}),
+        });
+    }
+    let once = Checker::new().resident_blocks(1).schedules(1);
+    assert_eq!(once.run(branches::<5000>).unwrap_err().kind(), FaultKind::Refused);
+    once.run(branches::<3000>).unwrap();
+}
+
+#[test]
 fn a_kernel_can_start_neither_a_launch_nor_a_check() {
     let run = |kernel: &dyn Fn(&Gpu)| {
         Checker::new().run(|gpu| gpu.launch(grid(1, 1), |_| kernel(gpu))).unwrap_err().to_string()
     };
     assert!(run(&|gpu| gpu.launch(grid(1, 1), |_| {})).contains("cannot launch another"));
     assert!(run(&|_| sim::check(|_| {})).contains("cannot run a check"));
-}
-
-/// Runs a closure when it is dropped.
-struct Guard<F: Fn()>(F);
-
-impl<F: Fn()> Drop for Guard<F> {
-    fn drop(&mut self) {
-        self.0();
-    }
-}
-
-#[test]
-fn a_panic_unwinds_every_thread_and_later_checks_go_on() {
-    let (owned, cell) = (Rc::new(()), DeviceAtomic::new(0));
-    let result = Checker::new().run(|gpu| {
-        gpu.launch(grid(2, 33), |item| {
-            let _owned = owned.clone();
-            let _guard = Guard(|| {
-                cell.contended().store_add(item.warp().sum(1));
-                item.barrier();
-            });
-            item.barrier();
-            assert!(item.index() != 40, "no luck");
-            item.barrier();
-        });
-        unreachable!("the launch does not return");
-    });
-    let report = result.unwrap_err().to_string();
-    assert!(report.starts_with("error: thread 7 of block 1 panicked: no luck"), "{report}");
-    assert_eq!((Rc::strong_count(&owned), thread::panicking()), (1, false));
-    sim::check(|gpu| gpu.launch(grid(1, 2), |item| item.barrier()));
-}
-
-#[test]
-fn a_destructor_that_waits_for_ever_does_not_hang_the_report() {
-    let test = |gpu: &Gpu| {
-        let flag = DeviceAtomic::new(false);
-        gpu.launch(grid(1, 2), |item| {
-            let _guard = Guard(|| _ = flag.wait(false, Acquire));
-            item.barrier();
-            panic!("no luck");
-        });
-    };
-    // The abandoned coroutines leave their OS thread counted as panicking.
-    let fault = thread::spawn(move || Checker::new().run(test).unwrap_err()).join().unwrap();
-    assert!(fault.to_string().contains("panicked: no luck"), "{fault}");
-}
-
-#[test]
-fn a_fault_stands_even_if_the_test_catches_the_unwinding() {
-    let result = Checker::new().run(|gpu| {
-        let launch = || gpu.launch(grid(1, 1), |_| panic!("no luck"));
-        panic::catch_unwind(panic::AssertUnwindSafe(launch)).unwrap_err();
-    });
-    assert_eq!(result.unwrap_err().kind(), FaultKind::Panic);
 }
 
 #[test]
@@ -120,7 +75,7 @@ fn the_budget_and_the_stack_can_be_raised() {
     };
     let deep = |gpu: &Gpu| {
         gpu.launch(grid(1, 2), |item| {
-            let mut array = [0_u8; 300 << 10];
+            let mut array = [0_u8; 1600 << 10];
             black_box(&mut array);
             item.barrier();
             black_box(&mut array);
@@ -130,14 +85,7 @@ fn the_budget_and_the_stack_can_be_raised() {
     assert_eq!(once.clone().steps(1000).run(long).unwrap_err().kind(), FaultKind::OverBudget);
     assert_eq!(once.run(deep).unwrap_err().kind(), FaultKind::StackOverflow);
     once.clone().steps(10_000).run(long).unwrap();
-    once.stack_size(1 << 20).run(deep).unwrap();
-}
-
-/// Runs one of this module's ignored tests in a process of its own.
-fn run_apart(test: &str, seed: &str) -> Output {
-    let mut command = Command::new(env::current_exe().unwrap());
-    command.args(["--ignored", "--exact", "--nocapture", &format!("bad_input::{test}")]);
-    command.env("DEVICE_ATOMIC_SEED", seed).output().unwrap()
+    once.stack_size(4 << 20).run(deep).unwrap();
 }
 
 #[test]
@@ -155,7 +103,8 @@ fn lose_an_update() {
 
 #[test]
 fn the_environment_replays_a_seed() {
-    let errors = |seed| String::from_utf8(run_apart("lose_an_update", seed).stderr).unwrap();
+    let errors =
+        |seed| String::from_utf8(run_apart("bad_input::lose_an_update", seed).stderr).unwrap();
     let report = |text: &str| {
         let report = text.split_once("error: ").unwrap().1;
         report[..report.find("\n\n").unwrap()].to_owned()
@@ -178,6 +127,6 @@ fn recurse_with_no_step() {
 
 #[test]
 fn an_overflow_between_steps_stops_at_the_guard_page() {
-    let status = run_apart("recurse_with_no_step", "").status;
+    let status = run_apart("bad_input::recurse_with_no_step", "").status;
     assert!(!matches!(status.code(), Some(0 | 101)), "{status}");
 }

@@ -5,6 +5,9 @@
 
 mod axioms;
 mod bad_input;
+mod bounds;
+mod bystanders;
+mod collectives;
 mod correct;
 mod examples;
 mod lanes;
@@ -15,10 +18,13 @@ mod operations;
 mod reports;
 mod scoped;
 mod story;
+mod unwinding;
 mod weakened;
 
 use device_atomic::launch::NdRange;
-use device_atomic::sim::{Checker, Gpu};
+use device_atomic::sim::{Checker, Fault, Gpu};
+use std::env;
+use std::process::{Command, Output};
 
 /// A launch of this many `blocks`, with this many `threads` in each.
 fn grid(blocks: u32, threads: u32) -> NdRange {
@@ -35,5 +41,27 @@ fn check_both_widths(schedules: u32, test: impl Fn(&Gpu)) {
             .schedules(schedules)
             .run(&test)
             .unwrap();
+    }
+}
+
+/// The fault that a check with default settings finds in `test`.
+#[track_caller]
+fn fault_of(test: impl FnMut(&Gpu)) -> Fault {
+    Checker::new().run(test).expect_err("the fault was missed")
+}
+
+/// Runs an ignored `test` in a process of its own, with this `seed` in the environment.
+fn run_apart(test: &str, seed: &str) -> Output {
+    let mut command = Command::new(env::current_exe().unwrap());
+    command.args(["--ignored", "--exact", "--nocapture", test]);
+    command.env("DEVICE_ATOMIC_SEED", seed).output().unwrap()
+}
+
+/// Runs a closure when it is dropped.
+struct Guard<F: Fn()>(F);
+
+impl<F: Fn()> Drop for Guard<F> {
+    fn drop(&mut self) {
+        self.0();
     }
 }

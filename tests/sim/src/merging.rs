@@ -1,4 +1,4 @@
-//! The paths on which one lane acts for others, with lanes that meet or not.
+//! The paths on which one lane acts for others, whichever lanes are converged.
 
 use crate::{check_both_widths, grid};
 use device_atomic::prelude::*;
@@ -8,7 +8,7 @@ use std::cell::RefCell;
 use std::collections::BTreeSet;
 
 #[test]
-fn lanes_meet_all_together_in_part_and_not_at_all() {
+fn lanes_converge_all_together_in_part_and_not_at_all() {
     for width in [32, 64] {
         // An observer sees the cell change once for each group.
         let mut changes = BTreeSet::new();

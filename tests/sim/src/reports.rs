@@ -205,3 +205,19 @@ fn limits() {
     });
     check("too-many-threads", Refused, |gpu| gpu.launch(grid(1 << 20, 1024), |_| {}));
 }
+
+#[test]
+fn collectives_that_differ() {
+    check("different-sums", Hang, |gpu| {
+        gpu.launch(grid(1, 4), |item| match item.local_index() {
+            0 | 1 => _ = item.warp().max(1.0_f32),
+            _ => _ = item.warp().sum(1_u32),
+        });
+    });
+    check("a-barrier-short", Hang, |gpu| {
+        gpu.launch(grid(1, 40), |item| {
+            item.block_stride(50).for_each(|_| item.barrier());
+            item.barrier();
+        });
+    });
+}

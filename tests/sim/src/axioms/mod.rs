@@ -5,9 +5,12 @@ mod program;
 mod relation;
 mod run;
 
+use crate::bystanders::{Bystanders, Extra};
 use crate::scoped::Scope;
 use device_atomic::Ordering::{Relaxed, SeqCst};
-use program::{Instruction, Op, Program};
+use device_atomic::sim::Checker;
+use model::Execution;
+use program::{Instruction, Op, Outcome, Program};
 use std::collections::HashSet;
 use std::env;
 
@@ -40,24 +43,67 @@ fn setting(name: &str, default: u32) -> u32 {
     env::var(name).map_or(default, |number| number.parse().unwrap())
 }
 
-/// Runs `program` until all is found, or for `SIM_SCHEDULES`. Returns what it did that the axioms
-/// rule out for `judged`, if anything.
-fn compare(program: &Program, judged: &Program, tally: &mut Tally) -> Result<(), String> {
-    const BATCH: u32 = 50;
-    let executions = model::executions(judged);
-    let race_free = executions.iter().filter(|execution| execution.races.is_empty());
-    let allowed: HashSet<_> = race_free.map(|execution| execution.outcome).collect();
-    let is_racy = executions.iter().any(|execution| !execution.races.is_empty());
+/// The outcomes of a program that have no race, and whether it has a race.
+#[derive(Default)]
+struct Behaviour {
+    outcomes: HashSet<Outcome>,
+    is_racy: bool,
+}
 
-    let (mut outcomes, mut races, mut schedules) = (HashSet::new(), 0, 0);
+impl Behaviour {
+    fn allowed(executions: &HashSet<Execution>) -> Self {
+        let race_free = executions.iter().filter(|execution| execution.races.is_empty());
+        Self {
+            outcomes: race_free.map(|execution| execution.outcome).collect(),
+            is_racy: executions.iter().any(|execution| !execution.races.is_empty()),
+        }
+    }
+
+    fn includes(&self, other: &Self) -> bool {
+        self.outcomes.is_superset(&other.outcomes) && self.is_racy >= other.is_racy
+    }
+}
+
+impl Tally {
+    fn add(&mut self, found: &Behaviour, wanted: &Behaviour) {
+        self.outcomes
+            .add(found.outcomes.intersection(&wanted.outcomes).count(), wanted.outcomes.len());
+        self.racy_programs.add((found.is_racy && wanted.is_racy).into(), wanted.is_racy.into());
+    }
+
+    /// Prints the shares of outcomes and of racy programs, which must be at least these percentages.
+    fn require(&self, title: &str, least: [f64; 2]) {
+        let shares = [("outcomes", self.outcomes), ("racy programs", self.racy_programs)];
+        for (name, share) in shares {
+            let Share { found, allowed } = share;
+            println!("{title}, {name}: {found} of {allowed}, {:.2}%", share.percent());
+        }
+        for ((name, share), least) in shares.into_iter().zip(least) {
+            assert!(share.percent() >= least, "{title}, too few {name} were found");
+        }
+    }
+}
+
+/// Runs `program` with these `extra` threads and accesses, until all that is `wanted` is found, or for `SIM_SCHEDULES`.
+/// Returns what it found, or else something that it did and that none of the `executions` does.
+fn search(
+    (program, executions): (&Program, &HashSet<Execution>),
+    wanted: &Behaviour,
+    extra: Extra,
+    first_seed: u64,
+) -> Result<Behaviour, String> {
+    const BATCH: u32 = 50;
+    let (allowed, bystanders) = (Behaviour::allowed(executions), Bystanders::new(extra));
+    let (mut found, mut races, mut schedules) = (Behaviour::default(), 0, 0);
     let most = setting("SIM_SCHEDULES", 1000);
-    for seed in 0.. {
-        let race = run::run(program, seed, BATCH, &mut outcomes);
+    for seed in first_seed.. {
+        let checker = Checker::new().seed(seed).schedules(BATCH);
+        let race = run::run(program, &bystanders, &checker, &mut found.outcomes);
         // A batch ends at a race, which is mostly in its first few schedules.
         schedules += if race.is_some() { 4 } else { BATCH };
         if let Some(race) = race {
-            races += 1;
-            let explains = |execution: &model::Execution| {
+            (races, found.is_racy) = (races + 1, true);
+            let explains = |execution: &Execution| {
                 let mut values = race.returned.iter().zip(execution.outcome.returned);
                 values.all(|(&seen, value)| seen.is_none() || seen == value)
                     && race.earlier.iter().any(|&at| execution.races.has(at, race.later))
@@ -66,16 +112,21 @@ fn compare(program: &Program, judged: &Program, tally: &mut Tally) -> Result<(),
                 return Err(format!("a race at {} after {:?}", race.later, race.returned));
             }
         }
-        if let Some(outcome) = outcomes.difference(&allowed).next() {
+        if let Some(outcome) = found.outcomes.difference(&allowed.outcomes).next() {
             return Err(format!("{outcome:?}"));
         }
-        let has_all = outcomes.len() == allowed.len() && is_racy == (races > 0);
-        if schedules >= most || (has_all && (schedules >= BATCH || races >= 4)) {
+        if schedules >= most || (found.includes(wanted) && (schedules >= BATCH || races >= 4)) {
             break;
         }
     }
-    tally.outcomes.add(outcomes.len(), allowed.len());
-    tally.racy_programs.add(usize::from(races > 0), usize::from(is_racy));
+    Ok(found)
+}
+
+/// Runs `program`. Returns what it did that the axioms rule out for `judged`, if anything.
+fn compare(program: &Program, judged: &Program, tally: &mut Tally) -> Result<(), String> {
+    let executions = model::executions(judged);
+    let allowed = Behaviour::allowed(&executions);
+    tally.add(&search((program, &executions), &allowed, Extra::NONE, 0)?, &allowed);
     Ok(())
 }
 
@@ -90,11 +141,38 @@ fn the_simulator_gives_what_the_axioms_allow_and_nothing_else() {
         }
     }
     // The rarest outcomes take more than the default 1,000 schedules. The manual has both figures.
-    let shares = [("outcomes", tally.outcomes, 92.0), ("racy programs", tally.racy_programs, 99.0)];
-    for (name, share, least) in shares {
-        println!("{name}: {} of {}, {:.2}%", share.found, share.allowed, share.percent());
-        assert!(share.percent() >= least, "too few {name} were found");
+    tally.require("of what the axioms allow", [92.0, 99.0]);
+}
+
+/// What is found in each of these many `programs` alone must be found again among bystanders.
+fn size_changes_no_verdict(programs: u32) {
+    let (mut enlarged, mut reseeded) = (Tally::default(), Tally::default());
+    for (seed, extra) in (0..programs.into()).zip(Extra::ALL.into_iter().cycle()) {
+        let program = Program::random(seed);
+        let executions = model::executions(&program);
+        let search = |wanted: &Behaviour, extra, first_seed| {
+            search((&program, &executions), wanted, extra, first_seed).unwrap_or_else(|what| {
+                panic!("the axioms rule out {what} for program {seed} with {extra:?}")
+            })
+        };
+        let alone = search(&Behaviour::allowed(&executions), Extra::NONE, 0);
+        enlarged.add(&search(&alone, extra, 0), &alone);
+        // The rarest outcomes are found by luck. Other seeds show how many are lost to that alone.
+        reseeded.add(&search(&alone, Extra::NONE, 1 << 32), &alone);
     }
+    reseeded.require("alone, with other seeds", [92.0, 99.0]);
+    enlarged.require("among bystanders", [90.0, 99.0]);
+}
+
+#[test]
+fn bystanders_hide_nothing_in_a_few_programs() {
+    size_changes_no_verdict(30);
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn bystanders_hide_nothing_in_many_programs() {
+    size_changes_no_verdict(setting("SIM_PROGRAMS", 1000));
 }
 
 /// The control: judged by the axioms for a stronger program, the simulator must be caught out.

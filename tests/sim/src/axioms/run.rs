@@ -1,8 +1,10 @@
 //! Running a tiny program in the simulator.
 
 use super::program::{CELLS, Instruction, MAX_LEN, Op, Outcome, Program};
+use crate::bystanders::Bystanders;
 use crate::grid;
-use crate::scoped::{at_scope, fence};
+use crate::scoped::{Scope, at_scope, fence};
+use device_atomic::Ordering::Relaxed;
 use device_atomic::launch::Item;
 use device_atomic::sim::{Checker, Fault, FaultKind};
 use device_atomic::{DeviceAtomic, DeviceCell};
@@ -18,20 +20,22 @@ pub struct Race {
     pub returned: [Option<u32>; MAX_LEN],
 }
 
-/// Runs this many `schedules`, or up to the first race, and adds to the `outcomes`.
+/// Runs the schedules of `checker`, or up to the first race, and adds to the `outcomes`.
 pub fn run(
     program: &Program,
-    seed: u64,
-    schedules: u32,
+    bystanders: &Bystanders,
+    checker: &Checker,
     outcomes: &mut HashSet<Outcome>,
 ) -> Option<Race> {
     let (returned, next) = (Cell::new([None; MAX_LEN]), Cell::new([0; 4]));
-    let result = Checker::new().seed(seed).schedules(schedules).run(|gpu| {
+    let watched: Vec<_> = (0..CELLS).filter(|&cell| may_be_watched(program, cell)).collect();
+    let result = checker.run(|gpu| {
         returned.take();
         next.take();
         let cells: [DeviceAtomic<u32>; CELLS] = Default::default();
         let range = grid(program.blocks, program.block_len);
-        gpu.cluster([program.cluster_len, 1, 1]).launch(range, |item| {
+        let watch = || watched.iter().for_each(|&cell| _ = cells[cell].load(Relaxed));
+        bystanders.launch(gpu, range, program.cluster_len, &watch, &|item| {
             let place = (item.block_id()[0], item.local_index());
             let Some(thread) = program.threads.iter().position(|&at| at == place) else { return };
             let (next, returned) = (&slots(&next)[thread], slots(&returned));
@@ -40,6 +44,7 @@ pub fn run(
                 program.code.iter().enumerate().filter(|(_, code)| code.thread == thread)
             {
                 next.set(at);
+                bystanders.unrelated_work();
                 if !code.guarded || last != 0 {
                     returned[at].set(execute(item, code, &cells[code.cell], 1 << at));
                     last = returned[at].get().unwrap_or(last);
@@ -56,6 +61,15 @@ pub fn run(
     let earlier = (0..next.get()[earlier].min(program.code.len()))
         .filter(|&at| program.code[at].thread == earlier);
     Some(Race { later: next.get()[later], earlier: earlier.collect(), returned: returned.get() })
+}
+
+/// Whether a thread of another block can load `cell` without a race.
+fn may_be_watched(program: &Program, cell: usize) -> bool {
+    program.code.iter().filter(|code| code.cell == cell).all(|code| match code.op {
+        Op::Load | Op::Read | Op::Fence | Op::Barrier => true,
+        Op::Write => false,
+        _ => code.scope >= Scope::Device,
+    })
 }
 
 fn slots<T>(cell: &Cell<[T]>) -> &[Cell<T>] {

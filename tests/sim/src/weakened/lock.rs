@@ -14,7 +14,9 @@ fn increment(counter: &DeviceCell<u64>) {
 
 fn count(gpu: &Gpu, strength: &Strength, range: NdRange, scope: Scope) {
     let (lock, counter) = (DeviceAtomic::new(false), DeviceCell::new(0));
-    gpu.launch(range, |_| {
+    // Other blocks cannot watch a lock of Block scope without a race.
+    let watch = || _ = (scope == Scope::Device).then(|| lock.load(Relaxed));
+    strength.launch(gpu, range, watch, |_| {
         at_scope!(strength.scope("lock", scope), lock, |lock| {
             while lock.swap(true, strength.order("lock", Acquire)) {}
         });
@@ -36,7 +38,8 @@ pub fn within_a_block(gpu: &Gpu, strength: &Strength) {
 
 pub fn with_fences(gpu: &Gpu, strength: &Strength) {
     let (lock, counter) = (DeviceAtomic::new(0), DeviceCell::new(0));
-    gpu.launch(grid(3, 2), |_| {
+    let watch = || _ = lock.load(Relaxed);
+    strength.launch(gpu, grid(3, 2), watch, |_| {
         while lock.compare_exchange_weak(0, 1, Relaxed, Relaxed).is_err() {}
         strength.fence("lock", Acquire);
         increment(&counter);
@@ -49,7 +52,8 @@ pub fn with_fences(gpu: &Gpu, strength: &Strength) {
 /// Each thread enters unless it sees that the other wants to.
 pub fn dekker(gpu: &Gpu, strength: &Strength) {
     let (wants, counter) = ([false; 2].map(DeviceAtomic::new), DeviceCell::new(0));
-    gpu.launch(grid(2, 1), |item| {
+    let watch = || wants.iter().for_each(|cell| _ = cell.load(Relaxed));
+    strength.launch(gpu, grid(2, 1), watch, |item| {
         let me = item.index() as usize;
         wants[me].store(true, Relaxed);
         strength.fence("enter", strength.order("enter", SeqCst));

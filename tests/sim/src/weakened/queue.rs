@@ -10,7 +10,8 @@ pub fn test(gpu: &Gpu, strength: &Strength) {
     let slots: [(DeviceAtomic<u32>, DeviceCell<u64>); 2] = Default::default();
     let [head, tail] = [0_u32; 2].map(DeviceAtomic::new);
     let popped = DeviceAtomic::new(0);
-    gpu.launch(grid(4, 2), |item| {
+    let watch = || _ = [&head, &tail, &slots[0].0, &slots[1].0].map(|cell| cell.load(Relaxed));
+    strength.launch(gpu, grid(4, 2), watch, |item| {
         let pushes = item.block_index() % 2 == 0;
         let (end, [ticket, wait, pass]) = match pushes {
             true => (&tail, ["take a tail ticket", "wait for room", "publish the value"]),

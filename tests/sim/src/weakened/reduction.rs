@@ -12,7 +12,8 @@ const THREADS: usize = 128;
 pub fn test(gpu: &Gpu, strength: &Strength) {
     let sums: [DeviceCell<u64>; BLOCKS] = Default::default();
     let (finished, total) = (DeviceAtomic::new(0), DeviceCell::new(0));
-    gpu.launch(grid(BLOCKS as u32, THREADS as u32), |item| {
+    let watch = || _ = finished.load(Relaxed);
+    strength.launch(gpu, grid(BLOCKS as u32, THREADS as u32), watch, |item| {
         let (me, lanes) = (item.local_index() as usize, item.warp());
         // SAFETY: each access is ordered with those that it conflicts with, or the simulator stops.
         item.with_shared_cells(0, |tree: &[DeviceCell<u64>; THREADS]| unsafe {

@@ -20,7 +20,8 @@ pub fn test(gpu: &Gpu, strength: &Strength) {
     let (tickets, posts) = (DeviceAtomic::new(0), <[Post; TILES]>::default());
     let mut output = [0; TILES * THREADS];
     let cells = DeviceCell::from_mut_slice(&mut output);
-    gpu.launch(grid(TILES as u32, THREADS as u32), |item| {
+    let watch = || posts.iter().for_each(|post| _ = post.flag.load(Relaxed));
+    strength.launch(gpu, grid(TILES as u32, THREADS as u32), watch, |item| {
         let (me, lanes) = (item.local_index() as usize, item.warp());
         // SAFETY: each access is ordered with those that it conflicts with, or the simulator stops.
         item.with_shared_cells(0, |[tile, before, warps @ ..]: &[DeviceCell<usize>; 4]| unsafe {
