@@ -7,9 +7,16 @@ use crate::scratch;
 use anyhow::{Context, Result, ensure};
 use xtask::ptx::Build;
 
+/// Checks that `source` fails to compile for `build`, with an error that contains `words`.
+fn rejected(name: &str, build: Build, source: &str, words: &str) -> Result<()> {
+    let error = scratch::compile(name, build, source).err().context("it compiled")?;
+    ensure!(error.to_string().contains(words), error);
+    Ok(())
+}
+
 /// Checks that `call` on a cell of `ty` fails to compile for `build`, with an error that suggests
 /// `flags`, and that it compiles for `fixed`.
-fn refuse(
+fn needs_flags(
     name: &str,
     [ty, call]: [&str; 2],
     build: Build,
@@ -18,8 +25,7 @@ fn refuse(
 ) -> Result<()> {
     let source =
         scratch::kernel("k", &format!("cell: &DeviceAtomic<{ty}>"), &format!("cell.{call};"));
-    let error = scratch::compile(name, build, &source).err().context("it compiled")?;
-    ensure!(error.to_string().contains(&format!("add `{flags}`")), error);
+    rejected(name, build, &source, &format!("add `{flags}`"))?;
     scratch::machine_code(&scratch::compile(name, fixed, &source)?, fixed.sm).map(drop)
 }
 
@@ -30,23 +36,24 @@ fn narrow_types_need_sm_70() -> Result<()> {
         ["i16", "contended().store_add(1)"],
         ["f16", "store(f16::ONE, Relaxed)"],
     ];
-    let check = |used| refuse("narrow", used, Build::sm(60), "-Ctarget-cpu=sm_70", Build::sm(70));
+    let check =
+        |used| needs_flags("narrow", used, Build::sm(60), "-Ctarget-cpu=sm_70", Build::sm(70));
     uses.into_iter().try_for_each(check)
 }
 
 #[test]
 fn waiting_needs_sm_70() -> Result<()> {
     let calls = ["wait(0, Acquire)", "wait_until(Acquire, |x| x > 1)", "try_wait(0, Acquire, 9)"];
-    let check =
-        |call| refuse("wait", ["u32", call], Build::sm(60), "-Ctarget-cpu=sm_70", Build::sm(70));
+    let check = |call| {
+        needs_flags("wait", ["u32", call], Build::sm(60), "-Ctarget-cpu=sm_70", Build::sm(70))
+    };
     calls.into_iter().try_for_each(check)
 }
 
 #[test]
 fn a_barrier_is_safe_only_from_sm_70() -> Result<()> {
     let source = scratch::kernel("k", "", "fn safe() { launch::barrier() } safe()");
-    let error = scratch::compile("barrier", Build::sm(60), &source).err().context("it compiled")?;
-    ensure!(error.to_string().contains("call to unsafe function"), error);
+    rejected("barrier", Build::sm(60), &source, "call to unsafe function")?;
     scratch::compile("barrier", Build::sm(70), &source).map(drop)
 }
 
@@ -61,9 +68,7 @@ fn an_items_collectives_need_sm_70() -> Result<()> {
     ];
     for call in calls {
         let source = scratch::kernel("k", "", &format!("launch::Item::current().{call};"));
-        let error =
-            scratch::compile("item", Build::sm(60), &source).err().context("it compiled")?;
-        ensure!(error.to_string().contains("add `-Ctarget-cpu=sm_70`"), error);
+        rejected("item", Build::sm(60), &source, "add `-Ctarget-cpu=sm_70`")?;
     }
     Ok(())
 }
@@ -100,7 +105,7 @@ fn shared_memory_past_the_limit_is_refused_with_both_sizes() -> Result<()> {
 fn wide_types_need_sm_90_and_ptx_84() -> Result<()> {
     let flags = "-Ctarget-cpu=sm_90 -Ctarget-feature=+ptx84";
     let check =
-        |build| refuse("wide", ["u128", "load(Relaxed)"], build, flags, Build::sm(90).ptx(84));
+        |build| needs_flags("wide", ["u128", "load(Relaxed)"], build, flags, Build::sm(90).ptx(84));
     [Build::sm(80), Build::sm(90)].into_iter().try_for_each(check)
 }
 
