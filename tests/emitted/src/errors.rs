@@ -14,40 +14,33 @@ fn rejected(name: &str, build: Build, source: &str, words: &str) -> Result<()> {
     Ok(())
 }
 
-/// Checks that `call` on a cell of `ty` fails to compile for `build`, with an error that suggests
-/// `flags`, and that it compiles for `fixed`.
-fn needs_flags(
-    name: &str,
-    [ty, call]: [&str; 2],
-    build: Build,
-    flags: &str,
-    fixed: Build,
-) -> Result<()> {
-    let source =
-        scratch::kernel("k", &format!("cell: &DeviceAtomic<{ty}>"), &format!("cell.{call};"));
-    rejected(name, build, &source, &format!("add `{flags}`"))?;
-    scratch::machine_code(&scratch::compile(name, fixed, &source)?, fixed.sm).map(drop)
+/// Checks that each call, on a cell of its type, fails to compile for each of `builds`, with an error
+/// that suggests `flags`. Then checks that they all compile for `fixed`.
+fn need_flags(calls: &[[&str; 2]], builds: &[Build], flags: &str, fixed: Build) -> Result<()> {
+    let kernel = |(index, [ty, call]): (usize, &[&str; 2])| {
+        let (name, parameter) = (format!("k{index}"), format!("cell: &DeviceAtomic<{ty}>"));
+        scratch::kernel(&name, &parameter, &format!("cell.{call};"))
+    };
+    let (name, kernels) = (format!("needs-sm_{}", fixed.sm), calls.iter().enumerate().map(kernel));
+    for &build in builds {
+        let advice = format!("add `{flags}`");
+        kernels.clone().try_for_each(|source| rejected(&name, build, &source, &advice))?;
+    }
+    let file = scratch::compile(&name, fixed, &kernels.collect::<String>())?;
+    scratch::machine_code(&file, fixed.sm).map(drop)
 }
 
 #[test]
-fn narrow_types_need_sm_70() -> Result<()> {
-    let uses = [
+fn narrow_types_and_waiting_need_sm_70() -> Result<()> {
+    let calls = [
         ["bool", "load(Relaxed)"],
         ["i16", "contended().store_add(1)"],
         ["f16", "store(f16::ONE, Relaxed)"],
+        ["u32", "wait(0, Acquire)"],
+        ["u32", "wait_until(Acquire, |x| x > 1)"],
+        ["u32", "try_wait(0, Acquire, 9)"],
     ];
-    let check =
-        |used| needs_flags("narrow", used, Build::sm(60), "-Ctarget-cpu=sm_70", Build::sm(70));
-    uses.into_iter().try_for_each(check)
-}
-
-#[test]
-fn waiting_needs_sm_70() -> Result<()> {
-    let calls = ["wait(0, Acquire)", "wait_until(Acquire, |x| x > 1)", "try_wait(0, Acquire, 9)"];
-    let check = |call| {
-        needs_flags("wait", ["u32", call], Build::sm(60), "-Ctarget-cpu=sm_70", Build::sm(70))
-    };
-    calls.into_iter().try_for_each(check)
+    need_flags(&calls, &[Build::sm(60)], "-Ctarget-cpu=sm_70", Build::sm(70))
 }
 
 #[test]
@@ -104,9 +97,8 @@ fn shared_memory_past_the_limit_is_refused_with_both_sizes() -> Result<()> {
 #[test]
 fn wide_types_need_sm_90_and_ptx_84() -> Result<()> {
     let flags = "-Ctarget-cpu=sm_90 -Ctarget-feature=+ptx84";
-    let check =
-        |build| needs_flags("wide", ["u128", "load(Relaxed)"], build, flags, Build::sm(90).ptx(84));
-    [Build::sm(80), Build::sm(90)].into_iter().try_for_each(check)
+    let (calls, builds) = ([["u128", "load(Relaxed)"]], [Build::sm(80), Build::sm(90)]);
+    need_flags(&calls, &builds, flags, Build::sm(90).ptx(84))
 }
 
 #[test]

@@ -77,7 +77,16 @@ pub fn names_in_asm(ptx: &str) -> BTreeSet<&str> {
 
 /// Assembles a PTX file and disassembles it. Returns the opcodes of each kernel's machine code.
 pub fn machine_code(ptx: &Path, sm: u32) -> Result<HashMap<String, Vec<String>>> {
-    let listing = cuda::disassemble(&cuda::assemble(ptx, sm, &[])?, sm)?;
+    machine_code_with(ptx, sm, &[])
+}
+
+/// [`machine_code`], with flags for ptxas.
+pub fn machine_code_with(
+    ptx: &Path,
+    sm: u32,
+    flags: &[&str],
+) -> Result<HashMap<String, Vec<String>>> {
+    let listing = cuda::disassemble(&cuda::assemble(ptx, sm, flags)?, sm)?;
     let opcode = |line: &str| {
         let (_address, instruction) = line.split_once("*/")?;
         let word =

@@ -5,12 +5,15 @@
 
 mod expected;
 pub mod reference;
+mod sample;
 mod verify;
 
-use crate::case::{Case, Method, Op, SCOPES, SPACES, Type};
+use crate::case::{Case, Method, Op, Type};
 use crate::machine::Module;
 use crate::scratch;
 use anyhow::{Result, ensure};
+use sample::Sample;
+use xtask::cuda::QUICKLY;
 use xtask::ptx::Build;
 
 /// Set this variable to check the whole product on every optimized target, in place of a sample.
@@ -24,17 +27,6 @@ struct Target {
     debug: bool,
     /// Whether to test an address's space in asm, as when the compiler does not allow LLVM's tests.
     asm_space_tests: bool,
-}
-
-/// Which cases to test. On the axes that a variant does not name, a seeded generator picks a value.
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Sample {
-    /// Every method of every type, with every ordering.
-    Orderings,
-    /// Every method of every type.
-    Methods,
-    /// Every method of a few types, at Thread scope and in Generic space.
-    Types(&'static [&'static str]),
 }
 
 impl Target {
@@ -59,33 +51,10 @@ impl Target {
     }
 
     fn cases(self, sample: Sample) -> Vec<Case> {
-        let full = std::env::var_os(FULL).is_some() && !self.debug;
-        let mut random = fastrand::Rng::with_seed(self.sm.into());
-        let mut cases = Vec::new();
-        for method in Method::all().into_iter().filter(|&method| self.supports(method)) {
-            let mut orderings = method.orderings();
-            match sample {
-                _ if full => {}
-                Sample::Orderings => {}
-                Sample::Types(types) if !types.contains(&method.ty.0) => continue,
-                _ => orderings = Vec::from_iter(random.choice(orderings)),
-            }
-            // One method for each kind of instruction also gets every scope in every space.
-            let is_basic = matches!(method.op, Op::Load | Op::Store | Op::Add | Op::Fence)
-                && method.ty == Type("u32")
-                && sample == Sample::Orderings;
-            for (order, failure) in orderings {
-                let case =
-                    |scope| SPACES.map(|space| Case { method, order, failure, scope, space });
-                let all = SCOPES.map(case).concat();
-                match sample {
-                    _ if full || is_basic => cases.extend(all),
-                    Sample::Types(_) => cases.push(all[0]),
-                    _ => cases.extend(random.choice(all)),
-                }
-            }
-        }
-        cases
+        let methods = Method::all().into_iter().filter(|&method| self.supports(method));
+        let is_full = std::env::var_os(FULL).is_some() && !self.debug;
+        let sample = if is_full { Sample::Everything } else { sample };
+        sample.of(methods.collect(), &mut fastrand::Rng::with_seed(self.sm.into()))
     }
 
     fn check(self, sample: Sample) -> Result<()> {
@@ -97,7 +66,7 @@ impl Target {
             let file = scratch::compile("matrix", self.build(), &source)?;
             // ptxas takes a minute over unoptimized code, and the GPU tests assemble some.
             if !self.debug {
-                let assembled = scratch::machine_code(&file, self.sm)?.len();
+                let assembled = scratch::machine_code_with(&file, self.sm, &[QUICKLY])?.len();
                 ensure!(assembled == batch.len(), "only {assembled} kernels were assembled");
             }
             let module = Module::read(&file)?;
@@ -178,7 +147,8 @@ fn an_illegal_instruction_is_noticed() -> Result<()> {
     let header = ".version 7.0\n.target sm_80\n.address_size 64\n";
     xtask::shell()?
         .write_file(&file, format!("{header}.entry k() {{ fence.acquire.gpu; ret; }}"))?;
-    let error = scratch::machine_code(&file, 80).expect_err("sm_80 has no such fence");
+    let error =
+        scratch::machine_code_with(&file, 80, &[QUICKLY]).expect_err("sm_80 has no such fence");
     ensure!(error.to_string().contains("Illegal instruction"), error);
     Ok(())
 }

@@ -1,12 +1,12 @@
 //! Tests `AppendBuffer`, in which the lanes of a warp reserve their slots together.
 
-use super::{Suite, U32, U64};
+use super::{SMALL, U32, U64};
 use crate::machine::{Launch, Machine, Memory, Module};
 use anyhow::{Context, Result, ensure};
 
 /// Each thread pushes its own number, and then reserves 0 to 3 more slots and fills them with that
 /// number. It reports the first slot of each request, or `u64::MAX` if the request was refused.
-const KERNEL: &str = r#"
+pub const KERNELS: &str = r#"
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn append(slots: *mut u32, capacity: usize, state: *mut AppendState, out: *mut [usize; 2]) {
     let (buffer, me) = (AppendBuffer::from_raw_parts(slots, capacity, state), thread());
@@ -22,8 +22,6 @@ unsafe extern "ptx-kernel" fn append(slots: *mut u32, capacity: usize, state: *m
     }
 }
 "#;
-
-static SUITE: Suite = Suite::new("append", |_| KERNEL.into());
 
 const EMPTY: u128 = u32::MAX as u128;
 const REFUSED: u128 = u64::MAX as u128;
@@ -56,7 +54,7 @@ fn run(module: &Module, launch: Launch, capacity: usize) -> Result<()> {
 
 #[test]
 fn every_slot_goes_to_one_thread_and_none_is_skipped() -> Result<()> {
-    SUITE.check(|module, target| {
+    SMALL.check(|module, target| {
         let shapes = [(2, 40, 256), (1, 72, 100), (2, 40, 50)].into_iter().cycle();
         for (schedule, (blocks, threads, capacity)) in target.schedules().zip(shapes) {
             let launch = Launch { schedule, ..Launch::new(blocks, threads) };

@@ -1,11 +1,11 @@
 //! A thread's ids, the barrier, dynamic shared memory and `fill_grid`.
 
-use super::{Suite, U32, U64};
+use super::{SMALL, U32, U64};
 use crate::machine::{Launch, Machine, Memory};
 use crate::number::Format;
 use anyhow::{Result, ensure};
 
-const KERNELS: &str = r#"
+pub const KERNELS: &str = r#"
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn ids(out: *mut [[u64; 3]; 6]) {
     let item = launch::Item::current();
@@ -51,8 +51,6 @@ unsafe extern "ptx-kernel" fn fill_bytes(bytes: *mut u8, len: usize, pattern: *c
 }
 "#;
 
-static SUITE: Suite = Suite::new("launch", |_| KERNELS.into());
-
 /// Every id of a shape, with x moving fastest.
 fn ids([width, height, depth]: [u32; 3]) -> impl Iterator<Item = [u32; 3]> + Clone {
     (0..depth).flat_map(move |z| (0..height).flat_map(move |y| (0..width).map(move |x| [x, y, z])))
@@ -76,7 +74,7 @@ fn each_thread_gets_the_right_ids_and_strides() -> Result<()> {
                 .map(|&it| u128::from(it)),
         );
     }
-    SUITE.check(|module, _| {
+    SMALL.check(|module, _| {
         let mut machine = Machine::new(module, launch);
         let out = machine.output(U64, expected.len());
         machine.run("ids", &[out.address])?;
@@ -89,7 +87,7 @@ fn each_thread_gets_the_right_ids_and_strides() -> Result<()> {
 
 #[test]
 fn a_block_passes_values_through_shared_memory() -> Result<()> {
-    SUITE.check(|module, target| {
+    SMALL.check(|module, target| {
         for schedule in target.schedules() {
             // The last three bytes are too few for a cell, so there are 72 cells.
             let launch = Launch { schedule, dynamic_shared: 4 * 72 + 3, ..Launch::new(2, 72) };
@@ -105,7 +103,7 @@ fn a_block_passes_values_through_shared_memory() -> Result<()> {
 
 #[test]
 fn the_barrier_orders_plain_accesses() -> Result<()> {
-    SUITE.check(|module, target| {
+    SMALL.check(|module, target| {
         for schedule in target.schedules() {
             let mut machine = Machine::new(module, Launch { schedule, ..Launch::new(1, 72) });
             let (word, out) = (machine.buffer(Memory::Global, U32, [1]), machine.output(U32, 144));
@@ -120,7 +118,7 @@ fn the_barrier_orders_plain_accesses() -> Result<()> {
 fn a_grid_fills_its_range_and_no_more() -> Result<()> {
     const GUARD: u128 = 0xee;
     let byte = Format::unsigned(8);
-    SUITE.check(|module, _| {
+    SMALL.check(|module, _| {
         for (start, period, repeats) in
             [(0, 1, 0), (3, 5, 4), (0, 16, 64), (77, 3, 900), (128, 24, 50)]
         {

@@ -1,4 +1,4 @@
-//! The operations in which one lane acts for others.
+//! The operations in which one lane makes a single atomic update on behalf of its warp.
 
 use super::calls::Call;
 use super::calls::Operands::{Ordinary, Subnormal, Tiny};
@@ -111,7 +111,8 @@ fn calls(build: Build) -> impl Iterator<Item = Call> {
     CALLS.iter().copied().filter(move |call| call.ty != "u128" || build.sm >= 90)
 }
 
-/// The lanes that stay out wait at the barrier, so a mask that names one of them hangs.
+/// Lanes that pick no cell go straight to the barrier. So the kernel hangs if the library wrongly
+/// includes one of them in a warp instruction's mask.
 fn kernel(call: Call) -> String {
     let Call { ty, text, space, width, .. } = call;
     let parameters = format!(
@@ -172,7 +173,7 @@ fn a_later_store_is_not_overwritten_by_the_threads_own_add() -> Result<()> {
 }
 
 #[test]
-fn lanes_that_do_different_things_stay_apart() -> Result<()> {
+fn lanes_with_different_operations_are_not_merged() -> Result<()> {
     SUITE.check(|module, target| {
         for contention in Contention::several(MIXED, target.build.sm, target.seeds) {
             contention.check(module, MIXED, |outcome| outcome.fits_a_serial_order())?;
@@ -193,13 +194,14 @@ fn lanes_that_do_different_things_stay_apart() -> Result<()> {
 
 #[test]
 fn a_warp_makes_one_atomic_for_each_cell() -> Result<()> {
-    // 40 threads in runs of 7 put the whole warp on four cells, and the partial one on two.
+    // Each 7 consecutive threads pick one cell. Of 40 threads, the full warp then updates four cells,
+    // and the partial warp two.
     let contention =
         Contention { launch: Launch::new(1, 40), picks: Picks::Runs, ..Contention::HOT };
     SUITE.check(|module, target| {
         for call in calls(target.build).filter(|call| call.operands == Ordinary) {
             let memory = if call.space == "Shared" { Memory::Shared } else { Memory::Global };
-            // A narrow cell's exchange can fail on the other cells of its word.
+            // A narrow cell's compare-exchange also fails when another cell in its word changes.
             let limit = 6 * call.width * 32_u32.div_ceil(call.format().bits) as usize;
             Contention { memory, ..contention }.check(module, call, |outcome| {
                 ensure!(outcome.count(&["atom", "red"]) <= limit, "it ran {:?}", outcome.trace);
@@ -210,7 +212,8 @@ fn a_warp_makes_one_atomic_for_each_cell() -> Result<()> {
     })
 }
 
-/// Four warps in step on one cell. If each lane made its own exchanges, there would be thousands.
+/// Four converged warps add to one cell. If each lane ran its own compare-exchange loop, there would
+/// be thousands of attempts.
 pub fn check_tiny_adds_merge(module: &Module, call: Call) -> Result<()> {
     let contention =
         Contention { launch: Launch::new(2, 64), ..Contention::HOT }.in_schedule(Schedule::InStep);

@@ -67,6 +67,10 @@ struct Suite {
     modules: [OnceLock<Result<Module>>; Target::ALL.len()],
 }
 
+/// The modules with few kernels share one build.
+static SMALL: Suite =
+    Suite::new("small", |_| [append::KERNELS, launch::KERNELS, narrow::KERNELS].concat());
+
 impl Suite {
     const fn new(name: &'static str, source: fn(Build) -> String) -> Self {
         Self { name, source, modules: [const { OnceLock::new() }; _] }

@@ -1,11 +1,11 @@
 //! 8- and 16-bit cells, which share a word with their neighbours.
 
-use super::{Suite, U32};
+use super::{SMALL, U32};
 use crate::machine::{Launch, Machine, Memory, Schedule};
 use crate::number::Format;
 use anyhow::{Result, ensure};
 
-const KERNELS: &str = r#"
+pub const KERNELS: &str = r#"
 /// The closure changes the byte beside its own, every time.
 #[unsafe(no_mangle)]
 extern "ptx-kernel" fn busy_closure(bytes: &[DeviceAtomic<u8>; 4], way: u32) {
@@ -17,7 +17,7 @@ extern "ptx-kernel" fn busy_closure(bytes: &[DeviceAtomic<u8>; 4], way: u32) {
     }
 }
 
-/// Each run of `sharers` threads has a byte to itself. A thread reports how often it was called.
+/// Each `sharers` consecutive threads update one byte. A thread reports how often its closure ran.
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn own_bytes(bytes: *const DeviceAtomic<u8>, sharers: usize, calls: *mut u32) {
     let (cell, mut count) = (&*bytes.add(thread() / sharers), 0);
@@ -46,13 +46,11 @@ unsafe extern "ptx-kernel" fn bare_byte(flag: &DeviceAtomic<bool>) {
 }
 "#;
 
-static SUITE: Suite = Suite::new("narrow-cells", |_| KERNELS.into());
-
 const U8: Format = Format::unsigned(8);
 
 #[test]
 fn a_closure_that_changes_a_neighbour_is_called_once() -> Result<()> {
-    SUITE.check(|module, _| {
+    SMALL.check(|module, _| {
         // Only a merged update calls each of several threads' closures exactly once.
         for (way, threads) in [(0, 1), (1, 1), (2, 1), (2, 5), (2, 32)] {
             let mut machine = Machine::new(module, Launch::new(1, threads));
@@ -67,8 +65,9 @@ fn a_closure_that_changes_a_neighbour_is_called_once() -> Result<()> {
 
 #[test]
 fn busy_neighbours_repeat_no_closure() -> Result<()> {
-    SUITE.check(|module, target| {
-        // A random schedule could split the sharers of a byte, who would then race each other.
+    SMALL.check(|module, target| {
+        // A random schedule could make the threads that share a byte diverge. They would then
+        // contend with each other, and rightly run their closures again.
         let merged = Schedule::several(0).map(|schedule| (schedule, 4));
         for (schedule, sharers) in target.schedules().map(|schedule| (schedule, 1)).chain(merged) {
             let mut machine = Machine::new(module, Launch { schedule, ..Launch::new(1, 40) });
@@ -85,7 +84,7 @@ fn busy_neighbours_repeat_no_closure() -> Result<()> {
 
 #[test]
 fn a_narrow_static_stays_in_bounds() -> Result<()> {
-    SUITE.check(|module, _| {
+    SMALL.check(|module, _| {
         let mut machine = Machine::new(module, Launch::new(1, 8));
         let out = machine.output(U32, 8);
         machine.run("padded_static", &[out.address])?;
