@@ -17,7 +17,7 @@ pub fn unpack(package: &str, folder: &Path) -> Result<()> {
     let scratch = scratch.path();
     capture(cmd!(
         sh,
-        "cargo package --package {package} --allow-dirty --no-verify --target-dir {scratch}"
+        "cargo package --package {package} --allow-dirty --no-verify --exclude-lockfile --target-dir {scratch}"
     ))?;
     let files = sh.read_dir(scratch.join("package"))?;
     let archive = files.iter().find(|file| file.extension().is_some_and(|end| end == "crate"));

@@ -55,6 +55,7 @@ pub fn cross() -> Vec<Step> {
         Step::new("small", &[DeviceRust], targets::small_processors).in_lane("cross"),
         Step::new("desktops", &[DeviceRust], targets::desktops).in_lane("cross"),
         Step::new("msrv", &[DeviceRust], releases::oldest),
+        Step::new("lower-bounds", &[DeviceRust], releases::oldest_dependencies),
         Step::new("newest", &[Program("micromamba")], releases::newest),
         Step::new("clang-format", &[CrossTools], header::format),
         Step::new("workflow", &[Program("micromamba")], lint::workflow),

@@ -1,4 +1,4 @@
-//! The oldest and the newest Rust.
+//! The oldest and the newest Rust, and the oldest dependencies.
 
 use super::build::isolated;
 use crate::ptx::Build;
@@ -46,4 +46,30 @@ pub fn newest() -> Result<()> {
     test.env_remove("RUSTC_BOOTSTRAP").run()?;
     let sh = shell()?;
     Ok(cmd!(sh, "cargo test --quiet --package projects -- --ignored newest::").run()?)
+}
+
+/// Each package that users get compiles, with every feature, against the lower bound of each of its
+/// dependencies. The guide's tests take the newest ones.
+pub fn oldest_dependencies() -> Result<()> {
+    let rust = Rust::device()?;
+    let (sh, cargo) = (isolated(rust.shell()?), rust.tool("cargo"));
+    let folder = target_dir().join("oldest-dependencies");
+    for package in ["device-atomic-build", "device-atomic-macros", "device-atomic"] {
+        dependant::unpack(package, &folder.join(package))?;
+        sh.change_dir(folder.join(package));
+        // Development dependencies could raise a version above the one that a user may have.
+        let manifest = sh.read_file("Cargo.toml")?;
+        let is_for_users =
+            |table: &&str| !table.lines().next().is_some_and(|it| it.contains("dev-"));
+        let mut manifest = Vec::from_iter(manifest.split("\n[").filter(is_for_users)).join("\n[");
+        manifest += "[workspace]\n";
+        if package == "device-atomic" {
+            manifest +=
+                "[patch.crates-io]\ndevice-atomic-macros.path = '../device-atomic-macros'\n";
+        }
+        sh.write_file("Cargo.toml", manifest)?;
+        sh.remove_path("Cargo.lock")?;
+        capture(cmd!(sh, "{cargo} check --all-features -Zdirect-minimal-versions"))?;
+    }
+    Ok(())
 }

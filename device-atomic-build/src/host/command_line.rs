@@ -47,6 +47,8 @@ pub struct CommandLine {
     pub install_path: Option<String>,
     /// The crates that `cargo install` names.
     pub operands: Vec<String>,
+    /// What `cargo rustc` gives to the compiler, after `--`.
+    pub rustc_flags: Vec<String>,
     pub debug: bool,
     pub locked: bool,
     pub offline: bool,
@@ -85,6 +87,10 @@ impl CommandLine {
                 }
             };
             line.add(&name, &mut parser)?;
+        }
+        if line.subcommand == "rustc" {
+            let flags = parser.raw_args()?.skip(1);
+            line.rustc_flags = flags.map(|flag| flag.to_string_lossy().into()).collect();
         }
         Ok(line)
     }

@@ -7,7 +7,7 @@ use crate::graph::{Checks, Graph, Kind, Package, Stage, Unit};
 use crate::options::{codegen_option, words};
 use crate::script::{self, capture, required, strings, text};
 use crate::toolchain::command;
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
 use command_line::CommandLine;
 use serde_json::Value;
 use std::collections::{BTreeMap, BTreeSet};
@@ -43,7 +43,8 @@ impl Host {
         let line = CommandLine::parse(&cargo.arguments, |name| alias(name, &cargo.folder));
         let line = line.context("cannot read Cargo's command line")?;
         if let Some(arguments) = line.equivalent() {
-            return Self::ask(line, &arguments, cargo.folder.clone(), None);
+            let host = Self::ask(line, &arguments, cargo.folder.clone(), None)?;
+            return host.refuse_flags_for_one_crate().map(|()| host);
         }
         if let Some(path) = &line.install_path {
             let folder = cargo.folder.join(path);
@@ -55,6 +56,22 @@ impl Host {
         let is_safe = is_root || ["package", "publish"].contains(&line.subcommand.as_str());
         let doubt = "this Cargo command does not tell which features the application turns on";
         Self::of_package_alone(line, scratch, (!is_safe).then_some(doubt))
+    }
+
+    /// Fails if `cargo rustc` changes the meaning of this package's library for the host alone.
+    fn refuse_flags_for_one_crate(&self) -> Result<()> {
+        let is_built = |root: &Unit| root.kind == Kind::Library && root.package == self.own.package;
+        let changes_meaning = |flag: &&String| {
+            let names = ["--cfg", "debug-assertions", "overflow-checks"];
+            names.iter().any(|name| flag.replace('_', "-").contains(name))
+        };
+        match self.line.rustc_flags.iter().find(changes_meaning) {
+            Some(flag) if self.graph.roots().any(is_built) => bail!(
+                "`cargo rustc` gives {flag:?} to the host's code and not to the kernels. Put it in \
+                 RUSTFLAGS, which reaches both"
+            ),
+            _ => Ok(()),
+        }
     }
 
     /// The build of this package with its current features, and nothing that depends on it.

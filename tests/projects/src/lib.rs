@@ -2,6 +2,7 @@
 #![cfg(test)]
 
 mod agreement;
+mod commands;
 mod composing;
 #[cfg(target_os = "linux")]
 mod demo;
