@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use xshell::{Cmd, cmd};
 
 /// Packages a crate as for a registry, and unpacks it as `folder`.
+///
+/// It gets no lock file, as making one would look for device-atomic-macros in the registry.
 pub fn unpack(package: &str, folder: &Path) -> Result<()> {
     let sh = shell()?;
     sh.remove_path(folder)?;

@@ -40,7 +40,7 @@ pub fn device() -> Result<()> {
         ("cxx-agreement", build),
         // Two of the suites have a panic handler each.
         ("gpu-tests", build.features(&["atomics", "toolkit"])),
-        ("gpu-tests", build.features(&["lanes", "scatter", "wide"])),
+        ("gpu-tests", build.features(&["lanes", "launch", "scatter", "wide"])),
     ];
     for (package, build) in packages {
         build.cargo(&sh, "clippy", package)?.args(["--quiet", "--", "-Dwarnings"]).run()?;

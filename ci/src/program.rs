@@ -30,6 +30,7 @@ pub const PROGRAMS: &[Program] = &[
     Program::new(standalone::GUIDE),
     Program { peers: &[Peer::Linked], ..Program::new("cuda-cpp") },
 
+    Program { package: "gpu-tests", features: "launch", ..Program::new("kernel-tests") },
     Program::suite("toolkit-tests", "toolkit", &[Build::sm(60), Build::sm(70), SM_90.backend("cas"), SM_90.debug(), SM_90]),
     Program::suite("lane-tests", "lanes", &[SM_90.debug(), Build::sm(70), SM_90.opt_level("z"), SM_90]),
     Program::suite("gpu-tests", "atomics", EVERY_PATH),

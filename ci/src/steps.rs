@@ -39,6 +39,9 @@ pub fn test() -> Vec<Step> {
     ];
     let programs = PROGRAMS.iter().map(|row| Step::new(row.name, row.needs(), || row.test()));
     steps.extend(programs.map(|step| step.in_group("programs").in_lane("programs")));
+    // It shares the build of `kernel-tests`.
+    let mock = Step::new("mock-driver", &[Linux, DeviceRust, Cuda], suites::mock_driver);
+    steps.push(mock.in_lane("programs"));
     steps
 }
 

@@ -55,6 +55,15 @@ pub fn projects() -> Result<()> {
     package("projects", &["--lib"])
 }
 
+/// The CUDA executor, against a mock of NVIDIA's driver.
+pub fn mock_driver() -> Result<()> {
+    let sh = builder::with_kernels(shell()?)?;
+    let test =
+        cmd!(sh, "cargo test --quiet --package gpu-tests --features=launch --test mock-driver");
+    let ptxas = crate::cuda::Cuda::v13()?.tool("ptxas");
+    Ok(test.args(["--", "--include-ignored"]).env("PTXAS", ptxas).run()?)
+}
+
 /// The compiler's wording changes, so this takes the one release. `mode` is trybuild's.
 pub fn compile_fail(mode: &str) -> Result<()> {
     let rust = Rust::device()?;

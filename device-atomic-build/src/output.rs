@@ -95,6 +95,7 @@ impl<'a> Output<'a> {
 ///
 /// If the GPU can run none of the builds, or if the kernels were skipped.
 #[allow(dead_code)]
+#[inline(always)]
 pub fn ptx_for(sm: u32) -> ::core::result::Result<&'static str, &'static str> {{
     const BUILDS: &[(::core::ops::RangeInclusive<u32>, &str)] = &[{rows}];
     BUILDS.iter().find(|build| build.0.contains(&sm)).map(|build| build.1).ok_or({otherwise:?})

@@ -3,7 +3,6 @@
 //! For a kernel `double` that is an empty enum, also named `double`, which holds:
 //!
 //! - `__DECLARATION`, the kernel's identity, bounds and layouts;
-//! - `__call`, which turns raw parameters into the function's own and calls it;
 //! - on a host, `launch` and `range`;
 //! - on a GPU, the entry point.
 //!
@@ -12,7 +11,7 @@
 use crate::builds;
 use crate::options::Options;
 use crate::signature::{Input, Kernel, Parameter};
-use proc_macro2::{Ident, Span, TokenStream};
+use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::Expr;
 use syn::ext::IdentExt;
@@ -33,8 +32,7 @@ pub fn kernel(options: &Options, kernel: &Kernel, function: TokenStream) -> Toke
     // Only in the entry point itself does LLVM know that a buffer is in global memory.
     let inline = (!kernel.has_inline).then(|| quote!(#[inline(always)]));
     let doc = format!("Launches the kernel `{}`.", name.unraw());
-    let (declaration, call) = (expansion.declaration(), expansion.call());
-    let (host, entry) = (expansion.host(), expansion.entry());
+    let (declaration, host, entry) = (expansion.declaration(), expansion.host(), expansion.entry());
     quote! {
         #inline
         #function
@@ -43,30 +41,20 @@ pub fn kernel(options: &Options, kernel: &Kernel, function: TokenStream) -> Toke
         #[allow(dead_code, non_camel_case_types)]
         #visibility enum #name {}
 
-        #[allow(dead_code, deprecated, clippy::too_many_arguments)]
-        impl #name {
-            #declaration
-            #call
-        }
+        #[allow(dead_code, deprecated)]
+        impl #name { #declaration }
         #host
         #entry
     }
 }
 
 impl Expansion<'_> {
-    /// `<T as Parameter<Mode>>`, which errors blame on the user's own type.
+    /// `<T as Parameter<Mode>>`. All of it is at the start of the user's type. If that is no
+    /// parameter, most uses of it then give the same error, which rustc shows once.
     fn as_parameter(&self, parameter: &Parameter) -> TokenStream {
         let (library, Parameter { ty, span, .. }) = (&self.library, parameter);
-        let mode = self.mode(parameter);
-        quote_spanned!(*span=> <#ty as #library::kernel::Parameter<#mode>>)
-    }
-
-    fn mode(&self, parameter: &Parameter) -> TokenStream {
-        let library = &self.library;
-        match parameter.is_reference {
-            true => quote!(#library::kernel::ByReference),
-            false => quote!(#library::kernel::ByValue),
-        }
+        let mode = if parameter.is_reference { quote!(ByReference) } else { quote!(ByValue) };
+        locate(quote!(<#ty as #library::kernel::Parameter<#library::kernel::#mode>>), *span)
     }
 
     /// The type that crosses to the device for `parameter`.
@@ -90,7 +78,7 @@ impl Expansion<'_> {
         let min_blocks = options.min_blocks.as_ref().map(|count| quote!(.min_blocks(#count)));
         let parameters = kernel.parameters().map(|parameter| {
             let (name, raw) = (parameter.name.unraw().to_string(), self.raw(parameter));
-            quote!(#library::kernel::__Declared::new::<#raw>(#name))
+            locate(quote!(#library::kernel::__Declared::new::<#raw>(#name)), parameter.span)
         });
         quote! {
             const __DECLARATION: #library::kernel::__Declaration = #library::kernel::__Declaration::new(
@@ -104,47 +92,42 @@ impl Expansion<'_> {
         }
     }
 
+    /// Statements that call the function, given the variable `item` and one for each raw parameter.
     fn call(&self) -> TokenStream {
-        let Self { kernel, library, .. } = self;
-        let (name, item) = (&kernel.name, local("item"));
-        let names = kernel.parameters().map(raw_name);
-        let raws = kernel.parameters().map(|parameter| self.raw(parameter));
-        let arguments = kernel.inputs.iter().map(|input| match input {
-            Input::Item(span) => {
-                let item = Ident::new("item", item.span().located_at(*span));
-                quote!(#item)
-            }
+        // With this span, a parameter of the same name does not hide the function.
+        let (mut name, item) = (self.kernel.name.clone(), local("item"));
+        name.set_span(name.span().resolved_at(Span::mixed_site()));
+        let arguments = self.kernel.inputs.iter().map(|input| match input {
+            Input::Item(span) => locate(quote!(#item), *span),
             Input::Parameter(parameter) => {
                 let (as_parameter, raw) = (self.as_parameter(parameter), raw_name(parameter));
                 let borrow = parameter.is_reference.then(|| quote!(&));
-                quote!(#borrow #as_parameter::receive(#raw, &#item))
+                quote_spanned!(parameter.span=> #borrow #as_parameter::receive(#raw, &#item))
             }
         });
         // `#[target_feature]`, or another macro, can make a function unsafe to call.
-        let is_safe = (!kernel.is_unsafe).then(|| {
-            let blanks = kernel.inputs.iter().map(|_| quote!(_));
+        let is_safe = (!self.kernel.is_unsafe).then(|| {
+            let blanks = self.kernel.inputs.iter().map(|_| quote!(_));
             quote!(let _: fn(#(#blanks),*) = #name;)
         });
-        quote! {
-            #[inline(always)]
-            #[allow(unused_unsafe, unused_variables)]
-            unsafe fn __call(#item: #library::launch::Item, #(#names: #raws),*) {
-                #is_safe
-                unsafe { #name(#(#arguments),*) }
-            }
-        }
+        quote!(#is_safe #name(#(#arguments),*))
     }
 
     fn host(&self) -> TokenStream {
         let Self { kernel, library, .. } = self;
         let Kernel { visibility, name, .. } = kernel;
         let [executor, shape, launch, item] = ["executor", "shape", "launch", "item"].map(local);
-        let names: Vec<_> = kernel.parameters().map(|parameter| &parameter.name).collect();
+        let names = kernel.parameters().map(|parameter| &parameter.name);
         let raws: Vec<_> = kernel.parameters().map(raw_name).collect();
-        let traits: Vec<_> = kernel.parameters().map(|it| self.as_parameter(it)).collect();
-        let arguments = kernel.parameters().zip(&traits).map(|(parameter, as_parameter)| {
+        let arguments = kernel.parameters().map(|parameter| {
+            let as_parameter = self.as_parameter(parameter);
             quote_spanned!(parameter.span=> #as_parameter::Argument<'_>)
         });
+        let sent = kernel.parameters().map(|parameter| {
+            let (as_parameter, name) = (self.as_parameter(parameter), &parameter.name);
+            quote_spanned!(parameter.span=> #as_parameter::send(#name, &mut #launch))
+        });
+        let call = self.call();
         let safety = kernel.is_unsafe.then(|| {
             quote! {
                 ///
@@ -170,10 +153,11 @@ impl Expansion<'_> {
             ) -> ::core::result::Result<(), #library::executor::Error> {
                 #[allow(unused_mut)]
                 let mut #launch = #library::executor::Launch::__new(#executor, Self::__kernel());
-                #(let #raws = #launch.__send(#names, #traits::send)?;)*
-                unsafe {
-                    #launch.__run(#shape.into(), &[#(&#raws),*], move |#item| Self::__call(#item, #(#raws),*))
-                }
+                #(
+                    let #raws = #sent;
+                    let #raws = #launch.__sent(#raws)?;
+                )*
+                unsafe { #launch.__run(#shape.into(), &[#(&#raws),*], move |#item| { #call }) }
             }
 
             /// The blocks and threads that a launch of `shape` would have on `executor`.
@@ -188,12 +172,12 @@ impl Expansion<'_> {
                 #library::executor::Launch::__new(#executor, Self::__kernel()).__range(#shape.into())
             }
 
-            // Inlining would copy the PTX into each caller's crate.
             #[inline(never)]
             fn __kernel() -> &'static #library::executor::__Kernel {
-                const PTX_FOR: fn(u32) -> ::core::result::Result<&'static str, &'static str> = #ptx_for;
-                static KERNEL: #library::executor::__Kernel =
-                    #library::executor::__Kernel { declaration: #name::__DECLARATION, ptx_for: |sm| PTX_FOR(sm) };
+                static KERNEL: #library::executor::__Kernel = #library::executor::__Kernel {
+                    declaration: #name::__DECLARATION,
+                    ptx_for: <#library::executor::__Kernel as #library::executor::__Builds<#name>>::ptx_for,
+                };
                 &KERNEL
             }
         };
@@ -201,6 +185,9 @@ impl Expansion<'_> {
             #library::__on_host! {
                 #[allow(dead_code, deprecated, clippy::too_many_arguments)]
                 impl #name { #methods }
+
+                #[doc(hidden)]
+                impl #library::executor::__Builds<#name> for #library::executor::__Kernel { #ptx_for }
             }
         }
     }
@@ -213,13 +200,17 @@ impl Expansion<'_> {
             .parameters()
             .map(|parameter| self.join(&self.raw(parameter), DEPTH, &mut pieces))
             .collect();
+        let (item, call) = (local("item"), self.call());
+        let names = kernel.parameters().map(raw_name);
         let numbers = 0..6 + raws.len();
         let note = format!("// device-atomic kernel {{}}{}", " {}".repeat(numbers.len()));
         let export = options.name.as_ref().map(|name| quote!(as #name));
         quote! {
             #library::__entry! {
                 #name #export (#(#pieces),*) {
-                    unsafe { Self::__call(#library::launch::Item::current(), #(#raws),*) }
+                    let #item = #library::launch::Item::current();
+                    #(let #names = #raws;)*
+                    unsafe { #call }
                 }
                 #note #(#numbers)*
             }
@@ -245,6 +236,19 @@ impl Expansion<'_> {
 /// A variable that cannot clash with the user's parameters.
 fn local(name: &str) -> Ident {
     Ident::new(name, Span::mixed_site())
+}
+
+/// `tokens`, with errors in them shown at `span`. Their names still mean what they did.
+fn locate(tokens: TokenStream, span: Span) -> TokenStream {
+    let moved = |mut token: TokenTree| {
+        let span = token.span().located_at(span);
+        if let TokenTree::Group(group) = &token {
+            token = Group::new(group.delimiter(), locate(group.stream(), span)).into();
+        }
+        token.set_span(span);
+        token
+    };
+    tokens.into_iter().map(moved).collect()
 }
 
 fn raw_name(parameter: &Parameter) -> Ident {

@@ -3,6 +3,7 @@
 
 mod builds;
 mod expand;
+mod freshness;
 mod options;
 mod signature;
 
@@ -19,7 +20,13 @@ pub fn kernel(options: TokenStream, function: TokenStream) -> TokenStream {
         Ok((options, kernel))
     });
     match parsed {
-        Ok((options, kernel)) => expand::kernel(&options, &kernel, function.into()).into(),
+        Ok((options, kernel)) => {
+            let mut code = expand::kernel(&options, &kernel, function.into());
+            if let Err(why) = freshness::check() {
+                code.extend(syn::Error::new(kernel.name.span(), why).into_compile_error());
+            }
+            code.into()
+        }
         // The function stays, so that its callers get no errors of their own.
         Err(error) => TokenStream::from_iter([error.into_compile_error().into(), function]),
     }

@@ -14,6 +14,15 @@ pub struct Kernel {
     pub ptx_for: fn(u32) -> Result<&'static str, &'static str>,
 }
 
+/// Gives the PTX of the package that declares the kernel `K`.
+///
+/// Each kernel implements it for [`Kernel`]. rustc puts all the methods of one type in one codegen
+/// unit, where equal constants are merged. So a crate holds its PTX once, and not once for each module.
+pub trait Builds<K> {
+    /// See [`Kernel::ptx_for`].
+    fn ptx_for(sm: u32) -> Result<&'static str, &'static str>;
+}
+
 impl Kernel {
     /// Says which kernel `error` is about.
     pub(super) fn refuse(&self, error: Error) -> Error {
@@ -59,18 +68,13 @@ impl<'a> Launch<'a> {
         }
     }
 
-    /// Sends the next argument, and names its parameter in any error.
+    /// Takes the result of sending the next argument, and names its parameter in any error.
     #[doc(hidden)]
     #[inline]
-    pub fn __send<A, R>(
-        &mut self,
-        argument: A,
-        send: impl FnOnce(A, &mut Self) -> Result<R, Error>,
-    ) -> Result<R, Error> {
+    pub fn __sent<R>(&mut self, sent: Result<R, Error>) -> Result<R, Error> {
         let name = self.kernel.declaration.parameters[self.sent].name;
         self.sent += 1;
-        send(argument, self)
-            .map_err(|error| self.kernel.refuse(error.within(format_args!("argument `{name}`"))))
+        sent.map_err(|error| self.kernel.refuse(error.within(format_args!("argument `{name}`"))))
     }
 
     #[doc(hidden)]

@@ -45,9 +45,9 @@ pub use buffer::{Buffer, Part, PartMut};
 #[cfg(feature = "cudarc")]
 pub use cudarc;
 pub use error::{Error, ErrorKind, Panic};
-#[doc(hidden)]
-pub use launch::Kernel as __Kernel;
 pub use launch::Launch;
+#[doc(hidden)]
+pub use launch::{Builds as __Builds, Kernel as __Kernel};
 pub use shape::{Shape, Strided};
 pub use slice::Slice;
 

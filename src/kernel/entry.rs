@@ -35,7 +35,7 @@ macro_rules! __entry {
 #[allow_internal_unsafe]
 macro_rules! __entry {
     ($kernel:ident $(as $name:literal)? ($($pieces:tt)*) $body:block $note:literal $($index:literal)*) => {
-        #[allow(improper_ctypes_definitions, clippy::too_many_arguments)]
+        #[allow(deprecated, improper_ctypes_definitions, clippy::too_many_arguments)]
         impl $kernel {
             #[linkage = "external"]
             $(#[unsafe(export_name = $name)])?
@@ -50,25 +50,18 @@ macro_rules! __entry {
     };
 }
 
-/// An AMD GPU's code object takes any name, so the entry point has the function's path.
+/// The entry point keeps its mangled name here too. A linker script cannot spell every path.
 #[cfg(device_atomic_platform = "amdgcn")]
 #[doc(hidden)]
 #[macro_export]
-#[allow_internal_unstable(abi_gpu_kernel)]
+#[allow_internal_unstable(abi_gpu_kernel, linkage)]
 #[allow_internal_unsafe]
 macro_rules! __entry {
-    ($kernel:ident ($($pieces:tt)*) $($rest:tt)*) => {
-        $crate::__entry! {
-            $kernel as concat!(module_path!(), "::", stringify!($kernel)), ($($pieces)*) $($rest)*
-        }
-    };
-    ($kernel:ident as $name:literal $($rest:tt)*) => {
-        $crate::__entry! { $kernel as concat!($name), $($rest)* }
-    };
-    ($kernel:ident as $name:expr, ($($pieces:tt)*) $body:block $($note:tt)*) => {
-        #[allow(improper_ctypes_definitions, clippy::too_many_arguments)]
+    ($kernel:ident $(as $name:literal)? ($($pieces:tt)*) $body:block $($note:tt)*) => {
+        #[allow(deprecated, improper_ctypes_definitions, clippy::too_many_arguments)]
         impl $kernel {
-            #[unsafe(export_name = $name)]
+            #[linkage = "external"]
+            $(#[unsafe(export_name = $name)])?
             unsafe extern "gpu-kernel" fn entry($($pieces)*) $body
         }
     };

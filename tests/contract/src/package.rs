@@ -7,7 +7,10 @@ use xtask::{capture, shell};
 #[test]
 fn the_package_holds_only_what_users_need() -> Result<()> {
     let sh = shell()?;
-    let files = capture(cmd!(sh, "cargo package --list --allow-dirty --package device-atomic"))?;
+    let files = capture(cmd!(
+        sh,
+        "cargo package --list --allow-dirty --exclude-lockfile --package device-atomic"
+    ))?;
     let is_cargos = |file: &&str| file.starts_with("Cargo.") || *file == ".cargo_vcs_info.json";
     let mut tops: Vec<_> = files
         .lines()

@@ -13,6 +13,8 @@
 pub mod atomics;
 #[cfg(any(feature = "lanes", not(target_arch = "nvptx64")))]
 pub mod lanes;
+#[cfg(feature = "launch")]
+pub mod launch;
 #[cfg(any(feature = "scatter", not(target_arch = "nvptx64")))]
 pub mod scatter;
 #[cfg(any(feature = "toolkit", not(target_arch = "nvptx64")))]

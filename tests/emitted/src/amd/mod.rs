@@ -4,6 +4,7 @@
 
 mod case;
 mod choice;
+mod entries;
 mod examples;
 mod matrix;
 mod scratch;
