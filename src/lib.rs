@@ -44,8 +44,8 @@
 //! # Ok::<(), launch::RangeError>(())
 //! ```
 //!
-//! For a GPU, an `extern "ptx-kernel"` function passes it `Item::current()`, and the
-//! crate `device-atomic-build` compiles that.
+//! With the attribute `#[kernel]`, an `Executor` launches that function on the CPU or on a GPU. The
+//! crate `device-atomic-build` compiles it for the GPU.
 //!
 //! # Its test
 //!

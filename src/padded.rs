@@ -1,13 +1,12 @@
-//! Room for the word round a narrow cell.
+//! Padding for 8- and 16-bit cells.
 
 use core::ops::{Deref, DerefMut};
 
-/// Pads 8- or 16-bit cells to whole 4-byte words. `device-atomic-build` pads every `static` by
-/// itself, so this is for kernels that are built in another way.
+/// Pads 8- or 16-bit cells to whole 4-byte words.
 ///
-/// A GPU updates a narrow value through the aligned word round it, and writes the other bytes back
-/// as it found them. An unpadded `static` of one byte does not own that word, so compute-sanitizer's
-/// memcheck reports the access.
+/// A GPU updates such a cell through the aligned word that contains it, so the whole word must be in
+/// bounds. `device-atomic-build` pads every static, and an `Executor` pads every buffer. This type is
+/// for memory that you lay out yourself, and for kernels that are built in some other way.
 ///
 /// ```
 /// use device_atomic::{DeviceAtomic, Ordering::Relaxed, Padded};

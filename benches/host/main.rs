@@ -3,8 +3,10 @@
 //! The contenders of a row take turns in many short rounds, so that a change in the machine's speed
 //! meets them all. A ratio is the median of the rounds' ratios. Every trial's result is checked.
 //!
-//! A last table times `scatter`. With the argument `scatter`, it is the only one.
+//! Further tables time `scatter`, and kernels on the CPU executor. The argument `scatter` or `launch`
+//! prints only those.
 
+mod launch;
 mod rows;
 mod scatter;
 mod trial;
@@ -65,7 +67,13 @@ fn print_row(pool: &ThreadPool, row: &Row) -> Result<()> {
 
 fn main() -> Result<()> {
     let arguments: Vec<_> = std::env::args().skip(1).collect();
-    ensure!(arguments.is_empty() || arguments == ["scatter"], "the only argument is `scatter`");
+    if arguments == ["launch"] {
+        return launch::print_tables();
+    }
+    ensure!(
+        arguments.is_empty() || arguments == ["scatter"],
+        "give `scatter`, `launch` or nothing"
+    );
     // The second pool's size is every core's, or RAYON_NUM_THREADS.
     let pool = |threads| ThreadPoolBuilder::new().num_threads(threads).build();
     let pools = [pool(1)?, pool(0)?];
@@ -79,5 +87,6 @@ fn main() -> Result<()> {
         );
         rows::rows().iter().try_for_each(|row| print_row(pool, row))?;
     }
-    scatter::print_table(&pools)
+    scatter::print_table(&pools)?;
+    if arguments.is_empty() { launch::print_tables() } else { Ok(()) }
 }

@@ -3,7 +3,7 @@
 use crate::{grid, timed};
 use anyhow::Result;
 use device_atomic::{DeviceAtomic, DeviceCell, scope::System, sim::Checker};
-use examples::scan::{self, Board, Quad};
+use examples::scan::{Quad, scan_tile};
 use std::fs;
 
 const THREADS: u32 = 256;
@@ -29,11 +29,15 @@ fn run(input: &[Quad], blocks: u32, seed: u64) -> Result<()> {
         let (mut output, mut board) = (input.to_vec(), vec![0; 1 + blocks as usize]);
         let (board, cells) =
             (DeviceAtomic::from_mut_slice(&mut board), DeviceCell::from_mut_slice(&mut output));
-        let board = Board { tickets: &board[0], posts: &board[1..] };
-        // SAFETY: only this launch uses the output.
-        let kernel = |item| unsafe { scan::scan::<1, System>(item, input, cells, board) };
+        // SAFETY: the board is zeros, and only this launch uses it and the output.
+        let kernel = |item| unsafe { scan_tile::<1, System>(item, input, cells, board) };
         gpu.launch(grid(blocks, THREADS), kernel);
-        assert!(scan::serial(input).eq(output));
+        let mut sum = 0_u32;
+        for (value, found) in input.iter().zip(&output).flat_map(|(a, b)| a.0.into_iter().zip(b.0))
+        {
+            sum = sum.wrapping_add(value);
+            assert_eq!(found, sum);
+        }
     })?;
     Ok(())
 }

@@ -1,21 +1,21 @@
 //! `AppendBuffer::push` beside libcu++'s `fetch_add` with no capacity check.
 
+use crate::Device;
 use anyhow::{Result, ensure};
 use device_atomic::AppendState;
-use examples::host::{self, Device};
 use harness::cudarc::driver::CudaFunction;
 use harness::launch;
 use rayon::prelude::*;
 
 const LEN: usize = 1 << 25;
 
-pub fn run(Device { gpu, kernels }: &Device) -> Result<()> {
+pub fn run(Device { gpu, kernels, .. }: &Device) -> Result<()> {
     crate::heading("Append, of 2^25 values", "libcu++", "values");
     let ours = kernels.load_function("select")?;
     let peer = gpu.load_peer(crate::PROGRAM, "peer")?.load_function("select_unchecked")?;
     let mut random = fastrand::Rng::with_seed(1);
     let values: Vec<_> = (0..LEN).map(|_| random.u32(..)).collect();
-    let (input, config) = (gpu.upload(&values)?, host::filling(gpu, 256, 0)?);
+    let (input, config) = (gpu.upload(&values)?, crate::filling(gpu, 256)?);
     for one_in in [1, 2, 32, 1024] {
         let most = u32::MAX / one_in;
         let expected: Vec<_> =

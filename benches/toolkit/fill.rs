@@ -1,15 +1,15 @@
 //! `fill_grid` beside `cuMemsetD32`.
 
+use crate::Device;
 use anyhow::{Result, ensure};
 use device_atomic::launch::NdRange;
-use examples::host::{self, Device};
 use harness::cudarc::driver::{CudaSlice, DevicePtrMut, sys};
 use harness::launch;
 
 /// The most bytes under 1 GiB that every pattern divides.
 const LEN: usize = (1 << 30) / 96 * 96;
 
-pub fn run(device @ Device { gpu, kernels }: &Device) -> Result<()> {
+pub fn run(device @ Device { gpu, kernels, .. }: &Device) -> Result<()> {
     crate::heading("Fill of 1 GiB", "cuMemsetD32", "B");
     let kernel = kernels.load_function("fill")?;
     let mut memory = gpu.stream.alloc_zeros::<u8>(LEN + 256)?;
@@ -48,7 +48,7 @@ fn verify(
     pattern: &CudaSlice<u8>,
 ) -> Result<()> {
     let (gpu, kernel) = (&device.gpu, device.kernels.load_function("count_wrong")?);
-    let (config, mut wrong) = (host::filling(gpu, 256, 0)?, gpu.upload(&[0u64])?);
+    let (config, mut wrong) = (crate::filling(gpu, 256)?, gpu.upload(&[0u64])?);
     let (len, end, size) = (memory.len(), start + LEN, pattern.len());
     // SAFETY: the arguments are the kernel's.
     unsafe {

@@ -7,10 +7,11 @@ mod sums;
 
 use anyhow::{Context, Result};
 use clap::Parser;
-use examples::host::Device;
+use device_atomic::{Executor, launch::NdRange};
 use harness::Gpu;
-use harness::cudarc::driver::CudaFunction;
+use harness::cudarc::driver::{CudaFunction, CudaModule, LaunchConfig};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 const PROGRAM: &str = env!("CARGO_BIN_NAME");
 
@@ -22,6 +23,14 @@ struct Args {
     data: Vec<PathBuf>,
 }
 
+/// The card, with the benchmark's hand-written kernels.
+struct Device {
+    gpu: Gpu,
+    kernels: Arc<CudaModule>,
+    /// Launches the examples' kernels. It shares the stream of `gpu`, so `gpu` can time them.
+    executor: Executor,
+}
+
 fn main() -> Result<()> {
     let args = Args::parse();
     let Some(gpu) = Gpu::open()? else {
@@ -29,11 +38,18 @@ fn main() -> Result<()> {
         return Ok(());
     };
     println!("{}", gpu.name);
-    let device = Device { kernels: gpu.load(PROGRAM)?, gpu };
+    let executor = Executor::from_stream(gpu.stream.clone())?;
+    let device = Device { kernels: gpu.load(PROGRAM)?, gpu, executor };
     fill::run(&device)?;
     append::run(&device)?;
     sums::run(&device)?;
     histogram::run(&device, &args.data)
+}
+
+/// A launch that fills the GPU once with blocks of `block` threads, for a grid-stride kernel.
+fn filling(gpu: &Gpu, block: u32) -> Result<LaunchConfig> {
+    let range = NdRange::covering(2048 * u64::from(gpu.multiprocessors()?), block)?;
+    Ok(harness::config(range.grid(), range.block(), 0))
 }
 
 /// Starts a Markdown table whose rates are in billions of `unit` a second.

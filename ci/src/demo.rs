@@ -15,28 +15,20 @@ pub fn run(file: Option<PathBuf>) -> Result<()> {
         File::open(file).with_context(|| format!("cannot read {}", file.display()))?;
         ensure!(!file.is_dir(), "{} is a folder; name a file", file.display());
     }
-    let (sh, program) = (shell()?, Program::named("histogram")?);
-    let (Program { name, package, .. }, folder) = (program, target_dir().join("debug"));
-
-    if let Some(Gpu { sm, name: card, .. }) = Gpu::open()? {
-        let build = program.builds.iter().rfind(|build| build.sm <= sm);
-        let build =
-            build.with_context(|| format!("the demo needs sm_70, and {card} is sm_{sm}"))?;
-        eprintln!("Building the kernels for {card}");
-        let ptx = build.compile(&builder::shell()?, package, None)?;
-        sh.copy_file(ptx, program.empty_kernels(&folder)?)?;
+    let Program { name, package, .. } = Program::named("histogram")?;
+    let mut sh = shell()?;
+    if let Some(gpu) = Gpu::open()? {
+        sh = builder::with_kernels(sh)?;
+        eprintln!("Building {name}, and its kernels for {}", gpu.name);
+    } else {
+        sh.set_var(builder::SKIP, "1");
+        eprintln!("Building {name} for the CPU, as there is no NVIDIA driver or card");
     }
-    // The dev profile reuses the dependencies of xtask itself. The example is still optimized.
+    // The dev profile reuses most dependencies of xtask itself. The example is still optimized.
     let settings = ["opt-level=3", "debug-assertions=false", "overflow-checks=false"];
     let settings =
         settings.map(|setting| format!("--config=profile.dev.package.{package}.{setting}"));
-    eprintln!("Building {name}");
-    sh.set_var(builder::SKIP, "1");
     cmd!(sh, "cargo build --quiet --package {package} --bin {name} {settings...}").quiet().run()?;
-    Ok(Shell::new()?
-        .cmd(executable(&folder, name))
-        .args(["--scale=1", "--"])
-        .args(file)
-        .quiet()
-        .run()?)
+    let binary = executable(&target_dir().join("debug"), name);
+    Ok(Shell::new()?.cmd(binary).args(file).quiet().run()?)
 }

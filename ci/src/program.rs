@@ -5,6 +5,7 @@
 //! itself, through the `harness` crate.
 
 use crate::cuda::{self, Cuda};
+use crate::dependant::script_messages;
 use crate::need::Need;
 use crate::peer::Peer;
 use crate::ptx::Build;
@@ -25,8 +26,9 @@ pub const PROGRAMS: &[Program] = &[
     Program::example("substrings"),
     Program::example("components"),
     Program::example("scatter-add"),
-    Program::new("line-ends"),
+    Program::example("line-ends"),
     Program::new("two-crates"),
+    Program::new(standalone::README),
     Program::new(standalone::GUIDE),
     Program { peers: &[Peer::Linked], ..Program::new("cuda-cpp") },
 
@@ -38,6 +40,7 @@ pub const PROGRAMS: &[Program] = &[
     Program { builds: &[Build::sm(60), Build::sm(70), Build::sm(90)], peers: HEADER_KERNELS, ..Program::new("cxx-agreement") },
 
     Program {
+        features: "toolkit",
         kernel_feature: Some("toolkit"),
         builds: &[SM_70, SM_90],
         peers: &[Peer::Kernels("benches/toolkit/peer.cu"), Peer::Program("benches/toolkit/cub.cu")],
@@ -101,7 +104,7 @@ impl Program {
     }
 
     const fn example(name: &'static str) -> Self {
-        Self { package: "examples", builds: &[SM_70, SM_90], ..Self::new(name) }
+        Self { package: "examples", ..Self::new(name) }
     }
 
     const fn suite(name: &'static str, feature: &'static str, builds: &'static [Build]) -> Self {
@@ -150,6 +153,9 @@ impl Program {
         if !is_benchmark {
             shell()?.cmd(self.build_binary("dev", "debug")?).quiet().run()?;
         }
+        if self.package == "examples" && Need::Cuda.lacking().is_none() {
+            assemble_the_examples()?;
+        }
         Ok(())
     }
 
@@ -182,7 +188,8 @@ impl Program {
         if let [Peer::Linked] = self.peers {
             sh.set_var("NVCC", Cuda::v13()?.tool("nvcc"));
         }
-        if !self.builds.is_empty() {
+        // The toolkit benchmark also launches the kernels that are inside the examples' library.
+        if !self.builds.is_empty() && self.name != "toolkit-bench" {
             sh.set_var(builder::SKIP, "1");
         }
         eprintln!("Building {name}");
@@ -211,4 +218,19 @@ impl Program {
         };
         Ok(sh.copy_file(file, kernels)?)
     }
+}
+
+/// Has ptxas check the PTX that is inside the examples. With no GPU, no driver ever reads it.
+fn assemble_the_examples() -> Result<()> {
+    let sh = builder::with_kernels(shell()?)?;
+    let (scripts, _log) = script_messages(cmd!(sh, "cargo build --package examples --lib"))?;
+    let mut variables = scripts.iter().flat_map(|script| &script.variables);
+    let (_, oldest) = variables.find(|(name, _)| name == "KERNEL_PTX").context("no kernels")?;
+    for sm in [75, 90] {
+        let ptx = Path::new(oldest).with_file_name(format!("sm_{sm}.ptx"));
+        // The builder's folder is left as the builder made it.
+        let cubin = target_dir().join(format!("examples-sm_{sm}.cubin"));
+        cuda::assemble_to(&ptx, sm, &[cuda::QUICKLY], cubin)?;
+    }
+    Ok(())
 }

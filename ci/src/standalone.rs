@@ -1,9 +1,9 @@
-//! The projects that stand outside the workspace and build their own kernels, as a user's does.
+//! The projects that the manual spells out. They are built outside the workspace, as a user's is.
 
 use crate::cache::cache;
 use crate::ptx::Build;
 use crate::toolchain::Rust;
-use crate::{executable, files_in, root, shell, target_dir};
+use crate::{executable, root, shell, target_dir};
 use anyhow::{Context, Result};
 use std::path::{Path, PathBuf};
 use xshell::{Cmd, Shell, cmd};
@@ -11,8 +11,11 @@ use xshell::{Cmd, Shell, cmd};
 /// The project that `docs/guide.md` spells out.
 pub const GUIDE: &str = "primes";
 
-/// The others are folders of `examples`.
-pub const PROJECTS: [&str; 3] = ["line-ends", "two-crates", GUIDE];
+/// The project that README.md opens with.
+pub const README: &str = "adder";
+
+/// Each project is the code blocks of one page.
+pub const PROJECTS: [&str; 2] = [README, GUIDE];
 
 const BUILD_DEPENDENCY_CHECKS: [&str; 4] = [
     "CARGO_PROFILE_DEV_BUILD_OVERRIDE_DEBUG_ASSERTIONS",
@@ -69,9 +72,7 @@ pub fn copy(name: &str, folder: &Path) -> Result<Shell> {
     let repository = repository.trim_end_matches('"');
     for (file, mut text) in files(name)? {
         if file.ends_with("Cargo.toml") {
-            for relative in ["\"../../..", "\"../..", "\"../device-atomic"] {
-                text = text.replace(relative, repository);
-            }
+            text = text.replace("\"../device-atomic", repository);
         }
         if file == Path::new("Cargo.toml") && !text.contains("[workspace]") {
             text += "[workspace]\n";
@@ -84,23 +85,10 @@ pub fn copy(name: &str, folder: &Path) -> Result<Shell> {
 
 /// Each file of a project, and its text.
 fn files(name: &str) -> Result<Vec<(PathBuf, String)>> {
-    let sh = shell()?;
-    if name == GUIDE {
-        let guide = sh.read_file("docs/guide.md")?;
-        return guide
-            .split("\nWrite `")
-            .skip(1)
-            .map(|rest| {
-                code_block(rest)
-                    .context("in docs/guide.md, a code block must follow \"Write `FILE`:\"")
-            })
-            .collect();
-    }
-    let top = root().join("examples").join(name);
-    files_in(&top)?
-        .into_iter()
-        .map(|file| Ok((file.clone(), sh.read_file(top.join(file))?)))
-        .collect()
+    let page = if name == README { "README.md" } else { "docs/guide.md" };
+    let missing = || format!("in {page}, a code block must follow \"Write `FILE`:\"");
+    let text = shell()?.read_file(page)?;
+    text.split("\nWrite `").skip(1).map(|rest| code_block(rest).with_context(missing)).collect()
 }
 
 /// Reads ``FILE`:`` and the code block after it.
@@ -136,7 +124,6 @@ pub fn lint_kernels() -> Result<()> {
         for (file, _) in files(name)?.iter().filter(|(file, _)| file.ends_with("build.rs")) {
             sh.remove_path(file)?;
         }
-        sh.set_var("KERNEL_PTX", sh.current_dir().join("Cargo.toml"));
         Build::sm(75).cargo(&sh, "clippy", name)?.args(["--quiet", "--", "-Dwarnings"]).run()?;
     }
     Ok(())

@@ -52,6 +52,7 @@ pub fn cross() -> Vec<Step> {
         Step::new("amd", &[CrossTools, DeviceRust], || suites::package("emitted", &["amd::"])),
         Step::new("header", &[CrossTools], header::under_each_compiler).in_lane("cross"),
         Step::new("wine", &[CrossTools], windows::host_suite).in_lane("cross"),
+        Step::new("wine-guide", &[CrossTools], windows::guide).in_lane("cross"),
         Step::new("cargo-exe", &[CrossTools], cargo_exe::library),
         Step::new("cargo-exe-user", &[CrossTools], cargo_exe::demo_and_kernels).on_request(),
         Step::new("qemu", &[CrossTools], targets::under_qemu).in_lane("cross"),

@@ -29,7 +29,7 @@ fn with_no_gpu_the_demo_fetches_nothing() -> Result<()> {
     let output = demo.env("CUDA_VISIBLE_DEVICES", "-1").output()?;
     let text = printed(&output);
     ensure!(output.status.success(), text);
-    ensure!(text.contains("equals serial") && text.contains("GPU skipped"), text);
+    ensure!(text.contains("The result from CPU equals the serial one"), text);
     ensure!(cache.path().read_dir()?.next().is_none(), "the demo wrote to the cache");
     Ok(())
 }

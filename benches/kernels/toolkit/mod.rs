@@ -1,9 +1,7 @@
 //! The kernels of the fill, append and sum benchmarks. The histogram and scan are the examples' own.
 
-// It brings those two kernels.
-extern crate examples;
-
 mod block_sum;
+mod by_hand;
 
 use core::slice;
 use device_atomic::launch::Item;

@@ -1,4 +1,6 @@
-//! What every GPU program of this repository needs from `cudarc`.
+//! Loads, launches and times hand-written kernels through `cudarc`, for the benchmarks and the
+//! low-level GPU suites. Those need several builds of one kernel, or CUDA C++ peers, so they cannot
+//! use an `Executor`.
 //!
 //! `cargo xtask` puts a program's kernels in `kernels/PROGRAM/` beside its binary.
 

@@ -48,14 +48,14 @@ pub fn demo_and_kernels() -> Result<()> {
         ensure!(output.status.success() && text.contains(words), "`{command}` printed:\n{text}");
         Ok(text)
     };
-    says("cargo.exe xtask demo", "equals serial")?;
+    says("cargo.exe xtask demo", "equals the serial one")?;
     says("cargo.exe xtask test tsan emitted", "0 passed, 2 skipped")?;
 
     let source = cached(&format!("rust-src-{RUST_EXE}"), |prefix| {
         micromamba(prefix, &["--no-deps", &format!("rust-src={RUST_EXE}")])
     })?;
     copy_files(&source.join("lib/rustlib/src"), &rust_exe()?.join("lib/rustlib/src"))?;
-    let build = "cargo.exe build --manifest-path examples/two-crates/tally/Cargo.toml";
+    let build = "cargo.exe build --package examples --lib --no-default-features";
     says(&format!("{build} -vv"), "sm_75.ptx")?;
     let again = says(build, "Finished")?;
     ensure!(!again.contains("Compiling"), "the second build was not idle:\n{again}");

@@ -3,8 +3,8 @@
 use super::build::{isolated, target_variable};
 use crate::cache::{cache, cached};
 use crate::toolchain::Rust;
-use crate::{capture, root};
-use anyhow::Result;
+use crate::{builder, capture, root, standalone, target_dir};
+use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use xshell::{Cmd, Shell, cmd};
 
@@ -44,6 +44,17 @@ pub fn host_suite() -> Result<()> {
         "{cargo} test --quiet --package device-atomic --all-features --test=* --target {TARGET}"
     )
     .run()?)
+}
+
+/// The guide's project and its kernels, cross-built as a Windows program and run with no GPU.
+pub fn guide() -> Result<()> {
+    let (sh, cargo) = (builder::with_kernels(shell()?)?, Rust::device()?.tool("cargo"));
+    let folder = target_dir().join("standalone/windows");
+    standalone::copy(standalone::GUIDE, &folder)?;
+    sh.change_dir(folder);
+    let printed = capture(cmd!(sh, "{cargo} run --quiet --target {TARGET}"))?;
+    ensure!(printed.contains("CPU: 78498 primes"), printed);
+    Ok(())
 }
 
 /// Gives `sh` a wine of our own, and returns its `C:`.

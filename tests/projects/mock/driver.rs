@@ -1,6 +1,6 @@
-//! Enough of NVIDIA's driver to show one sm_90 card, which loads no module.
+//! Enough of NVIDIA's driver to show one sm_90 card, which cannot make a stream.
 
-use std::ffi::{CStr, c_char};
+use std::ffi::c_char;
 
 const NOT_SUPPORTED: u32 = 801;
 
@@ -12,7 +12,7 @@ macro_rules! succeed {
         }
     )*};
 }
-succeed!(cuInit cuCtxSetCurrent cuDevicePrimaryCtxRelease_v2);
+succeed!(cuInit cuCtxSynchronize cuCtxSetCurrent cuDevicePrimaryCtxRelease_v2);
 
 macro_rules! answer {
     ($($name:ident: $type:ty = $value:expr;)*) => {$(
@@ -24,6 +24,7 @@ macro_rules! answer {
     )*};
 }
 answer! {
+    cuDeviceGetCount: u32 = 1;
     cuDeviceGet: u32 = 0;
     cuDevicePrimaryCtxRetain: usize = 8;
     cuCtxGetCurrent: usize = 8;
@@ -44,8 +45,6 @@ extern "C" fn cuGetErrorString(_: u32, text: &mut *const c_char) -> u32 {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "C" fn cuModuleLoad(_: usize, path: *const c_char) -> u32 {
-    // SAFETY: the caller passes a file's name.
-    println!("the driver was given {:?}", unsafe { CStr::from_ptr(path) });
+extern "C" fn cuStreamCreate() -> u32 {
     NOT_SUPPORTED
 }

@@ -12,6 +12,7 @@ fn with_a_gpu_the_demo_fetches_only_rust_and_says_how_much() -> Result<()> {
     let (driver, own_cache) = (project.path("libcuda.so"), project.path("cache"));
     let source = "tests/projects/mock/driver.rs";
     capture(cmd!(sh, "rustc --edition=2024 --crate-type=cdylib {source} -o {driver}"))?;
+    sh.copy_file(&driver, project.path("libcuda.so.1"))?;
     capture(cmd!(sh, "cargo build --package xtask"))?;
     let demo = |path| {
         let demo = sh.cmd(target_dir().join("debug/xtask")).arg("demo").ignore_status();
@@ -28,7 +29,9 @@ fn with_a_gpu_the_demo_fetches_only_rust_and_says_how_much() -> Result<()> {
     Rust::device()?;
     sh.copy_file(cache()?.join(format!("rust-{VERSION}.path")), &own_cache)?;
     let printed = demo(sh.var("PATH")?)?;
-    ensure!(printed.contains("the driver was given") && printed.contains("sm_90"), printed);
+    ensure!(printed.contains("its kernels for Mock"), printed);
+    // The example must report the card's error, and not fall back to the CPU.
+    ensure!(printed.contains("cannot open CUDA card 0"), printed);
     ensure!(!printed.contains("Setting up"), printed);
     Ok(())
 }

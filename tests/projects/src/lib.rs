@@ -12,4 +12,5 @@ mod messages;
 mod newest;
 mod options;
 mod project;
+mod readme;
 mod rebuilds;

@@ -27,5 +27,4 @@ fn the_manual_tells_it_as_it_is() {
     for text in [code.unwrap(), &report.replace('\\', "/")] {
         assert!(include_str!("../../../docs/simulator.md").contains(text), "it lacks:\n{text}");
     }
-    assert!(include_str!("../../../README.md").contains(&report.replace('\\', "/")));
 }

@@ -1,48 +1,80 @@
 //! A prefix sum in one pass, by decoupled look-back (Merrill and Garland, 2016).
 //!
-//! Each block sums a tile, and posts that sum. It then looks back over earlier tiles' posts until
-//! one covers everything before it, and posts such a prefix of its own.
+//! Each block sums one tile of the input, and publishes that sum. It then adds up what earlier tiles
+//! have published, from the nearest backwards, until it finds a sum that covers everything before
+//! that tile. Then it publishes such a prefix of its own.
 
-#[cfg(not(target_arch = "nvptx64"))]
-pub mod launcher;
-
-use device_atomic::launch::{Item, Lanes};
-use device_atomic::{DeviceAtomic, DeviceCell, Ordering::Relaxed, Scope};
+use bytemuck::{Pod, Zeroable};
+use device_atomic::prelude::*;
 
 /// Four values, which a GPU thread loads or stores at once.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
 #[repr(C, align(16))]
 pub struct Quad(pub [u32; 4]);
 
-/// What the blocks share. All of it starts at zero, and `S` must include every block.
-#[derive(Clone, Copy)]
-pub struct Board<'a, S> {
-    /// Hands out the tiles, so that a block waits only for blocks that have started.
-    pub tickets: &'a DeviceAtomic<u64, S>,
-    /// One for each tile: a flag above a sum. As they share a word, Relaxed is enough.
-    pub posts: &'a [DeviceAtomic<u64, S>],
-}
+/// The quads for each thread of [`scan_in_blocks`], which a GPU keeps in registers.
+pub const QUADS_IN_REGISTERS: usize = 8;
 
-/// The flag of a sum over one tile.
-const OWN: u64 = 1 << 32;
-/// The flag of a sum over a tile and all before it.
-const PREFIX: u64 = 2 << 32;
+/// The quads for each thread of [`scan_in_threads`], which a CPU keeps in its cache.
+pub const QUADS_IN_CACHE: usize = 1024;
 
-/// Writes the inclusive, wrapping prefix sums of one tile of `input`, which is `QUADS` for each
-/// thread of the block. The launch has a block for each tile.
+/// [`scan_tile`] for a GPU. Each tile waits for its look-back, so the largest blocks are fastest.
 ///
 /// # Safety
 ///
-/// Nothing but this launch may use `output` meanwhile.
-#[inline]
-pub unsafe fn scan<const QUADS: usize, S: Scope>(
+/// The same as for `scan_tile`.
+#[kernel(max_threads = 1024)]
+pub unsafe fn scan_in_blocks(
     item: Item,
     input: &[Quad],
     output: &[DeviceCell<Quad>],
-    board: Board<S>,
+    board: &[DeviceAtomic<u64, Device>],
 ) {
+    // SAFETY: the caller's promise.
+    unsafe { scan_tile::<QUADS_IN_REGISTERS, _>(item, input, output, board) }
+}
+
+/// [`scan_tile`] for a CPU, in blocks of one thread.
+///
+/// # Safety
+///
+/// The same as for `scan_tile`.
+#[kernel(block = 1)]
+pub unsafe fn scan_in_threads(
+    item: Item,
+    input: &[Quad],
+    output: &[DeviceCell<Quad>],
+    board: &[DeviceAtomic<u64, Device>],
+) {
+    // SAFETY: the caller's promise.
+    unsafe { scan_tile::<QUADS_IN_CACHE, _>(item, input, output, board) }
+}
+
+/// Marks a published sum of one tile.
+const OWN: u64 = 1 << 32;
+/// Marks a published sum of a tile and all those before it.
+const PREFIX: u64 = 2 << 32;
+
+/// Writes the inclusive, wrapping prefix sums of one tile of `input`, which is `QUADS` quads for
+/// each thread of the block. The launch has one block for each tile.
+///
+/// The first cell of `board` hands out the tiles in order, so that a block waits only for blocks
+/// that have started. Then each tile has a cell, in which it publishes a sum and its mark. Those
+/// share a word, so Relaxed is enough. The scope `S` must include every block.
+///
+/// # Safety
+///
+/// `board` must start as zeros, and nothing but this launch may use it or `output` meanwhile.
+#[inline(always)]
+pub unsafe fn scan_tile<const QUADS: usize, S: Scope>(
+    item: Item,
+    input: &[Quad],
+    output: &[DeviceCell<Quad>],
+    board: &[DeviceAtomic<u64, S>],
+) {
+    let (tickets, published) = board.split_first().expect("the board has a cell for the tickets");
     let (lanes, is_first) = (item.warp(), item.local_index() == 0);
-    let ticket = if is_first { board.tickets.fetch_add(1, Relaxed) as u32 } else { 0 };
+    let ticket = if is_first { tickets.fetch_add(1, Relaxed) as u32 } else { 0 };
     item.with_shared(0, |[tile, before_tile, warp_sums @ ..]: &[DeviceAtomic<u32, _, _>; 34]| {
         if is_first {
             tile.store(ticket, Relaxed);
@@ -50,12 +82,12 @@ pub unsafe fn scan<const QUADS: usize, S: Scope>(
         item.barrier();
         let tile = tile.load(Relaxed) as usize;
 
-        // A warp takes adjacent rows, each of one quad for each lane.
+        // A warp takes `QUADS` adjacent rows. A row has one quad for each lane.
         let warp_start = (item.local_index() - lanes.lane()) as usize;
         let start = (tile * item.range().block_len() as usize + warp_start) * QUADS;
         let start = start + lanes.lane() as usize;
         let step = |row: usize| (row as u32 * lanes.width()) as usize;
-        // Past the end, any value will do. Repeating the last spares each load a branch.
+        // Past the end, any value will do. Repeating the last saves a branch for each load.
         let rest = &input[start.min(input.len() - 1)..];
         let mut rows = [Quad::default(); QUADS];
         for (row, quad) in rows.iter_mut().enumerate() {
@@ -77,7 +109,7 @@ pub unsafe fn scan<const QUADS: usize, S: Scope>(
         };
         let before_warp = sum_of_warps(lanes.index());
         if lanes.index() == 0 {
-            let before = look_back(lanes, board.posts, tile, sum_of_warps(lanes.warps_in_block()));
+            let before = look_back(lanes, published, tile, sum_of_warps(lanes.warps_in_block()));
             if is_first {
                 before_tile.store(before, Relaxed);
             }
@@ -111,70 +143,32 @@ fn scan_rows<const QUADS: usize>(lanes: Lanes, rows: &mut [Quad; QUADS]) -> u32 
     before_row
 }
 
-/// Posts the `own` sum of `tile`, and returns the sum of all earlier tiles. Each lane reads one.
+/// Publishes the `own` sum of `tile`, and returns the sum of all earlier tiles. In each round, each
+/// lane reads one earlier tile's cell.
 #[inline]
-fn look_back<S: Scope>(lanes: Lanes, posts: &[DeviceAtomic<u64, S>], tile: usize, own: u32) -> u32 {
-    let post = |flag: u64, sum: u32| {
+fn look_back<S: Scope>(
+    lanes: Lanes,
+    published: &[DeviceAtomic<u64, S>],
+    tile: usize,
+    own: u32,
+) -> u32 {
+    let publish = |flag: u64, sum: u32| {
         if lanes.lane() == 0 {
-            posts[tile].store(flag | u64::from(sum), Relaxed);
+            published[tile].store(flag | u64::from(sum), Relaxed);
         }
     };
-    post(OWN, own);
+    publish(OWN, own);
     let (mut before, mut distance) = (0_u32, 1 + lanes.lane() as usize);
     loop {
         let earlier = tile.checked_sub(distance);
-        let seen = earlier.map_or(PREFIX, |earlier| posts[earlier].wait(0, Relaxed));
+        let seen = earlier.map_or(PREFIX, |earlier| published[earlier].wait(0, Relaxed));
         let nearest_prefix = lanes.ballot(seen >= PREFIX).trailing_zeros();
         let needed = if lanes.lane() <= nearest_prefix { seen as u32 } else { 0 };
         before = before.wrapping_add(lanes.sum(needed));
         if nearest_prefix < lanes.width() {
-            post(PREFIX, before.wrapping_add(own));
+            publish(PREFIX, before.wrapping_add(own));
             return before;
         }
         distance += lanes.width() as usize;
-    }
-}
-
-/// The sums that the others are checked against.
-pub fn serial(input: &[Quad]) -> impl Iterator<Item = Quad> {
-    let mut sum = 0_u32;
-    input.iter().map(move |Quad(values)| {
-        Quad(values.map(|value| {
-            sum = sum.wrapping_add(value);
-            sum
-        }))
-    })
-}
-
-/// The `QUADS` of the GPU's kernel.
-pub const GPU_QUADS: usize = 8;
-
-#[cfg(target_arch = "nvptx64")]
-mod kernels {
-    use super::{Board, GPU_QUADS, Quad};
-    use core::slice;
-    use device_atomic::{DeviceAtomic, DeviceCell, launch::Item, scope::Device};
-
-    /// # Safety
-    ///
-    /// There are `len` quads in and out. The board has a zero for the tickets and one for each block.
-    #[unsafe(no_mangle)]
-    unsafe extern "ptx-kernel" fn scan(
-        input: *const Quad,
-        output: *mut Quad,
-        len: usize,
-        board: *mut u64,
-    ) {
-        let item = Item::current();
-        // SAFETY: the caller's promise. Only this launch uses the board.
-        unsafe {
-            let board = Board::<Device> {
-                tickets: &DeviceAtomic::from_raw_parts(board, 1)[0],
-                posts: DeviceAtomic::from_raw_parts(board.add(1), item.range().grid()[0] as usize),
-            };
-            let (input, output) =
-                (slice::from_raw_parts(input, len), DeviceCell::from_raw_parts(output, len));
-            super::scan::<GPU_QUADS, _>(item, input, output, board);
-        }
     }
 }

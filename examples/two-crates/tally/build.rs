@@ -1,3 +1,0 @@
-fn main() {
-    device_atomic_build::Kernels::new().build();
-}
