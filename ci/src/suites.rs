@@ -5,12 +5,16 @@ use crate::{builder, shell, target_dir};
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
+/// The library's integration tests that run on any host.
+pub const HOST_TESTS: [&str; 3] = ["--test=host", "--test=building_blocks", "--test=kernel"];
+
 /// The library's tests and examples with every feature. One of those is `sim`, which replaces the
 /// host's platform, so the tests also run with none.
 pub fn host() -> Result<()> {
     let sh = shell()?;
     cmd!(sh, "cargo test --quiet --package device-atomic --all-features").run()?;
-    Ok(cmd!(sh, "cargo test --quiet --package device-atomic --test=*").run()?)
+    let bare = cmd!(sh, "cargo test --quiet --package device-atomic --no-default-features");
+    Ok(bare.args(HOST_TESTS).run()?)
 }
 
 /// The host suite again: on the `cas` backend, and with no debug assertions.

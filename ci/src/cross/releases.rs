@@ -3,7 +3,7 @@
 use super::build::isolated;
 use crate::ptx::Build;
 use crate::toolchain::Rust;
-use crate::{capture, dependant, shell, target_dir};
+use crate::{capture, dependant, shell, suites, target_dir};
 use anyhow::{Result, ensure};
 use xshell::cmd;
 
@@ -42,8 +42,8 @@ pub fn newest() -> Result<()> {
     let (sh, cargo) = (isolated(rust.shell()?), rust.tool("cargo"));
     sh.set_var("CARGO_TARGET_DIR", target_dir().join("newest"));
     sh.set_var("RUSTFLAGS", "-Dwarnings");
-    let test = cmd!(sh, "{cargo} test --quiet --package device-atomic --all-features --test=*");
-    test.env_remove("RUSTC_BOOTSTRAP").run()?;
+    let test = cmd!(sh, "{cargo} test --quiet --package device-atomic --all-features");
+    test.args(suites::HOST_TESTS).env_remove("RUSTC_BOOTSTRAP").run()?;
     let sh = shell()?;
     Ok(cmd!(sh, "cargo test --quiet --package projects -- --ignored newest::").run()?)
 }

@@ -4,7 +4,7 @@ use super::build::{isolated, target_variable};
 use super::{header, windows};
 use crate::dependant::{self, Probed};
 use crate::toolchain::Rust;
-use crate::{builder, target_dir};
+use crate::{builder, suites, target_dir};
 use anyhow::{Result, ensure};
 use std::path::Path;
 use xshell::cmd;
@@ -25,9 +25,12 @@ pub fn under_qemu() -> Result<()> {
         // An emulator is slow at calls, so inlining saves more time than it takes.
         sh.set_var("CARGO_PROFILE_DEV_OPT_LEVEL", "1");
         let flags = &rust.target_flags(&target)?;
-        cmd!(sh, "{cargo} test --quiet --package device-atomic --all-features --test=* {flags...}")
-            // An emulator takes minutes over the first two, and is no judge of the third. What in
-            // the simulator depends on the processor is in `tests/simulator.rs`, which does run.
+        let features = "--features=half,kernel,portable-atomic,sim";
+        cmd!(sh, "{cargo} test --quiet --package device-atomic {features} {flags...}")
+            .args(suites::HOST_TESTS)
+            // An emulator takes minutes over the first two, and does not reorder as the processor
+            // would in the third. The `simulator` tests still run: they cover the parts of the
+            // simulator that depend on the processor.
             .args(["--", "--skip=past_2_to_the_64", "--skip=sim::", "--skip=store_buffering"])
             .run()?;
         header::test(&sh, "clang++-19", "builtin", flags)?;

@@ -3,7 +3,7 @@
 use super::build::{isolated, target_variable};
 use crate::cache::{cache, cached};
 use crate::toolchain::Rust;
-use crate::{builder, capture, root, standalone, target_dir};
+use crate::{builder, capture, root, standalone, suites, target_dir};
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use xshell::{Cmd, Shell, cmd};
@@ -39,11 +39,9 @@ pub fn shell() -> Result<Shell> {
 /// The library's tests, as Windows programs.
 pub fn host_suite() -> Result<()> {
     let (sh, cargo) = (shell()?, Rust::device()?.tool("cargo"));
-    Ok(cmd!(
-        sh,
-        "{cargo} test --quiet --package device-atomic --all-features --test=* --target {TARGET}"
-    )
-    .run()?)
+    Ok(cmd!(sh, "{cargo} test --quiet --package device-atomic --all-features --target {TARGET}")
+        .args(suites::HOST_TESTS)
+        .run()?)
 }
 
 /// The guide's project and its kernels, cross-built as a Windows program and run with no GPU.

@@ -10,11 +10,13 @@ fn each_entry_is_exported_and_takes_its_parameters() -> Result<()> {
     let suite = root().join("tests/gpu/kernels/launch/mod.rs");
     let file =
         scratch.link(&format!("#[path = {suite:?}] pub mod suite;"), &amd::LINK_FLAGS, &[])?;
-    let notes = capture(scratch.llvm("llvm-readobj")?.args(["--notes", "--dyn-symbols"]).arg(file))?;
+    let notes =
+        capture(scratch.llvm("llvm-readobj")?.args(["--notes", "--dyn-symbols"]).arg(file))?;
     // The numbers of pointers and of values that the one kernel with this part of a name takes.
     let parameters = |part: &str| {
         let symbols = notes.lines().filter_map(|line| line.trim().strip_prefix(".symbol:"));
-        let [symbol] = symbols.filter(|symbol| symbol.contains(part)).collect::<Vec<_>>()[..] else {
+        let [symbol] = symbols.filter(|symbol| symbol.contains(part)).collect::<Vec<_>>()[..]
+        else {
             panic!("there is not one kernel `{part}`: {notes}");
         };
         assert!(notes.contains(&format!("Name: {}", symbol.trim())), "{symbol} is not exported");
