@@ -130,24 +130,22 @@
 //! - in C++, `device_atomic::detail`, the headers under `device_atomic/`, and any macro that the
 //!   manual does not name.
 #![no_std]
+#![cfg_attr(
+    any(device_atomic_platform = "nvptx", device_atomic_platform = "amdgcn"),
+    allow(internal_features)
+)]
 #![cfg_attr(device_atomic_platform = "nvptx", feature(asm_experimental_arch))]
 #![cfg_attr(
     all(device_atomic_platform = "nvptx", not(device_atomic_no_space_intrinsics)),
-    feature(link_llvm_intrinsics),
-    allow(internal_features)
+    feature(link_llvm_intrinsics)
 )]
-#![cfg_attr(
-    device_atomic_platform = "amdgcn",
-    feature(const_type_name, link_llvm_intrinsics),
-    allow(internal_features)
-)]
+#![cfg_attr(device_atomic_platform = "amdgcn", feature(const_type_name, link_llvm_intrinsics))]
 #![cfg_attr(
     all(
         feature = "kernel",
         any(device_atomic_platform = "nvptx", device_atomic_platform = "amdgcn")
     ),
-    feature(allow_internal_unsafe, allow_internal_unstable),
-    allow(internal_features)
+    feature(allow_internal_unsafe, allow_internal_unstable)
 )]
 
 #[cfg(device_atomic_std)]

@@ -49,6 +49,17 @@ pub fn kernel(options: &Options, kernel: &Kernel, function: TokenStream) -> Toke
 }
 
 impl Expansion<'_> {
+    /// A variable that clashes with none of the user's parameters, and does not hide the function.
+    fn local(&self, name: &str) -> Ident {
+        let suffix = if self.kernel.name.unraw() == name { "_" } else { "" };
+        format_ident!("{name}{suffix}", span = Span::mixed_site())
+    }
+
+    /// The variable that holds the raw form of `parameter`.
+    fn raw_name(&self, parameter: &Parameter) -> Ident {
+        self.local(&format!("raw_{}", parameter.name.unraw()))
+    }
+
     /// `<T as Parameter<Mode>>`. All of it is at the start of the user's type. If that is no
     /// parameter, most uses of it then give the same error, which rustc shows once.
     fn as_parameter(&self, parameter: &Parameter) -> TokenStream {
@@ -95,12 +106,12 @@ impl Expansion<'_> {
     /// Statements that call the function, given the variable `item` and one for each raw parameter.
     fn call(&self) -> TokenStream {
         // With this span, a parameter of the same name does not hide the function.
-        let (mut name, item) = (self.kernel.name.clone(), local("item"));
+        let (mut name, item) = (self.kernel.name.clone(), self.local("item"));
         name.set_span(name.span().resolved_at(Span::mixed_site()));
         let arguments = self.kernel.inputs.iter().map(|input| match input {
             Input::Item(span) => locate(quote!(#item), *span),
             Input::Parameter(parameter) => {
-                let (as_parameter, raw) = (self.as_parameter(parameter), raw_name(parameter));
+                let (as_parameter, raw) = (self.as_parameter(parameter), self.raw_name(parameter));
                 let borrow = parameter.is_reference.then(|| quote!(&));
                 quote_spanned!(parameter.span=> #borrow #as_parameter::receive(#raw, &#item))
             }
@@ -116,9 +127,10 @@ impl Expansion<'_> {
     fn host(&self) -> TokenStream {
         let Self { kernel, library, .. } = self;
         let Kernel { visibility, name, .. } = kernel;
-        let [executor, shape, launch, item] = ["executor", "shape", "launch", "item"].map(local);
+        let [executor, shape, launch, item] =
+            ["executor", "shape", "launch", "item"].map(|name| self.local(name));
         let names = kernel.parameters().map(|parameter| &parameter.name);
-        let raws: Vec<_> = kernel.parameters().map(raw_name).collect();
+        let raws: Vec<_> = kernel.parameters().map(|parameter| self.raw_name(parameter)).collect();
         let arguments = kernel.parameters().map(|parameter| {
             let as_parameter = self.as_parameter(parameter);
             quote_spanned!(parameter.span=> #as_parameter::Argument<'_>)
@@ -200,8 +212,8 @@ impl Expansion<'_> {
             .parameters()
             .map(|parameter| self.join(&self.raw(parameter), DEPTH, &mut pieces))
             .collect();
-        let (item, call) = (local("item"), self.call());
-        let names = kernel.parameters().map(raw_name);
+        let (item, call) = (self.local("item"), self.call());
+        let names = kernel.parameters().map(|parameter| self.raw_name(parameter));
         let numbers = 0..6 + raws.len();
         let note = format!("// device-atomic kernel {{}}{}", " {}".repeat(numbers.len()));
         let export = options.name.as_ref().map(|name| quote!(as #name));
@@ -222,7 +234,7 @@ impl Expansion<'_> {
     fn join(&self, ty: &TokenStream, depth: u32, pieces: &mut Vec<TokenStream>) -> TokenStream {
         let library = &self.library;
         if depth == 0 {
-            let piece = local(&format!("piece_{}", pieces.len()));
+            let piece = self.local(&format!("piece_{}", pieces.len()));
             pieces.push(quote!(#piece: #ty));
             return quote!(#piece);
         }
@@ -231,11 +243,6 @@ impl Expansion<'_> {
         let right = self.join(&quote!(#raw::__Right), depth - 1, pieces);
         quote!(#library::kernel::Raw::__join(#left, #right))
     }
-}
-
-/// A variable that cannot clash with the user's parameters.
-fn local(name: &str) -> Ident {
-    Ident::new(name, Span::mixed_site())
 }
 
 /// `tokens`, with errors in them shown at `span`. Their names still mean what they did.
@@ -249,8 +256,4 @@ fn locate(tokens: TokenStream, span: Span) -> TokenStream {
         token
     };
     tokens.into_iter().map(moved).collect()
-}
-
-fn raw_name(parameter: &Parameter) -> Ident {
-    format_ident!("raw_{}", parameter.name, span = Span::mixed_site())
 }

@@ -1,7 +1,7 @@
-//! Loom's check of [`claim`]: `cargo xtask test loom`.
+//! Loom's check of [`reserve_slots`]: `cargo xtask test loom`.
 
 use super::{Model, outcomes};
-use crate::append_state::{AppendState, CEILING, MAX_CAPACITY, claim};
+use crate::append_state::{AppendState, CEILING, MAX_CAPACITY, reserve_slots};
 use crate::bits::Op;
 use crate::contract::cas::Cas;
 use crate::contract::{Returned, Word};
@@ -67,27 +67,27 @@ fn raced(kind: Kind, start: [u64; 2], capacity: u64, counts: [u64; 3]) -> BTreeS
         let threads = counts.map(|count| {
             let words = words.clone();
             loom::thread::spawn(move || {
-                claim((&words[0], kind), (&words[1], kind), capacity, count)
+                reserve_slots((&words[0], kind), (&words[1], kind), capacity, count)
             })
         });
-        let claims = threads.map(|thread| thread.join().unwrap());
+        let starts = threads.map(|thread| thread.join().unwrap());
         let state = AppendState::from(words.each_ref().map(|word| word.load(Relaxed)));
-        (claims, state.len(), state.overflowed(), state.requested())
+        (starts, state.len(), state.overflowed(), state.requested())
     })
 }
 
 /// The outcomes of a list that takes requests one at a time, and closes at its first refusal.
 fn in_turn(capacity: u64, counts: [u64; 3]) -> BTreeSet<Outcome> {
     let run = |order: [usize; 3]| {
-        let (mut claims, mut len, mut closed) = ([None; 3], 0, false);
+        let (mut starts, mut len, mut closed) = ([None; 3], 0, false);
         for thread in order {
             closed |= len + counts[thread] > capacity;
             if !closed {
-                claims[thread] = Some(len);
+                starts[thread] = Some(len);
                 len += counts[thread];
             }
         }
-        (claims, len as usize, closed, counts.iter().sum())
+        (starts, len as usize, closed, counts.iter().sum())
     };
     [[0, 1, 2], [0, 2, 1], [1, 0, 2], [1, 2, 0], [2, 0, 1], [2, 1, 0]].map(run).into()
 }
@@ -106,7 +106,7 @@ fn racing_requests_get_the_slots_of_some_serial_order() {
 
 #[test]
 fn a_torn_add_gives_one_slot_to_two_threads() {
-    let shared = |(claims, ..): &Outcome| claims[0].is_some() && claims[0] == claims[1];
+    let shared = |(starts, ..): &Outcome| starts[0].is_some() && starts[0] == starts[1];
     assert!(raced(Kind::TornAdd, [0, 0], 3, [1, 1, 1]).iter().any(shared));
 }
 
@@ -124,8 +124,8 @@ fn refused_requests_stop_counting_before_they_wrap() {
     // One request can start exactly at the ceiling. The count then stays above it until the next
     // request resets it.
     let at_rest = CEILING..=CEILING + MAX_CAPACITY + 1;
-    for (claims, len, overflowed, requested) in run(Kind::NativeAdd) {
-        assert_eq!((claims, len, overflowed), ([None; 3], 9, true));
+    for (starts, len, overflowed, requested) in run(Kind::NativeAdd) {
+        assert_eq!((starts, len, overflowed), ([None; 3], 9, true));
         assert!(at_rest.contains(&requested), "{requested:#x}");
     }
     assert!(run(Kind::LostStore).iter().all(|(.., requested)| !at_rest.contains(requested)));
