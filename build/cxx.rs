@@ -1,7 +1,7 @@
 //! Asks each C++ compiler about its atomics, and installs the companion header with the answers.
 //!
 //! Cargo unifies features, so this can run in the build of a crate that has no use for C++. That is
-//! why nothing in this module fails the build.
+//! why nothing in this module fails the build. `cmake/probe.cmake` asks the same questions for CMake.
 
 #[path = "cxx/compiler.rs"]
 mod compiler;

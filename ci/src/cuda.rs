@@ -62,6 +62,12 @@ impl Cuda {
         crate::executable(&self.prefix.join("bin"), name)
     }
 
+    /// The folder of its headers.
+    pub fn include(&self) -> PathBuf {
+        let linux = self.prefix.join(format!("targets/{}-linux/include", std::env::consts::ARCH));
+        if linux.is_dir() { linux } else { self.prefix.join("include") }
+    }
+
     /// Runs `nvcc -O3` on `source` with machine code and PTX for each of `sms`. The companion
     /// header is on the include path.
     pub fn nvcc(&self, source: &Path, sms: &[u32], flags: &[&str], output: &Path) -> Result<()> {

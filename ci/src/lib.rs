@@ -11,6 +11,7 @@ pub mod dependant;
 pub mod doctor;
 pub mod lint;
 pub mod need;
+pub mod nvrtc;
 pub mod peer;
 pub mod program;
 pub mod ptx;

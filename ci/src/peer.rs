@@ -1,6 +1,7 @@
 //! The CUDA C++ that GPU programs are compared with.
 
 use crate::cuda::{self, Cuda};
+use crate::nvrtc::Nvrtc;
 use crate::{executable, root};
 use anyhow::{Context, Result};
 use std::env::consts::DLL_EXTENSION;
@@ -17,6 +18,10 @@ pub enum Peer {
     Library(&'static str),
     /// Kernels for one GPU, with more flags for nvcc, as `STEM-sm_NN.ptx`.
     Ptx(&'static str, u32, &'static [&'static str]),
+    /// Kernels that NVRTC compiles for sm_90, as `STEM-nvrtc.ptx`.
+    Nvrtc(&'static str),
+    /// A peer that is too slow to compile where nothing will run it.
+    OnCard(&'static Peer),
     /// Whatever the package's own build script compiles. It is told where nvcc is.
     Linked,
 }
@@ -27,7 +32,11 @@ const GPUS: [u32; 2] = [75, 90];
 impl Peer {
     /// Builds the file into `folder`.
     pub fn install(self, folder: &Path) -> Result<()> {
+        if let Self::OnCard(peer) = self {
+            return peer.install(folder);
+        }
         let (Self::Kernels(source)
+        | Self::Nvrtc(source)
         | Self::Program(source)
         | Self::Library(source)
         | Self::Ptx(source, ..)) = self
@@ -50,6 +59,15 @@ impl Peer {
                 Cuda::for_sm(sm)?.nvcc(&source, &[], &[&["--ptx", &arch], flags].concat(), &ptx)?;
                 return Ok(std::fs::remove_file(cuda::assemble(&ptx, sm, &[cuda::QUICKLY])?)?);
             }
+            Self::Nvrtc(_) => {
+                let toolkit = format!("-I{}", Cuda::v13()?.include().display());
+                let flags = ["-arch=compute_90", "--device-int128", &toolkit];
+                return Nvrtc::build()?.compile(
+                    &source,
+                    &flags,
+                    &folder.join(format!("{stem}-nvrtc.ptx")),
+                );
+            }
             _ => (&[], executable(folder, &stem)),
         };
         Cuda::v13()?.nvcc(&source, &GPUS, flags, &output)
@@ -65,7 +83,8 @@ impl Peer {
                 let flags = ["--ptx", "-arch=sm_90", "--fdevice-syntax-only"];
                 Cuda::v13()?.nvcc(&root().join(source), &[], &flags, &folder.join("checked"))
             }
-            Self::Ptx(..) | Self::Linked => self.install(folder),
+            Self::Ptx(..) | Self::Nvrtc(_) | Self::Linked => self.install(folder),
+            Self::OnCard(_) => Ok(()),
         }
     }
 }

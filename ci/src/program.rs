@@ -49,7 +49,7 @@ pub const PROGRAMS: &[Program] = &[
     Program {
         kernel_feature: Some("cells"),
         builds: &[SM_70, SM_90],
-        peers: &[Peer::Kernels("benches/cells/peer.cu"), Peer::Library("benches/cells/cub.cu")],
+        peers: &[Peer::Kernels("benches/cells/peer.cu"), Peer::Kernels("benches/cells/header.cu"), Peer::Library("benches/cells/cub.cu")],
         ..Program::benchmark("bench")
     },
     Program::benchmark("bench-host"),
@@ -60,12 +60,18 @@ pub const PROGRAMS: &[Program] = &[
 /// broken other libraries.
 const HEADER_KERNELS: &[Peer] = {
     const SOURCE: &str = "tests/cxx/cpp/kernels.cu";
+    const CASES: &str = "tests/cxx/cpp/agree.cu";
     &[
         Peer::Ptx(SOURCE, 52, &[]),
         Peer::Ptx(SOURCE, 60, &[]),
         Peer::Ptx(SOURCE, 70, &["--use_fast_math"]),
         Peer::Ptx(SOURCE, 80, &["--device-debug"]),
         Peer::Ptx(SOURCE, 90, &[]),
+        Peer::OnCard(&Peer::Ptx(CASES, 52, &[])),
+        Peer::OnCard(&Peer::Ptx(CASES, 70, &["--use_fast_math"])),
+        Peer::OnCard(&Peer::Ptx(CASES, 80, &["--device-debug"])),
+        Peer::OnCard(&Peer::Ptx(CASES, 90, &[])),
+        Peer::OnCard(&Peer::Nvrtc(CASES)),
         Peer::Program("tests/cxx/cpp/bench.cu"),
     ]
 };

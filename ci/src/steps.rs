@@ -1,6 +1,6 @@
 //! The steps of `lint`, `test`, `cross` and `ci`.
 
-use crate::cross::{cargo_exe, header, releases, targets, windows};
+use crate::cross::{cargo_exe, header, package, releases, targets, windows};
 use crate::need::Need::{CrossTools, Cuda, DeviceRust, Linux, Program};
 use crate::program::PROGRAMS;
 use crate::runner::Step;
@@ -51,6 +51,8 @@ pub fn cross() -> Vec<Step> {
         Step::new("probes", &[CrossTools], || suites::package("projects", &["--test=probes"])),
         Step::new("amd", &[CrossTools, DeviceRust], || suites::package("emitted", &["amd::"])),
         Step::new("header", &[CrossTools], header::under_each_compiler).in_lane("cross"),
+        Step::new("cmake", &[CrossTools, Cuda], package::cmake),
+        Step::new("sycl", &[Linux, Program("micromamba")], package::sycl).on_request(),
         Step::new("wine", &[CrossTools], windows::host_suite).in_lane("cross"),
         Step::new("wine-guide", &[CrossTools], windows::guide).in_lane("cross"),
         Step::new("cargo-exe", &[CrossTools], cargo_exe::library),

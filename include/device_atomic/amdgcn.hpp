@@ -10,7 +10,22 @@ namespace device_atomic {
 namespace detail {
 
 template <class Bits>
-constexpr bool lock_free = true;
+constexpr bool lock_free = sizeof(Bits) <= 8;
+template <op Op, class Bits>
+constexpr bool is_native = is_common_on_gpus<Op, Bits>;
+template <class Bits>
+constexpr bool in_word = sizeof(Bits) < 4;
+template <class Bits>
+constexpr bool loads_write = false;
+constexpr bool can_wait = true;
+
+using usual_backoff = no_backoff;
+using backoff = no_backoff;
+
+DEVICE_ATOMIC_FN bool is_private(const void* cell) { return __builtin_amdgcn_is_private(cell); }
+DEVICE_ATOMIC_FN void pause_wait(u32 round) {
+    for (u32 left = 1u << (round < 6 ? round : 6); left != 0; --left) __builtin_amdgcn_s_sleep(1);
+}
 
 template <scope Scope>
 constexpr int builtin_scope = Scope == scope::thread   ? __MEMORY_SCOPE_SINGLE
@@ -39,7 +54,7 @@ DEVICE_ATOMIC_FN Bits reachable(Bits* cell, Bits operand, Bits expected, memory_
         case op::exchange: return __scoped_atomic_exchange_n(cell, operand, model, among);
         case op::compare_exchange:
             __scoped_atomic_compare_exchange_n(cell, &expected, operand, false, model,
-                                               builtin_failure_order(order), among);
+                                               builtin_order(on_failure(order)), among);
             return expected;
         case op::add: return __scoped_atomic_fetch_add(cell, operand, model, among);
         case op::bit_and: return __scoped_atomic_fetch_and(cell, operand, model, among);
@@ -57,8 +72,7 @@ DEVICE_ATOMIC_FN Bits reachable(Bits* cell, Bits operand, Bits expected, memory_
             return bit_cast<Bits>(__scoped_atomic_fetch_add(
                 reinterpret_cast<real*>(cell), bit_cast<real>(opaque(operand)), model, among));
         // Clang's float min and max do not promise that -0.0 < +0.0.
-        case op::min_float:
-        case op::max_float: return by_integers<Op, Scope, no_backoff>(cell, operand, order);
+        default: return by_integers<Op, Scope, no_backoff>(cell, operand, order);
     }
 }
 
@@ -100,7 +114,7 @@ DEVICE_ATOMIC_FN Bits ordered(Bits* cell, Bits operand, Bits expected, memory_or
 
 template <op Op, scope Scope, class Bits>
 DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order order) {
-    if (!__builtin_amdgcn_is_private(cell)) {
+    if (!is_private(cell)) {
         return ordered<Op, Scope>(cell, operand, expected, order);
     }
     // The stack has no atomic instructions, and no other thread can reach it.

@@ -3,23 +3,17 @@
 #define DEVICE_ATOMIC_BUILTIN_HPP
 
 #include "builtin_order.hpp"
-#include "emulate.hpp"
+#include "host.hpp"
 
 namespace device_atomic {
 namespace detail {
 
-template <class Bits>
-constexpr bool lock_free = __atomic_always_lock_free(sizeof(Bits), nullptr);
+template <op Op, class Bits>
+constexpr bool is_native =
+    sizeof(Bits) == 16 ? Op == op::load || Op == op::compare_exchange : Op <= op::bit_xor;
 
-template <op Op, scope Scope, class Bits>
-DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order order) {
-    // Rust's threads do not take libatomic's locks, so its fallback is not atomic against them.
-    static_assert(lock_free<Bits>,
-                  "device_atomic: this target has no lock-free atomics of this size");
-#ifdef __FLT_EVAL_METHOD__
-    static_assert(Op != op::add_float || sizeof(Bits) == 4 || __FLT_EVAL_METHOD__ != 2,
-                  "device_atomic: x87 rounds a sum of doubles twice. Add -msse2 -mfpmath=sse.");
-#endif
+template <op Op, class Bits>
+DEVICE_ATOMIC_FN Bits builtin(Bits* cell, Bits operand, Bits expected, memory_order order) {
     // Clang calls libatomic unless the type itself promises the alignment.
     typedef Bits aligned __attribute__((aligned(sizeof(Bits))));
     // The access is volatile, because the referenced object may be.
@@ -31,14 +25,50 @@ DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order 
         case op::exchange: return __atomic_exchange_n(target, operand, model);
         case op::compare_exchange:
             __atomic_compare_exchange_n(target, &expected, operand, false, model,
-                                        builtin_failure_order(order));
+                                        builtin_order(on_failure(order)));
             return expected;
         case op::add: return __atomic_fetch_add(target, operand, model);
         case op::bit_and: return __atomic_fetch_and(target, operand, model);
         case op::bit_or: return __atomic_fetch_or(target, operand, model);
-        case op::bit_xor: return __atomic_fetch_xor(target, operand, model);
-        default: return by_loop<Op, Scope>(cell, operand, order);
+        default: return __atomic_fetch_xor(target, operand, model);
     }
+}
+
+// For 128 bits GCC's __atomic_* always call libatomic, so the header uses a compare-exchange that
+// is a full barrier. A load passes zero as both values, and so changes nothing.
+#if defined(__x86_64__)
+#define DEVICE_ATOMIC_WIDE true
+/// This is asm so that it needs no -mcx16. Only the very first x86-64 processors lack it.
+template <op Op>
+DEVICE_ATOMIC_FN u128 builtin(u128* cell, u128 operand, u128 expected, memory_order) {
+    __asm__ __volatile__("lock cmpxchg16b {(%2)|[%2]}"
+                         : "+a"(expected.low), "+d"(expected.high)
+                         : "r"(cell), "b"(operand.low), "c"(operand.high)
+                         : "memory", "cc");
+    return expected;
+}
+#elif defined(__GCC_HAVE_SYNC_COMPARE_AND_SWAP_16) || defined(__aarch64__) || defined(__s390x__)
+#define DEVICE_ATOMIC_WIDE true
+template <op Op>
+DEVICE_ATOMIC_FN u128 builtin(u128* cell, u128 operand, u128 expected, memory_order) {
+    typedef __uint128_t aligned __attribute__((aligned(16)));
+    volatile aligned* const target = static_cast<aligned*>(static_cast<void*>(cell));
+    return bit_cast<u128>(__sync_val_compare_and_swap(target, bit_cast<__uint128_t>(expected),
+                                                      bit_cast<__uint128_t>(operand)));
+}
+#else
+#define DEVICE_ATOMIC_WIDE false
+#endif
+
+// Rust's threads do not take libatomic's locks, so its fallback would not be atomic against them.
+template <class Bits>
+constexpr bool lock_free =
+    sizeof(Bits) == 16 ? DEVICE_ATOMIC_WIDE : __atomic_always_lock_free(sizeof(Bits), nullptr);
+#undef DEVICE_ATOMIC_WIDE
+
+template <op Op, scope Scope, class Bits>
+DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order order) {
+    return builtin<Op>(cell, operand, expected, order);
 }
 
 template <scope Scope>
@@ -50,6 +80,16 @@ template <class Bits>
 DEVICE_ATOMIC_FN Bits opaque(Bits value) {
     __asm__("" : "+r"(value));
     return value;
+}
+
+DEVICE_ATOMIC_FN void spin_once() {
+#if defined(__x86_64__) || defined(__i386__)
+    __asm__ __volatile__("pause");
+#elif defined(__aarch64__)
+    __asm__ __volatile__("isb");
+#else
+    __asm__ __volatile__("");
+#endif
 }
 
 DEVICE_ATOMIC_FN void trap() { __builtin_trap(); }

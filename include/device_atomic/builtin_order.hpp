@@ -17,12 +17,6 @@ DEVICE_ATOMIC_FN int builtin_order(memory_order order) {
     }
 }
 
-/// The part of a compare-exchange's order that still applies when it writes nothing.
-DEVICE_ATOMIC_FN int builtin_failure_order(memory_order order) {
-    if (order == memory_order::seq_cst) return __ATOMIC_SEQ_CST;
-    return acquires(order) ? __ATOMIC_ACQUIRE : __ATOMIC_RELAXED;
-}
-
 }  // namespace detail
 }  // namespace device_atomic
 

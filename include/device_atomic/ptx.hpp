@@ -9,13 +9,42 @@
 
 // Never defined, so that ptxas stops and prints the name. A static_assert would also reject host
 // code in the same file, which the device pass instantiates too.
-extern "C" __device__ void device_atomic_system_scope_needs_arch_sm_60_or_use_scope_device();
+extern "C" DEVICE_ATOMIC_DEVICE void
+device_atomic_system_scope_needs_arch_sm_60_or_use_scope_device();
 
 namespace device_atomic {
 namespace detail {
 
 template <class Bits>
-constexpr bool lock_free = true;
+constexpr bool lock_free = sizeof(Bits) <= 8 || DEVICE_ATOMIC_PTX_84;
+
+/// Before sm_70 nothing orders accesses of different widths, so there even the loads and stores of
+/// a narrow value go through its word.
+template <op Op, class Bits>
+constexpr bool is_native =
+    sizeof(Bits) < 4     ? Op <= op::store && __CUDA_ARCH__ >= 700
+    : sizeof(Bits) == 16 ? Op <= op::compare_exchange
+                         : is_common_on_gpus<Op, Bits> ||
+                               (sizeof(Bits) == 4 && (Op == op::increment || Op == op::decrement));
+template <class Bits>
+constexpr bool in_word = sizeof(Bits) < 4;
+template <class Bits>
+constexpr bool loads_write = false;
+/// Before sm_70 a lane that waits can starve the lane that it waits for.
+constexpr bool can_wait = __CUDA_ARCH__ >= 700;
+
+using usual_backoff = backoff;
+
+DEVICE_ATOMIC_FN void pause_wait(u32 round) { nap(16u << (round < 7 ? round : 7)); }
+
+/// PTX allows ordered loads only in global and shared memory. No kernel can write to constant
+/// memory, so a plain load there has every order.
+template <class Bits>
+DEVICE_ATOMIC_FN bool read_constant(const Bits* cell, Bits& value) {
+    if (is_global(cell) || !is_constant(cell)) return false;
+    copy(&value, cell, sizeof value);
+    return true;
+}
 
 template <scope Scope>
 DEVICE_ATOMIC_FN void require_scope() {}
@@ -57,14 +86,13 @@ DEVICE_ATOMIC_FN bool instruction_is_right(Bits* cell, Bits operand) {
     switch (Op) {
         case op::add_flushing: return true;
         case op::add_float:
-            // In global memory `add.f32` flushes subnormals. It is still exact if the operand's
-            // magnitude is at least 2^-101.
+            // In global memory `add.f32` flushes subnormals.
             return wide ? __CUDA_ARCH__ >= 600
-                        : !__isGlobal(cell) || magnitude(operand) >= Bits(127 - 101) << 23;
+                        : !is_global(cell) || survives_flushing<native_format<Bits>>(operand);
         default:
             // In another block's shared memory, ptxas compiles 64-bit arithmetic to a load and a
             // store, which is not atomic.
-            return __CUDA_ARCH__ < 900 || !wide || __isGlobal(cell) || __isShared(cell);
+            return !wide || !is_remote(cell);
     }
 }
 
@@ -75,7 +103,7 @@ DEVICE_ATOMIC_FN Bits reachable(tag<Op, true> form, Bits* cell, Bits operand, Bi
     if (instruction_is_right<Op>(cell, operand)) {
         return ordered<Scope>(form, cell, operand, Bits(0), order);
     }
-    return by_loop<Op, Scope>(cell, operand, order);
+    return loop_from<Op, Scope, no_backoff>(peek<Scope>(cell), cell, operand, order);
 }
 
 /// This overload is for load, store, exchange and compare-exchange, which never need a loop.
@@ -92,7 +120,7 @@ template <scope Scope, class Bits>
 DEVICE_ATOMIC_FN Bits reachable(tag<op::store> form, Bits* cell, Bits operand, Bits,
                                 memory_order order) {
     const bool reads = false;
-    if (__isGlobal(cell)) return ordered<Scope>(form, cell, operand, Bits(0), order, reads);
+    if (is_global(cell)) return ordered<Scope>(form, cell, operand, Bits(0), order, reads);
     return ordered<Scope>(tag<op::exchange>(), cell, operand, Bits(0), order, reads);
 }
 #endif
@@ -112,7 +140,8 @@ DEVICE_ATOMIC_FN Bits reachable(tag<op::add_float> form, Bits* cell, Bits operan
     // Adding zero or a tiny operand seldom changes the cell. So first read it with an atomic `or`
     // of zero, which also writes it back. If the sum equals the old value, the add is done.
     const Bits old = reachable<Scope>(tag<op::bit_or>(), cell, Bits(0), Bits(0), order);
-    if (is_nan(old) || float_sum(old, operand) == old) return old;
+    using F = native_format<Bits>;
+    if (is_nan<F>(old) || sum(F(), old, operand) == old) return old;
     return add_by_loop<Scope>(cell, operand, old, order);
 }
 
@@ -131,25 +160,25 @@ DEVICE_ATOMIC_FN Bits reachable(tag<op::max_float>, Bits* cell, Bits operand, Bi
 template <op Op, scope Scope, class Bits>
 DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order order) {
     require_scope<Scope>();
-    if (__isLocal(cell)) {
+    if (is_private(cell)) {
         // PTX leaves atomics undefined on the stack, which no other thread can reach.
         Bits old;
-        memcpy(&old, cell, sizeof old);
+        copy(&old, cell, sizeof old);
         const Bits next = apply<Op>(old, operand, expected);
-        if (Op != op::load) memcpy(cell, &next, sizeof next);
+        if (Op != op::load) copy(cell, &next, sizeof next);
         return old;
     }
     return reachable<Scope>(tag<Op>(), cell, operand, expected, order);
 }
 
 template <op Op, scope Scope, class Bits>
-DEVICE_ATOMIC_FN void reduce(Bits* cell, Bits operand, memory_order order) {
+DEVICE_ATOMIC_FN void run_discarding(Bits* cell, Bits operand, memory_order order) {
     require_scope<Scope>();
     // Float min and max need the old value to detect a NaN, so they never use `form`, for which
     // `add_float` is only a placeholder.
     constexpr bool reads = Op == op::min_float || Op == op::max_float;
     const reduction<reads || Op == op::add_flushing ? op::add_float : Op> form = {};
-    if (!reads && !__isLocal(cell) && instruction_is_right<Op>(cell, operand)) {
+    if (!reads && !is_private(cell) && instruction_is_right<Op>(cell, operand)) {
         ordered<Scope>(form, cell, operand, Bits(0), order, reads);
     } else {
         run<Op, Scope>(cell, operand, Bits(0), order);
@@ -160,8 +189,6 @@ template <class Bits>
 DEVICE_ATOMIC_FN Bits opaque(Bits value) {
     return as_bits(value);
 }
-
-DEVICE_ATOMIC_FN void trap() { __trap(); }
 
 }  // namespace detail
 }  // namespace device_atomic

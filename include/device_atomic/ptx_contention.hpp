@@ -5,6 +5,7 @@
 #define DEVICE_ATOMIC_PTX_CONTENTION_HPP
 
 #include "emulate.hpp"
+#include "ptx_thread.hpp"
 
 namespace device_atomic {
 namespace detail {
@@ -17,29 +18,27 @@ public:
     /// Waits after a failed compare-exchange, unless `cell` is in shared memory, where a retry is
     /// cheap. Returns whether it waited.
     DEVICE_ATOMIC_FN bool pause(const void* cell) {
-        if (!__isGlobal(cell)) return false;
+        if (!is_global(cell)) return false;
         const u32 start = cycles();
         const u32 window = limited(limited(start - attempt_start_) * multiple_);
         multiple_ = multiple_ < 8 ? multiple_ * 4 : 32;
-        const u32 wait = __umulhi(window, start * 0x9e3779b9u);
-        while (cycles() - start < wait) {
-#if __CUDA_ARCH__ >= 700
-            // Sleep in short steps: after one long sleep, all waiters would wake on the same tick.
-            __nanosleep(128);
-#endif
-        }
+        const u32 wait = u32(u64(window) * (start * 0x9e3779b9u) >> 32);
+        // Sleep in short steps: after one long sleep, all waiters would wake on the same tick.
+        while (cycles() - start < wait) nap(128);
         attempt_start_ = cycles();
         return true;
     }
 
-private:
-    /// The multiprocessor's cycle count. Converged lanes read the same value.
-    static DEVICE_ATOMIC_FN u32 cycles() {
-        u32 count;
-        asm volatile("mov.u32 %0, %%clock;" : "=r"(count));
-        return count;
+    /// Hides that the loop's wait and its exit depend on the same condition. Otherwise the compiler
+    /// peels the first attempt off the loop. The parts of a diverged warp yield to each other only
+    /// inside a loop, so they would then run one after another.
+    static DEVICE_ATOMIC_FN bool is_due(bool failed) {
+        u32 moved;
+        asm volatile("mov.b32 %0, %1;" : "=r"(moved) : "r"(u32(failed)));
+        return moved != 0;
     }
 
+private:
     /// Caps a time, so that no wait is longer than about half a millisecond.
     static DEVICE_ATOMIC_FN u32 limited(u32 time) { return time < 1u << 20 ? time : 1u << 20; }
 
@@ -55,7 +54,7 @@ DEVICE_ATOMIC_FN Bits add_by_loop(Bits* cell, Bits operand, Bits old, memory_ord
 
 #if __CUDA_ARCH__ >= 700
 /// The lanes of a warp that add to one cell. Each field is a mask of lanes.
-struct group {
+struct adders {
     /// Every lane that takes part in the shuffles, in this group or another.
     u32 active;
     u32 members;
@@ -63,13 +62,13 @@ struct group {
 
     /// Adds each member's operand to `total`, one by one in lane order, so the results are those
     /// of a serial run. `before_own` receives the total just before this lane's turn.
-    __device__ __forceinline__ u32 add_in_order(u32 total, u32 operand, u32& before_own) const {
+    DEVICE_ATOMIC_FN u32 add_in_order(u32 total, u32 operand, u32& before_own) const {
         // Our compare-exchange fails if another succeeds during these adds, so they must be quick.
         if (members == ~0u) {
 #pragma unroll
-            for (int lane = 0; lane < 32; ++lane) {
-                if (own == 1u << lane) before_own = total;
-                total = float_sum(total, __shfl_sync(~0u, operand, lane));
+            for (u32 from = 0; from < 32; ++from) {
+                if (own == 1u << from) before_own = total;
+                total = sum(f32(), total, shuffle(whole_warp, operand, from));
             }
             return total;
         }
@@ -79,25 +78,25 @@ struct group {
             for (int step = 0; step < 4; ++step) {
                 const u32 next = rest & (0u - rest);
                 rest ^= next;
-                const u32 theirs = __shfl_sync(active, operand, 31 - __clz(next ? next : own));
+                const u32 theirs = shuffle(active, operand, highest(next ? next : own));
                 if (next == own) before_own = total;
-                if (next != 0) total = float_sum(total, theirs);
+                if (next != 0) total = sum(f32(), total, theirs);
             }
-        } while (__any_sync(active, rest != 0));
+        } while (ballot(active, rest != 0) != 0);
         return total;
     }
 };
 
 /// The lowest lane of each group, its leader, does one relaxed compare-exchange for all members.
 template <scope Scope>
-__device__ __forceinline__ u32 add_together(group lanes, u32* cell, u32 operand, u32 old) {
-    const int leader = __ffs(int(lanes.members)) - 1;
+DEVICE_ATOMIC_FN u32 add_together(adders lanes, u32* cell, u32 operand, u32 old) {
+    const u32 leader = highest(lanes.members & (0u - lanes.members));
     backoff waiter;
     u32 result = 0;
     // A group that has finished stays in the loop, because the shuffles' mask has every active
     // lane.
     for (bool pending = true;;) {
-        old = __shfl_sync(lanes.active, old, leader);
+        old = shuffle(lanes.active, old, leader);
         u32 before_own = old;
         const u32 total = lanes.add_in_order(old, operand, before_own);
         if (pending) result = before_own;
@@ -108,8 +107,8 @@ __device__ __forceinline__ u32 add_together(group lanes, u32* cell, u32 operand,
         }
         // Each lane waits here for its leader's compare-exchange, so the lane's later accesses come
         // after it.
-        pending = __shfl_sync(lanes.active, int(failed), leader) != 0;
-        if (!__any_sync(lanes.active, pending)) return result;
+        pending = shuffle(lanes.active, u32(failed), leader) != 0;
+        if (ballot(lanes.active, pending) == 0) return result;
         waiter.pause(cell);
         old = peek<Scope>(cell);
     }
@@ -118,15 +117,11 @@ __device__ __forceinline__ u32 add_together(group lanes, u32* cell, u32 operand,
 /// A relaxed add in global memory. It is never inlined, so that lanes which converge inside it have
 /// the same `Scope` and execute the same shuffles, whatever the compiler does to its callers.
 template <scope Scope>
-__device__ __noinline__ u32 merged_add(u32* cell, u32 operand, u32 old) {
-    __builtin_assume(__isGlobal(cell));
-    u32 own;
-    asm("mov.u32 %0, %%lanemask_eq;" : "=r"(own));
-    // Or-ing in `own` changes no bit, but stops ptxas from assuming that the mask is the same in
-    // all lanes. Two sets of lanes can reconverge in a loop, and a shuffle would then wait for only
-    // one of the sets.
-    const u32 active = __activemask() | own;
-    const u32 members = __match_any_sync(active, reinterpret_cast<u64>(cell));
+DEVICE_ATOMIC_OUTLINED u32 merged_add(u32* cell, u32 operand, u32 old) {
+    const bool global = is_global(cell);
+    __builtin_assume(global);
+    const u32 own = per_lane(0), active = per_lane(active_lanes());
+    const u32 members = matching(active, reinterpret_cast<u64>(cell));
     // ptxas checks a mask at run time, before each shuffle, unless it is a constant.
     if (members == ~0u) return add_together<Scope>({~0u, ~0u, own}, cell, operand, old);
     return add_together<Scope>({active, members, own}, cell, operand, old);

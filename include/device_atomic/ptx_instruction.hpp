@@ -4,12 +4,10 @@
 // appends the matching qualifier, and calls the next macro. The branches fold away, and one
 // instruction is left. Under `nvcc -G` they stay, so an instruction that the GPU lacks must be
 // excluded with `#if`.
-//
-// No asm in this header declares a label or a register, so none can shadow a user's symbol.
 #ifndef DEVICE_ATOMIC_PTX_INSTRUCTION_HPP
 #define DEVICE_ATOMIC_PTX_INSTRUCTION_HPP
 
-#include "operation.hpp"
+#include "ptx_thread.hpp"
 
 // In the text, %0 is the result, %1 the address, %2 `operand` and %3 `expected`.
 #define DEVICE_ATOMIC_EMIT(text, Word, reg, address)                         \
@@ -29,10 +27,10 @@
 
 // ptxas makes its fastest code only when the instruction itself names the space.
 #define DEVICE_ATOMIC_SPACED(head, step, operands) \
-    if (__isGlobal(cell)) \
-        DEVICE_ATOMIC_SIZED(head ".global" step, operands, __cvta_generic_to_global(cell)) \
-    else if (__isShared(cell)) \
-        DEVICE_ATOMIC_SIZED(head ".shared" step, operands, __cvta_generic_to_shared(cell)) \
+    if (is_global(cell)) \
+        DEVICE_ATOMIC_SIZED(head ".global" step, operands, in_global(cell)) \
+    else if (is_shared(cell)) \
+        DEVICE_ATOMIC_SIZED(head ".shared" step, operands, in_shared(cell)) \
     else DEVICE_ATOMIC_SIZED(head step, operands, cell)
 
 #if __CUDA_ARCH__ >= 900
@@ -84,7 +82,13 @@ template <op Op> struct reduction {};
 #define DEVICE_ATOMIC_INSTRUCTION(Tag, table) \
     template <scope Scope, class Bits> \
     DEVICE_ATOMIC_FN Bits instruction(Tag, Bits* cell, Bits operand, Bits expected, \
-                                      memory_order order) { table }
+                                      memory_order order) { (void)order; table }
+
+// An overload for one width, which the compiler prefers to the one for any `Bits`.
+#define DEVICE_ATOMIC_INSTRUCTION_ON(Type, name, table) \
+    template <scope Scope> \
+    DEVICE_ATOMIC_FN Type instruction(tag<op::name>, Type* cell, Type operand, Type expected, \
+                                      memory_order order) { using Bits = Type; table }
 
 #define DEVICE_ATOMIC_ARITHMETIC(name, step) \
     DEVICE_ATOMIC_INSTRUCTION(tag<op::name>, DEVICE_ATOMIC_ATOM(step, "%0, [%1], %2;")) \
@@ -104,12 +108,72 @@ DEVICE_ATOMIC_ARITHMETIC(max_signed, ".max.s")
 DEVICE_ATOMIC_ARITHMETIC(min_unsigned, ".min.u")
 DEVICE_ATOMIC_ARITHMETIC(max_unsigned, ".max.u")
 
-#if __CUDA_ARCH__ < 600  // There is no add.f64.
+#if __CUDA_ARCH__ >= 600
+DEVICE_ATOMIC_ARITHMETIC(add_float, ".add.f")
+#endif
+
+// The instructions below exist in one width only, which their text names.
 #undef DEVICE_ATOMIC_SIZED
 #define DEVICE_ATOMIC_SIZED(head, operands, address) \
-    DEVICE_ATOMIC_EMIT(head "32 " operands, u32, "r", address)
+    DEVICE_ATOMIC_EMIT(head operands, u32, "r", address)
+
+#if __CUDA_ARCH__ < 600
+DEVICE_ATOMIC_ARITHMETIC(add_float, ".add.f32 ")
 #endif
-DEVICE_ATOMIC_ARITHMETIC(add_float, ".add.f")
+DEVICE_ATOMIC_INSTRUCTION_ON(u32, increment, DEVICE_ATOMIC_ATOM(".inc.u32 ", "%0, [%1], %2;"))
+DEVICE_ATOMIC_INSTRUCTION_ON(u32, decrement, DEVICE_ATOMIC_ATOM(".dec.u32 ", "%0, [%1], %2;"))
+
+#if __CUDA_ARCH__ >= 700
+DEVICE_ATOMIC_INSTRUCTION_ON(u8, load, DEVICE_ATOMIC_MOVE("ld", ".acquire", "8 %0, [%1];"))
+DEVICE_ATOMIC_INSTRUCTION_ON(u8, store, DEVICE_ATOMIC_MOVE("st", ".release", "8 [%1], %2;"))
+DEVICE_ATOMIC_INSTRUCTION_ON(u16, load, DEVICE_ATOMIC_MOVE("ld", ".acquire", "16 %0, [%1];"))
+DEVICE_ATOMIC_INSTRUCTION_ON(u16, store, DEVICE_ATOMIC_MOVE("st", ".release", "16 [%1], %2;"))
+
+/// Adds two 16-bit floats to the aligned pair at `cell`, with relaxed order.
+#define DEVICE_ATOMIC_PAIR(F, step) \
+    template <scope Scope, class Bits> \
+    DEVICE_ATOMIC_FN Bits add_pair(F, Bits* cell, Bits operand, Bits expected = 0) { \
+        DEVICE_ATOMIC_SCOPED("red.relaxed", step, " [%1], %2;") \
+    }
+DEVICE_ATOMIC_PAIR(f16, ".add.noftz.f16x2")
+#if __CUDA_ARCH__ >= 900
+DEVICE_ATOMIC_PAIR(bf16, ".add.noftz.bf16x2")
+#endif
+#undef DEVICE_ATOMIC_PAIR
+#endif
+
+#if DEVICE_ATOMIC_PTX_84
+// %%old starts as `expected` and ends as the result, %%new is `operand`, and %2 is the address.
+#undef DEVICE_ATOMIC_SIZED
+#define DEVICE_ATOMIC_SIZED(head, operands, address) { \
+    Bits old; \
+    asm volatile("{ .reg .b128 %%old, %%new; mov.b128 %%old, {%3, %4}; mov.b128 %%new, {%5, %6}; " \
+                 head "128 " operands " mov.b128 {%0, %1}, %%old; }" \
+                 : "=l"(old.low), "=l"(old.high) \
+                 : "l"(address), "l"(expected.low), "l"(expected.high), "l"(operand.low), \
+                   "l"(operand.high) \
+                 : "memory"); \
+    return old; \
+}
+DEVICE_ATOMIC_INSTRUCTION_ON(u128, load, DEVICE_ATOMIC_MOVE("ld", ".acquire", "%%old, [%2];"))
+DEVICE_ATOMIC_INSTRUCTION_ON(u128, store, DEVICE_ATOMIC_MOVE("st", ".release", "[%2], %%new;"))
+DEVICE_ATOMIC_INSTRUCTION_ON(u128, exchange, DEVICE_ATOMIC_ATOM(".exch.b", "%%old, [%2], %%new;"))
+DEVICE_ATOMIC_INSTRUCTION_ON(u128, compare_exchange,
+                             DEVICE_ATOMIC_ATOM(".cas.b", "%%old, [%2], %%old, %%new;"))
+
+// Vector adds exist only in global memory. `x` has two or four floats, and `cell` is aligned for
+// all of them.
+#undef DEVICE_ATOMIC_SPACED
+#define DEVICE_ATOMIC_SPACED(head, step, operands) \
+    asm volatile(head ".global" step operands \
+                 :: "l"(in_global(cell)), "r"(x[0]), "r"(x[1]), "r"(x[N - 2]), "r"(x[N - 1]) \
+                 : "memory");
+template <scope Scope, usize N>
+DEVICE_ATOMIC_FN void add_vector(u32* cell, const u32* x) {
+    if (N == 2) { DEVICE_ATOMIC_SCOPED("red.relaxed", ".add.v2.f32", " [%0], {%1, %2};") }
+    else { DEVICE_ATOMIC_SCOPED("red.relaxed", ".add.v4.f32", " [%0], {%1, %2, %3, %4};") }
+}
+#endif
 
 #define DEVICE_ATOMIC_FENCE(head, cluster_name, device_name) \
     if (Scope <= scope::block) asm volatile(head ".cta;" ::: "memory"); \
@@ -126,6 +190,7 @@ DEVICE_ATOMIC_FN void fence_instruction(memory_order order) {
         DEVICE_ATOMIC_FENCE("fence.sc", DEVICE_ATOMIC_CLUSTER, ".gpu")
     else DEVICE_ATOMIC_FENCE("fence.acq_rel", DEVICE_ATOMIC_CLUSTER, ".gpu")
 #else
+    (void)order;
     DEVICE_ATOMIC_FENCE("membar", ".gl", ".gl")
 #endif
 }
@@ -143,6 +208,7 @@ DEVICE_ATOMIC_FN void fence_instruction(memory_order order) {
 #undef DEVICE_ATOMIC_ATOM
 #undef DEVICE_ATOMIC_RED
 #undef DEVICE_ATOMIC_INSTRUCTION
+#undef DEVICE_ATOMIC_INSTRUCTION_ON
 #undef DEVICE_ATOMIC_ARITHMETIC
 #undef DEVICE_ATOMIC_FENCE
 

@@ -2,8 +2,8 @@
 #ifndef DEVICE_ATOMIC_SELECT_HPP
 #define DEVICE_ATOMIC_SELECT_HPP
 
-// The results of the build script's probes. The file defines nothing unless the current compiler is
-// the one that was probed.
+// The results of the probes, from Cargo or CMake. The file defines nothing unless the current
+// compiler is the one that was probed.
 #ifdef __has_include
 #if __has_include("device_atomic_config.hpp")
 #include "device_atomic_config.hpp"
@@ -28,7 +28,13 @@
 #endif
 #endif
 
-#if defined(DEVICE_ATOMIC_HAS_PTX)
+#if defined(_NVHPC_CUDA) || defined(__ADAPTIVECPP__) || defined(__HIPSYCL__)
+// These compile host and device code in one pass, so kernels would get a backend meant for a host.
+#error "device_atomic: nvc++ -cuda and AdaptiveCpp are not supported. Use nvcc, Clang or DPC++."
+#elif defined(__SYCL_DEVICE_ONLY__)
+#define DEVICE_ATOMIC_BACKEND "sycl"
+#include "sycl.hpp"
+#elif defined(DEVICE_ATOMIC_HAS_PTX)
 #define DEVICE_ATOMIC_BACKEND "ptx"
 #include "ptx.hpp"
 #elif defined(__CUDA_ARCH__)

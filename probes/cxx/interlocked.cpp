@@ -4,7 +4,9 @@
 #ifdef THIS_PASS_IS_ASKED
 #include <intrin.h>
 
-PROBE(int* narrow, long* cell, long long* wide) {
+PROBE(char* byte, short* half, int* narrow, long* cell, long long* wide) {
+    _InterlockedCompareExchange8(byte, 1, __iso_volatile_load8(byte));
+    _InterlockedCompareExchange16(half, 1, __iso_volatile_load16(half));
     _InterlockedExchange(cell, __iso_volatile_load32(narrow));
     _InterlockedExchangeAdd(cell, 1);
     _InterlockedCompareExchange(cell, 1, 0);

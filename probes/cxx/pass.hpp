@@ -5,7 +5,8 @@
 #endif
 
 #if defined(__CUDA_ARCH__)
-#define PROBE __global__ void probe
+// Not a kernel, whose declaration the host pass would need too.
+#define PROBE __device__ void probe
 #elif defined(__HIP_DEVICE_COMPILE__)
 #define PROBE __attribute__((device)) void probe
 #else

@@ -14,6 +14,7 @@ pub struct Bench<'a> {
     gpu: &'a Gpu,
     ours: Arc<CudaModule>,
     peers: Arc<CudaModule>,
+    header: Arc<CudaModule>,
     pub blocks: u32,
 }
 
@@ -27,7 +28,8 @@ struct Buffers {
 impl<'a> Bench<'a> {
     pub fn new(gpu: &'a Gpu) -> Result<Self> {
         let blocks = gpu.multiprocessors()? * BLOCKS_PER_MULTIPROCESSOR;
-        Ok(Self { gpu, ours: gpu.load(PROGRAM)?, peers: gpu.load_peer(PROGRAM, "peer")?, blocks })
+        let (peers, header) = (gpu.load_peer(PROGRAM, "peer")?, gpu.load_peer(PROGRAM, "header")?);
+        Ok(Self { gpu, ours: gpu.load(PROGRAM)?, peers, header, blocks })
     }
 
     pub fn measure(&self, case: &Case) -> Result<Cell> {
@@ -59,6 +61,8 @@ impl<'a> Bench<'a> {
             peer: rate(&self.peers, "peer")?,
             plain: rate(&self.ours, "plain")?,
             tuned: row.tuned.then(|| rate(&self.ours, "tuned")).transpose()?,
+            header_plain: rate(&self.header, "plain")?,
+            header_tuned: row.tuned.then(|| rate(&self.header, "tuned")).transpose()?,
             raw: row.raw.then(|| rate(&self.peers, "raw")).transpose()?,
         })
     }

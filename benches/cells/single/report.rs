@@ -17,6 +17,8 @@ pub struct Cell {
     pub peer: f64,
     pub plain: f64,
     pub tuned: Option<f64>,
+    pub header_plain: f64,
+    pub header_tuned: Option<f64>,
     pub raw: Option<f64>,
 }
 
@@ -42,10 +44,12 @@ pub struct Report {
 
 type Ratio = fn(&Cell) -> Option<f64>;
 
-const RATIOS: [(&str, Ratio); 3] = [
+const RATIOS: [(&str, Ratio); 5] = [
     ("tuned / libcu++", Cell::tuned_ratio),
     ("plain / libcu++", Cell::plain_ratio),
     ("plain / intrinsic", Cell::raw_ratio),
+    ("header / crate, tuned", |cell| Some(cell.header_tuned? / cell.tuned?)),
+    ("header / crate, plain", |cell| Some(cell.header_plain / cell.plain)),
 ];
 
 impl Report {

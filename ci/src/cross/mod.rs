@@ -3,6 +3,7 @@
 mod build;
 pub mod cargo_exe;
 pub mod header;
+pub mod package;
 pub mod releases;
 pub mod targets;
 pub mod windows;
@@ -10,6 +11,8 @@ pub mod windows;
 /// A file or program from each Debian package that the steps need.
 const PACKAGES: &[(&str, &str)] = &[
     ("g++", "g++"),
+    ("cmake", "cmake"),
+    ("make", "make"),
     ("clang++-19", "clang-19"),
     ("clang-format-19", "clang-format-19"),
     ("clang-cl-19", "clang-tools-19"),

@@ -1,7 +1,6 @@
 // The C++ counterparts of the kernels in src/kernels.rs.
+#include "instructions.hpp"
 #include "table.hpp"
-
-enum class Memory : int { Global, Shared, Stack };
 
 struct Counters {
     u64 count;
@@ -10,30 +9,6 @@ struct Counters {
 };
 
 constexpr unsigned POLLS = 1 << 20;
-
-__device__ __noinline__ Outcome run_anywhere(const Case& test, u64* slot) {
-    return run(test, slot);
-}
-
-extern "C" __global__ void agree(const Case* cases, Outcome* outcomes, unsigned count,
-                                 Memory memory) {
-    extern __shared__ u64 shared[];
-    const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
-    if (index >= count) return;
-    u64 stack;
-    u64* const slot = memory == Memory::Global   ? &outcomes[index].slot
-                      : memory == Memory::Shared ? &shared[threadIdx.x]
-                                                 : &stack;
-    outcomes[index] = run_anywhere(cases[index], slot);
-}
-
-// Here the compiler can see that the cell is on the stack.
-extern "C" __global__ void agree_inline(const Case* cases, Outcome* outcomes, unsigned count,
-                                        Memory) {
-    const unsigned index = blockIdx.x * blockDim.x + threadIdx.x;
-    u64 stack;
-    if (index < count) outcomes[index] = run(cases[index], &stack);
-}
 
 template <class T>
 __device__ ref<T, scope::device> cell(T& value) {

@@ -24,6 +24,30 @@ static_assert(same<ref<int* const>::difference_type,
 static_assert(ref<double>::required_alignment == 8 && ref<double>::is_always_lock_free, "");
 static_assert(sizeof(ref<int>) == sizeof(int*) && __is_trivially_copyable(ref<int>), "");
 
+using device_atomic::atomic;
+using device_atomic::has_no_padding;
+
+// clang-format off
+struct Point { float x, y; };
+struct Nested { Point corners[2]; };
+struct Gap { float x; char tag; };
+struct InnerGap { struct { short a; float x; } inner; double y; };
+class Private { float x_, y_; public: Private(float x, float y) : x_(x), y_(y) {} float sum() const { return x_ + y_; } };
+// clang-format on
+
+static_assert(has_no_padding<Point>::value && has_no_padding<Nested>::value, "");
+static_assert(!has_no_padding<Gap>::value && !has_no_padding<InnerGap>::value, "");
+namespace device_atomic {
+template <>
+struct has_no_padding<Private> {
+    static constexpr bool value = true;
+};
+}  // namespace device_atomic
+
+static_assert(sizeof(atomic<bool>) == 4 && alignof(atomic<short>) == 4, "");
+static_assert(sizeof(atomic<Point>) == 8 && alignof(atomic<Point>) == 8, "");
+static_assert(__is_trivially_constructible(atomic<int, scope::block>), "");
+
 using Local = vecmem::device_atomic_ref<unsigned, vecmem::device_address_space::local>;
 static_assert(same<Local, ref<unsigned, scope::block, memory_order::relaxed>>, "");
 static_assert(vecmem::device_atomic_ref<int>::default_scope == scope::device, "");
@@ -74,5 +98,22 @@ extern "C" int cxx_check_surface() {
     int (*function)() = nullptr;
     ref<int (*)()>{function} = seven;
     CHECK(function() == 7);
+
+    static atomic<bool> flag{false};
+    CHECK(!flag.exchange(true) && flag && !(flag = false));
+    atomic<short, scope::block, memory_order::relaxed> counter{};
+    CHECK(++counter == 1 && (counter -= 3) == -2 && counter.contended().fetch_max(5) == -2);
+    counter.notify_all();
+#ifndef DEVICE_ATOMIC_DEVICE_PASS
+    CHECK(counter.wait(0) == 5 && !counter.try_wait(5, 10));
+#endif
+    const atomic<Private> sum(Private(1, 2));
+    CHECK(sum.exchange(Private(3, 4)).sum() == 3 && sum.load().sum() == 7);
+
+    float forces[7] = {};
+    const device_atomic::contended_span<float> span(forces, 7);
+    span.store_add_array_flushing(0, {1, 2, 3, 4, 5, 6, 7});
+    span.store_add(6, 1);
+    CHECK(forces[0] == 1 && forces[3] == 4 && forces[5] == 6 && forces[6] == 8);
     return 0;
 }

@@ -1,7 +1,12 @@
 // The C++ counterpart of src/table.rs: each integer operation at each order that it can have.
 #pragma once
 
-#include "case.hpp"
+#include <device_atomic.hpp>
+
+using device_atomic::memory_order;
+using device_atomic::ref;
+using device_atomic::scope;
+using u64 = unsigned long long;
 
 template <scope Scope>
 DEVICE_ATOMIC_FN void update(ref<unsigned, Scope> cell, ref<long long, Scope> wide,

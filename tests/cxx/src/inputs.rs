@@ -1,148 +1,139 @@
 //! The cases, and what it means for two outcomes to agree.
 
-use crate::case::{Case, Form, Kind, Op, Outcome};
+use crate::case::{Case, Form, Kind, Op, Outcome, Slot};
 use fastrand::Rng;
 
-const RANDOM_PAIRS: usize = 500;
+fn case(rng: &mut Rng, kind: Kind, (op, form): (Op, Form), old: u128, operand: u128) -> Case {
+    let offset = (rng.usize(..16 / kind.size()) * kind.size()) as u32;
+    let operand = if matches!(form, Form::Prefix | Form::Postfix) { 1 } else { operand };
+    Case {
+        slot: kind.put(Slot(rng.u128(..).to_ne_bytes()), offset, old),
+        operand: kind.put(Slot::default(), 0, operand),
+        expected: kind.put(Slot::default(), 0, if rng.bool() { old } else { operand }),
+        kind,
+        op,
+        form,
+        orders: [rng.i32(0..6), rng.i32(0..6)],
+        offset,
+        owner: 0,
+        padding: 0,
+    }
+}
 
-/// Every spelling of every operation on every type: all pairs of edge values, then seeded random
+/// Every spelling of every operation on every type: all pairs of edge values, then `random` seeded
 /// pairs.
-pub fn cases() -> Vec<Case> {
-    use Kind::*;
+pub fn cases(random: usize) -> Vec<Case> {
     let mut rng = Rng::with_seed(5);
     let mut cases = Vec::new();
-    for kind in [I32, U32, I64, U64, F32, F64, Pointer] {
-        let edges = edges(kind);
+    for kind in Kind::ALL {
+        let edges = kind.edges();
         let mut pairs: Vec<_> =
             edges.iter().flat_map(|&a| edges.iter().map(move |&b| (a, b))).collect();
-        pairs.extend((0..RANDOM_PAIRS).map(|_| (rng.u64(..), rng.u64(..))));
-        let one = if is_narrow(kind) { twice(1) } else { 1 };
-        for (op, form) in spellings(kind) {
-            cases.extend(pairs.iter().map(|&(slot, operand)| {
-                let operand =
-                    if matches!(form, Form::Prefix | Form::Postfix) { one } else { operand };
-                let expected = if rng.bool() { slot } else { operand };
-                let orders = [rng.i32(0..6), rng.i32(0..6)];
-                Case { slot, operand, expected, kind, op, form, orders }
-            }));
+        pairs.extend((0..random).map(|_| (rng.u128(..), rng.u128(..))));
+        for spelling in kind.spellings(false) {
+            cases.extend(pairs.iter().map(|&(old, x)| case(&mut rng, kind, spelling, old, x)));
         }
     }
     cases
 }
 
-fn spellings(kind: Kind) -> impl Iterator<Item = (Op, Form)> {
-    use {Form::*, Op::*};
-    let float = matches!(kind, Kind::F32 | Kind::F64);
-    let integer = !float && kind != Kind::Pointer;
-    let table: [(&[Op], &[Form], bool); 8] = [
-        (&[Load, Op::Store], &[Method, Operator], true),
-        (&[Exchange], &[Method], true),
-        (&[CompareExchange], &[Method, Weak], true),
-        (&[Add, Sub], &[Method, Form::Store, Operator], true),
-        (&[Add, Sub], &[Prefix, Postfix], !float),
-        (&[AddFlushing], &[Method, Form::Store], float),
-        (&[Min, Max], &[Method, Form::Store], true),
-        (&[And, Or, Xor], &[Method, Form::Store, Operator], integer),
-    ];
-    table.into_iter().filter(|&(.., has)| has).flat_map(|(ops, forms, _)| {
-        ops.iter().flat_map(move |&op| forms.iter().map(move |&form| (op, form)))
-    })
-}
-
-fn is_narrow(kind: Kind) -> bool {
-    matches!(kind, Kind::I32 | Kind::U32 | Kind::F32) || kind == Kind::Pointer && usize::BITS == 32
-}
-
-/// A slot with `bits` in both halves, so that its first four bytes hold them in either byte order.
-fn twice(bits: u32) -> u64 {
-    u64::from(bits) * 0x1_0000_0001
-}
-
-/// Zero, subnormals, both sides of 2^-101, one, the largest number, infinity and NaNs, with either
-/// sign. As integers they include 0, 1, -1 and both extremes.
-fn edges(kind: Kind) -> Vec<u64> {
-    if is_narrow(kind) {
-        let exponent = |power: u32| power << 23;
-        let magnitudes = [
-            0,
-            1,
-            exponent(1) - 1,
-            exponent(1),
-            0x00c0_0000,
-            exponent(25),
-            exponent(26) - 1,
-            exponent(26),
-            exponent(127),
-            exponent(255) - 1,
-            exponent(255),
-            exponent(255) + 1,
-            0x7fc0_0000,
-            u32::MAX >> 1,
-        ];
-        magnitudes.into_iter().flat_map(|bits| [bits, bits | 1 << 31]).map(twice).collect()
-    } else {
-        let exponent = |power: u64| power << 52;
-        let magnitudes = [
-            0,
-            1,
-            u32::MAX.into(),
-            exponent(1) - 1,
-            exponent(1),
-            exponent(1023),
-            exponent(2047) - 1,
-            exponent(2047),
-            exponent(2047) + 1,
-            0x7ff8 << 48,
-            u64::MAX >> 1,
-        ];
-        magnitudes.into_iter().flat_map(|bits| [bits, bits | 1 << 63]).collect()
+/// For every merged spelling, `count` warps of 32 cases. Runs of lanes share a slot, and in every
+/// second warp some lanes sit out. Floats are added as small whole numbers, whose sums are exact in
+/// any order.
+pub fn warps(count: usize) -> Vec<Case> {
+    let mut rng = Rng::with_seed(6);
+    let mut cases: Vec<Case> = Vec::new();
+    for kind in Kind::ALL {
+        let edges = kind.edges();
+        for (spelling, warp) in
+            kind.spellings(true).into_iter().flat_map(|it| (0..count).map(move |warp| (it, warp)))
+        {
+            let sums = kind.fraction().is_some()
+                && matches!(spelling.0, Op::Add | Op::Sub | Op::AddFlushing);
+            let value = |rng: &mut Rng| match rng.bool() {
+                _ if sums => kind.whole(rng.i8(1..5) * if rng.bool() { 1 } else { -1 }),
+                // A product must not become a NaN, whose payload later lanes would return.
+                _ if spelling.0 == Op::Mul && kind.fraction().is_some() => {
+                    kind.whole(rng.i8(1..3)) + rng.u128(..99)
+                }
+                true => edges[rng.usize(..edges.len())],
+                false => rng.u128(..),
+            };
+            let run = [32, 32, 5, 11, 2, 1][warp % 6];
+            for lane in 0..32 {
+                let (old, operand) = (value(&mut rng), value(&mut rng));
+                let mut next = case(&mut rng, kind, spelling, old, operand);
+                if sums {
+                    for offset in (0..16).step_by(kind.size()) {
+                        next.slot = kind.put(next.slot, offset, value(&mut rng));
+                    }
+                }
+                if lane % run != 0 {
+                    let Case { slot, offset, .. } = cases[cases.len() - 1];
+                    next = Case { slot, offset, ..next };
+                }
+                next.owner = if warp % 2 == 1 && rng.u8(..4) == 0 { 32 } else { lane - lane % run };
+                cases.push(next);
+            }
+        }
     }
+    cases
 }
 
-/// Checks that the outcomes agree bit for bit, except that a sum that is NaN may have a different
-/// payload. Returns how many differed only in that way, or else the first real difference.
+/// Runs a case with the crate, on this host.
+pub fn on_host(case: &Case) -> Outcome {
+    // SAFETY: the slot is this function's own.
+    unsafe { case.run(&mut Slot::default()) }
+}
+
+/// What the crate gives if the lanes of each warp take turns, lowest first. A lane whose min, max,
+/// and or or would not change the first value goes before them all, as it only loads.
+pub fn in_lane_order(warps: &[Case]) -> Vec<Outcome> {
+    use Op::*;
+    let mut outcomes: Vec<_> =
+        warps.iter().map(|case| Outcome { slot: case.slot, ..Outcome::default() }).collect();
+    for (index, case) in warps.iter().enumerate().filter(|(_, case)| case.owner < 32) {
+        let owner = index / 32 * 32 + case.owner as usize;
+        let mut outcome = on_host(case);
+        if outcome.slot != case.slot || !matches!(case.op, Min | Max | Minimum | Maximum | And | Or)
+        {
+            outcome = on_host(&Case { slot: outcomes[owner].slot, ..*case });
+            outcomes[owner].slot = outcome.slot;
+        }
+        outcomes[index] = Outcome { slot: outcomes[index].slot, ..outcome };
+    }
+    outcomes
+}
+
+/// Checks that the outcomes agree bit for bit, except that arithmetic whose result is a NaN may give
+/// another payload. Returns how many differed only in that way, or else the first real difference.
 pub fn compare(cases: &[Case], rust: &[Outcome], cxx: &[Outcome]) -> Result<usize, String> {
     assert!(rust.len() == cases.len() && cxx.len() == cases.len());
     let mut payloads = 0;
-    for ((case, rust), cxx) in cases.iter().zip(rust).zip(cxx) {
+    for ((case, rust), cxx) in
+        cases.iter().zip(rust).zip(cxx).filter(|((_, rust), cxx)| rust != cxx)
+    {
         if without_payload(case, *rust) != without_payload(case, *cxx) {
             return Err(format!("{case:x?}\nRust: {rust:x?}\nC++:  {cxx:x?}"));
         }
-        payloads += usize::from(rust != cxx);
+        payloads += 1;
     }
     Ok(payloads)
 }
 
-fn without_payload(case: &Case, outcome: Outcome) -> Outcome {
-    let canonical = |sum: u64| {
-        let mut bytes = sum.to_ne_bytes();
-        let [a, b, c, d, ..] = bytes;
-        match (case.op, case.kind) {
-            (Op::Add | Op::Sub | Op::AddFlushing, Kind::F32)
-                if f32::from_ne_bytes([a, b, c, d]).is_nan() =>
-            {
-                bytes[..4].fill(0xff)
-            }
-            (Op::Add | Op::Sub | Op::AddFlushing, Kind::F64)
-                if f64::from_ne_bytes(bytes).is_nan() =>
-            {
-                bytes.fill(0xff)
-            }
-            _ => {}
-        }
-        u64::from_ne_bytes(bytes)
+fn without_payload(case: &Case, mut outcome: Outcome) -> Outcome {
+    let kind = case.kind;
+    let canonical = |slot, offset| match kind.is_nan(kind.get(slot, offset)) {
+        true => kind.put(slot, offset, u128::MAX),
+        false => slot,
     };
-    let returned =
-        if case.form == Form::Operator { canonical(outcome.returned) } else { outcome.returned };
-    Outcome { returned: as_returned(case.kind, returned), slot: canonical(outcome.slot), ..outcome }
-}
-
-/// 32-bit x86 returns a C++ float in an x87 register, which makes a signalling NaN quiet.
-fn as_returned(kind: Kind, bits: u64) -> u64 {
-    match kind {
-        _ if !cfg!(target_arch = "x86") => bits,
-        Kind::F32 if f32::from_bits(bits as u32).is_nan() => bits | 1 << 22,
-        Kind::F64 if f64::from_bits(bits).is_nan() => bits | 1 << 51,
-        _ => bits,
+    let computes = matches!(case.op, Op::Add | Op::Sub | Op::AddFlushing | Op::Mul | Op::Div);
+    if computes {
+        outcome.slot = canonical(outcome.slot, case.offset);
     }
+    // 32-bit x86 returns a C++ float in an x87 register, which makes a signalling NaN quiet.
+    if computes && case.form == Form::Operator || cfg!(target_arch = "x86") {
+        outcome.returned = canonical(outcome.returned, 0);
+    }
+    outcome
 }

@@ -1,6 +1,6 @@
 //! The kernels that run beside those of `cpp/kernels.cu`.
 
-use crate::case::{Case, Outcome};
+use crate::case::{Case, Outcome, Slot};
 use crate::{Counters, Memory};
 use device_atomic::Ordering::{Acquire, Relaxed, Release};
 use device_atomic::launch::{self, Item};
@@ -21,12 +21,14 @@ unsafe extern "ptx-kernel" fn agree(
     if index >= count as usize {
         return;
     }
-    let mut stack = 0;
+    let mut stack = Slot::default();
     // SAFETY: the launcher passes `count` cases and outcomes, and a shared slot for each thread.
     unsafe {
         let slot = match memory {
             Memory::Global => &raw mut (*outcomes.add(index)).slot,
-            Memory::Shared => launch::shared::<u64>()[item.local_index() as usize].as_ptr(),
+            Memory::Shared => {
+                launch::shared::<u64>()[2 * item.local_index() as usize].as_ptr().cast()
+            }
             Memory::Stack => &raw mut stack,
         };
         outcomes.add(index).write((*cases.add(index)).run(slot));

@@ -6,6 +6,8 @@ pub mod case;
 pub mod inputs;
 #[cfg(target_arch = "nvptx64")]
 mod kernels;
+#[cfg(not(target_arch = "nvptx64"))]
+mod kinds;
 #[cfg(target_arch = "nvptx64")]
 mod table;
 

@@ -1,10 +1,10 @@
 //! Compares the header's kernels with the crate's: their instructions, and on a GPU their results.
 
 mod floats;
+mod results;
 
-use anyhow::{Context, Result, anyhow, ensure};
-use cxx_agreement::case::{Case, Outcome};
-use cxx_agreement::{Counters, Memory, inputs};
+use anyhow::{Context, Result, ensure};
+use cxx_agreement::Counters;
 use harness::cudarc::driver::{CudaFunction, DeviceRepr};
 use harness::{Gpu, config, launch};
 use libtest_mimic::{Arguments, Trial};
@@ -31,8 +31,7 @@ fn main() -> Result<ExitCode> {
         trials.push(Trial::test(name, test).with_ignored_flag(is_cubin));
     }
     type Test = fn(&Gpu, &Path) -> Result<()>;
-    let tests: [(&str, Test, u32); 6] = [
-        ("same_results", same_results, 52),
+    let tests: [(&str, Test, u32); 5] = [
         ("one_cell", one_cell, 52),
         ("cluster", cluster, 90),
         ("rounding", floats::rounding, 52),
@@ -46,6 +45,12 @@ fn main() -> Result<ExitCode> {
             let test = move || Ok(test(&*gpu.context("this test needs a GPU")?, &cxx)?);
             trials.push(Trial::test(format!("{name}::sm_{sm}"), test).with_ignored_flag(skipped));
         }
+    }
+    for (name, sm) in [("sm_52", 52), ("sm_70", 70), ("sm_80", 80), ("sm_90", 90), ("nvrtc", 90)] {
+        let gpu = gpu.clone().filter(|gpu| gpu.sm >= sm.max(60));
+        let (skipped, cxx) = (gpu.is_none(), folder.join(format!("agree-{name}.ptx")));
+        let test = move || Ok(results::agree(&*gpu.context("this test needs a GPU")?, &cxx, sm)?);
+        trials.push(Trial::test(format!("same_results::{name}"), test).with_ignored_flag(skipped));
     }
     let arguments = Arguments { test_threads: Some(1), ..Arguments::from_args() };
     Ok(libtest_mimic::run(&arguments, trials).exit_code())
@@ -80,43 +85,6 @@ struct Plain<T>(T);
 
 // SAFETY: it wraps only `repr(C)` types, and what kernels write back is valid for any bits.
 unsafe impl<T: Copy> DeviceRepr for Plain<T> {}
-
-fn same_results(gpu: &Gpu, cxx: &Path) -> Result<()> {
-    let (rust, cxx) = (gpu.load(PROGRAM)?.load_function("agree")?, gpu.load_file(cxx)?);
-    let cases = inputs::cases();
-    let mut payloads = 0;
-    for (kernel, memory) in [
-        ("agree", Memory::Global),
-        ("agree", Memory::Shared),
-        ("agree", Memory::Stack),
-        ("agree_inline", Memory::Stack),
-    ] {
-        let ours = outcomes(gpu, &rust, &cases, memory)?;
-        let theirs = outcomes(gpu, &cxx.load_function(kernel)?, &cases, memory)?;
-        payloads += inputs::compare(&cases, &ours, &theirs)
-            .map_err(|difference| anyhow!("{kernel} in {memory:?} memory: {difference}"))?;
-    }
-    print!("4 x {} cases, {payloads} NaN sums with another payload ... ", cases.len());
-    Ok(())
-}
-
-fn outcomes(
-    gpu: &Gpu,
-    kernel: &CudaFunction,
-    cases: &[Case],
-    memory: Memory,
-) -> Result<Vec<Outcome>> {
-    let count = u32::try_from(cases.len())?;
-    let cases = gpu.upload(&cases.iter().copied().map(Plain).collect::<Vec<_>>())?;
-    let unwritten = Outcome { exchanged: 2, ..Outcome::default() };
-    let mut outcomes = gpu.upload(&vec![Plain(unwritten); cases.len()])?;
-    let shape = config([count.div_ceil(128), 1, 1], [128, 1, 1], 128 * 8);
-    // SAFETY: these are the parameters of `agree`, with a shared slot for each thread.
-    unsafe { launch!(gpu, kernel, shape, &cases, &mut outcomes, &count, &Plain(memory))? };
-    let outcomes: Vec<_> = gpu.download(&outcomes)?.into_iter().map(|plain| plain.0).collect();
-    ensure!(!outcomes.contains(&unwritten), "a case was not run");
-    Ok(outcomes)
-}
 
 /// Flips bits of a 64-bit cell in another block's shared memory, where the PTX instruction itself
 /// is not atomic.

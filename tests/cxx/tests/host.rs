@@ -1,6 +1,6 @@
 //! The header on host threads. `cargo xtask cross` runs this under each C++ compiler.
 
-use cxx_agreement::case::{Case, Outcome};
+use cxx_agreement::case::{Case, Kind, Outcome};
 use cxx_agreement::inputs;
 use device_atomic::Ordering::Relaxed;
 use device_atomic::{BUILD, DeviceAtomic};
@@ -10,6 +10,7 @@ use std::{env, thread};
 
 const THREADS: u32 = 8;
 const ROUNDS: u32 = 100_000;
+const EXACT: (u32, u64, f64, [u16; 2]) = (800_000, 800_000, 800_000.0, [400_000_u32 as u16; 2]);
 
 #[repr(C)]
 #[derive(Default)]
@@ -17,10 +18,13 @@ struct Totals {
     wide: DeviceAtomic<u64>,
     real: DeviceAtomic<f64>,
     narrow: DeviceAtomic<u32>,
+    halves: [DeviceAtomic<u16>; 2],
 }
 
 unsafe extern "C" {
     safe fn cxx_backend() -> *const c_char;
+    safe fn cxx_version() -> i32;
+    safe fn cxx_take_turns(turn: &DeviceAtomic<u32>, first: u32, threads: u32, rounds: u32);
     safe fn cxx_run(case: &Case, outcome: &mut Outcome);
     safe fn cxx_check_surface() -> i32;
     safe fn cxx_count(totals: &Totals, rounds: u32);
@@ -28,7 +32,7 @@ unsafe extern "C" {
 }
 
 /// Starts all threads together, and gives each its number.
-fn race(work: impl Fn(u32, &Totals) + Sync) -> (u32, u64, f64) {
+fn race(work: impl Fn(u32, &Totals) + Sync) -> (u32, u64, f64, [u16; 2]) {
     let (totals, start) = (Totals::default(), Barrier::new(THREADS as usize));
     let run = |number| {
         start.wait();
@@ -39,7 +43,8 @@ fn race(work: impl Fn(u32, &Totals) + Sync) -> (u32, u64, f64) {
             scope.spawn(move || run(number));
         }
     });
-    (totals.narrow.into_inner(), totals.wide.into_inner(), totals.real.into_inner())
+    let halves = totals.halves.map(DeviceAtomic::into_inner);
+    (totals.narrow.into_inner(), totals.wide.into_inner(), totals.real.into_inner(), halves)
 }
 
 #[test]
@@ -58,12 +63,16 @@ fn the_backend_follows_the_probes() {
 
 #[test]
 fn every_operation_agrees_with_the_crate() {
-    let cases = inputs::cases();
+    let mut cases = [inputs::cases(40), inputs::warps(1)].concat();
+    cases.retain(|case| case.kind < Kind::I128 || usize::BITS == 64);
+    // MSVC has 16-byte atomics, but no integer of that size.
+    if cfg!(target_env = "msvc") {
+        cases.retain(|case| !matches!(case.kind, Kind::I128 | Kind::U128));
+    }
     let both = |case: &Case| {
-        let (slot, mut cxx) = (DeviceAtomic::new(0_u64), Outcome::default());
+        let mut cxx = Outcome::default();
         cxx_run(case, &mut cxx);
-        // SAFETY: a cell is aligned to its size, and no other thread uses this one.
-        (unsafe { case.run(slot.as_ptr()) }, cxx)
+        (inputs::on_host(case), cxx)
     };
     let (rust, cxx): (Vec<_>, Vec<_>) = cases.iter().map(both).unzip();
     inputs::compare(&cases, &rust, &cxx).unwrap_or_else(|difference| panic!("{difference}"));
@@ -75,8 +84,22 @@ fn qualified_referents_pointers_and_the_vecmem_alias_work() {
 }
 
 #[test]
+fn the_version_is_the_crates() {
+    let version = cxx_version();
+    let line =
+        format!("\nversion = \"{}.{}.{}\"", version / 10_000, version / 100 % 100, version % 100);
+    assert!(include_str!("../../../Cargo.toml").contains(&format!("\"device-atomic\"{line}")));
+}
+
+#[test]
+fn waiting_threads_take_turns() {
+    let turns = race(|number, totals| cxx_take_turns(&totals.narrow, number, THREADS, 50));
+    assert_eq!(turns.0, THREADS * 50);
+}
+
+#[test]
 fn cxx_threads_lose_no_add() {
-    assert_eq!(race(|_, totals| cxx_count(totals, ROUNDS)), (800_000, 800_000, 800_000.0));
+    assert_eq!(race(|_, totals| cxx_count(totals, ROUNDS)), EXACT);
 }
 
 #[test]
@@ -85,13 +108,14 @@ fn rust_and_cxx_threads_share_cells() {
         if number % 2 == 0 {
             return cxx_count(totals, ROUNDS);
         }
-        for _ in 0..ROUNDS {
+        for round in 0..ROUNDS {
+            totals.halves[round as usize % 2].fetch_add(1, Relaxed);
             totals.narrow.fetch_add(1, Relaxed);
             totals.wide.fetch_add(1, Relaxed);
             totals.real.fetch_add(1.0, Relaxed);
         }
     });
-    assert_eq!(totals, (800_000, 800_000, 800_000.0));
+    assert_eq!(totals, EXACT);
 }
 
 #[test]

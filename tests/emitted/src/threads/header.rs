@@ -75,6 +75,7 @@ fn compile(sm: u32) -> Result<(u32, Module)> {
     let (nvcc, ptx) = (Cuda::for_sm(sm)?.tool("nvcc"), source.with_extension("ptx"));
     let command = sh.cmd(nvcc).args(["--ptx", &format!("-arch=sm_{sm}"), "-I"]);
     capture(command.arg(root().join("include")).arg(&source).arg("-o").arg(&ptx))?;
+    sh.write_file(&ptx, sh.read_file(&ptx)?.replace("WARP_SZ", "32"))?;
     Ok((sm, Module::read(&ptx)?))
 }
 

@@ -131,26 +131,3 @@ fn a_compiler_with_no_atomics_is_an_error() -> Result<()> {
     }
     Ok(())
 }
-
-#[test]
-fn misuse_is_a_compile_error_that_names_the_cause() {
-    for (statements, words) in [
-        ("short cell = 0; ref<short>{cell}.load();", "takes a 32- or 64-bit integer"),
-        ("const int cell = 0; ref<const int>{cell}.store(1);", "can only load"),
-        ("const int cell = 0; ref<const int>{cell}.store_add(1);", "can only load"),
-        ("ref<const int>{0}.load();", "deleted"),
-        ("int a = 0, b = 0; ref<int>{a} = ref<int>{b};", "deleted"),
-        ("int cell = 0; ref<int, scope::block, memory_order::acquire>{cell};", "default order"),
-        ("int cell = 0; ref<int>{cell}.fetch_add_flushing(1);", "for floats only"),
-        ("float cell = 0; ++ref<float>{cell};", "for integers and pointers only"),
-        ("int* cell = 0; ref<int*>{cell} |= nullptr;", "for integers only"),
-        ("void* cell = 0; ref<void*>{cell}.fetch_add(1);", "pointer to void or a function"),
-        ("void (*cell)() = 0; ref<void (*)()>{cell}++;", "pointer to void or a function"),
-        ("float cell = 0; ref<float>{cell}.fetch_or(1);", "for integers only"),
-    ] {
-        let code = format!(
-            "#include <device_atomic.hpp>\nusing namespace device_atomic; void f() {{ {statements} }}"
-        );
-        assert_rejected(compile("g++", &["-fsyntax-only"], &unconfigured(), &code), words);
-    }
-}

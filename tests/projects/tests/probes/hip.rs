@@ -92,8 +92,8 @@ fn a_cell_on_the_stack_gets_no_atomic_instruction() -> Result<()> {
 fn every_operation_compiles_for_both_passes() -> Result<()> {
     let code = format!(
         r#"#include "{}"
-        __attribute__((device, used)) Outcome device(const Case& test, u64* slot) {{ return run(test, slot); }}
-        Outcome host(const Case& test, u64* slot) {{ return run(test, slot); }}"#,
+        __attribute__((device, used)) Outcome device(const Case& test, Slot* slot) {{ return run(test, slot); }}
+        Outcome host(const Case& test, Slot* slot) {{ return run(test, slot); }}"#,
         root().join("tests/cxx/cpp/case.hpp").display()
     );
     assert!(assembly("gfx1100", &["-std=c++14"], &code)?.contains("flat_atomic_max_i32"));

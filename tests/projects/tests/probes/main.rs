@@ -7,6 +7,8 @@ mod compilers;
 mod device;
 mod header;
 mod header_code;
+mod header_compilers;
+mod header_misuse;
 mod hip;
 mod host;
 mod project;
