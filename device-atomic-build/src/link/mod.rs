@@ -3,6 +3,7 @@
 //! Cargo could link a `cdylib` itself. But it gives all builds of one name the same file, and it
 //! has no way to add a panic handler.
 
+mod calls;
 mod statics;
 
 use crate::architecture::{Architecture, Vendor};
@@ -140,7 +141,10 @@ impl<'a> Job<'a> {
 
         match architecture.vendor {
             Vendor::Nvidia { .. } => {
-                script::write(self.output, statics::pad(&script::read(&linked)?))?;
+                script::write(
+                    self.output,
+                    calls::end_blocks(&statics::pad(&script::read(&linked)?)),
+                )?;
             }
             // A code object's statics share segments of whole pages, so each word is in bounds.
             Vendor::Amd => script::copy(&linked, self.output)?,

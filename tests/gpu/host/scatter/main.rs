@@ -30,7 +30,11 @@ fn agrees(runner: &Runner, subject: &Subject) -> Result<()> {
         let expected = runner::serial(subject, &stream);
         for range in runner.shapes() {
             let found = runner.run(subject, Way::Scatter, range, &stream)?;
-            ensure!(found == expected, "wrong on {} in {range:?}", stream.name);
+            let mut words = found.iter().zip(&expected).enumerate();
+            if let Some((at, (found, expected))) = words.find(|(_, (a, b))| a != b) {
+                let name = &stream.name;
+                bail!("on {name} in {range:?}, word {at} is {found:#x}, and not {expected:#x}");
+            }
         }
     }
     Ok(())
