@@ -51,12 +51,18 @@ impl Runs {
     }
 }
 
+/// Marks the caller's branch as seldom taken, so that the loop over a run is laid out in one piece.
+#[cold]
+#[inline]
+fn rare() {}
+
 impl Iterator for Runs {
     type Item = usize;
 
     #[inline]
     fn next(&mut self) -> Option<usize> {
         if self.next >= self.end {
+            rare();
             if !self.repeats {
                 return None;
             }

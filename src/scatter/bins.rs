@@ -27,6 +27,9 @@ pub struct Bins<'a, C, O> {
     /// The number of cells if updates go straight to the copies, and otherwise 0. One comparison
     /// then both checks the index and picks the strategy.
     direct: u32,
+    /// The same as `direct` if the thread has the copies to itself, and otherwise 0.
+    #[cfg(device_atomic_cpu)]
+    private: u32,
     /// The pseudo-random sequence that picks which misses try to evict an entry of the table.
     random: Cell<u32>,
     /// The key from the last time that all lanes of the warp updated the same part.
@@ -97,6 +100,13 @@ impl<C: Target<O>, O> Bins<'_, C, O> {
     #[inline(always)]
     #[track_caller]
     pub fn put(&self, index: usize, value: C::Operand) {
+        // With the CPU executor a block may have one thread or many. The user's closure then has two
+        // callers and is seldom inlined, so its loop cannot know that the copies are private.
+        #[cfg(device_atomic_cpu)]
+        if index < self.private as usize {
+            // SAFETY: `private` is not 0, and the index is less.
+            return unsafe { self.put_private(index, value) };
+        }
         if index < self.direct as usize {
             // SAFETY: `direct` is not 0.
             return unsafe { self.put_direct(index, value) };
@@ -165,6 +175,8 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
             copies,
             table: Table::fit(arena),
             direct,
+            #[cfg(device_atomic_cpu)]
+            private: if arena.is_shared() { 0 } else { direct },
             random,
             last_run: Cell::new(runs::UNIQUE),
         }
@@ -188,6 +200,24 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
             value,
             // SAFETY: the index is in range, `split` yields a valid word, and `open` has cleared
             // the copies.
+            #[inline(always)]
+            |word, partial| unsafe { copies.merge(cell, Part { index, word }, partial) },
+        );
+    }
+
+    /// # Safety
+    ///
+    /// `index` must be less than `private`.
+    #[cfg(device_atomic_cpu)]
+    #[inline(always)]
+    unsafe fn put_private(&self, index: usize, value: C::Operand) {
+        // SAFETY: by the caller's promise there are private copies, and the index is in range.
+        let (copies, cell) = unsafe {
+            (self.copies.as_ref().unwrap_unchecked().private(), self.cells.get_unchecked(index))
+        };
+        cell.split(
+            value,
+            // SAFETY: `split` yields a valid word, and `open` has cleared the copies.
             #[inline(always)]
             |word, partial| unsafe { copies.merge(cell, Part { index, word }, partial) },
         );

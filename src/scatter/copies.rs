@@ -40,6 +40,19 @@ impl<O, C: Merge<O>> Copies<O, C> {
         Some(Self { arena, cells, count, target: PhantomData })
     }
 
+    /// The same copies, in a form that the compiler can see belongs to one thread.
+    ///
+    /// # Safety
+    ///
+    /// The arena must not be shared.
+    #[cfg(device_atomic_cpu)]
+    #[inline(always)]
+    pub unsafe fn private(&self) -> Self {
+        let mut arena = self.arena;
+        arena.item = None;
+        Self { arena, cells: self.cells, count: 1, target: PhantomData }
+    }
+
     /// Whether there are so few copies that lanes on the same cell should merge their updates
     /// first.
     #[inline(always)]
