@@ -72,9 +72,13 @@ impl<A: Raw, B: Raw> Raw for Pair<A, B> {
     }
 }
 
-/// A value. rustc cannot pass an entry point anything that is aligned to more than 16 bytes.
+/// A value.
+///
+/// For NVIDIA, rustc cannot pass an entry point anything that is aligned to more than 16 bytes. For
+/// AMD it passes every struct by address, so a number must stay a number.
 #[derive(Clone, Copy)]
-#[repr(C, packed(16))]
+#[cfg_attr(not(target_arch = "amdgpu"), repr(C, packed(16)))]
+#[cfg_attr(target_arch = "amdgpu", repr(transparent))]
 pub struct Copied<T>(pub T);
 
 /// The address of a buffer's values, which only the buffer's own device can read.

@@ -24,7 +24,8 @@ fn each_entry_is_exported_and_takes_its_parameters() -> Result<()> {
         ["global_buffer", "by_value"].map(|kind| kernel.matches(kind).count())
     };
     assert_eq!(parameters("9add_twice"), [2, 2]);
-    assert_eq!(parameters("6values"), [1, 12]);
+    // rustc passes the array and the two structs by address.
+    assert_eq!(parameters("6values"), [4, 9]);
     assert_eq!([parameters("5first"), parameters("6second")], [[1, 1]; 2]);
     assert_eq!(parameters(" exported_fill.kd"), [1, 2]);
     Ok(())

@@ -7,7 +7,7 @@ use xtask::{amd, capture, root, standalone};
 const DEPENDENCIES: &str = "bytemuck = { version = '1', features = ['derive'] }\n\
     half = { version = '2', default-features = false, features = ['bytemuck'] }\n";
 
-/// The examples as the modules of one crate, and the names of their kernels.
+/// The examples as the modules of one crate, and how the mangled name of each entry ends.
 fn examples(scratch: &Scratch) -> Result<(String, Vec<String>)> {
     let (mut code, mut kernels) = (String::new(), Vec::new());
     for file in scratch.sh.read_dir(root().join("examples/src"))? {
@@ -19,7 +19,7 @@ fn examples(scratch: &Scratch) -> Result<(String, Vec<String>)> {
         let functions =
             text.split("\n#[kernel").skip(1).filter_map(|rest| rest.split("fn ").nth(1));
         let names = functions.filter_map(|function| function.split('(').next());
-        kernels.extend(names.map(|name| format!("::{module}::{name}")));
+        kernels.extend(names.map(|name| format!("{}{name}5entry", name.len())));
         code += &format!("#[path = {file:?}] pub mod {module};\n");
     }
     assert!(kernels.len() >= 8, "{kernels:?}");
