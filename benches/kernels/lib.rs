@@ -3,5 +3,10 @@
 
 #[cfg(any(feature = "cells", not(target_arch = "nvptx64")))]
 pub mod cells;
+/// Does nothing, so that its time is that of the launch.
+#[cfg(feature = "toolkit")]
+#[device_atomic::kernel(name = "empty")]
+pub fn empty() {}
+
 #[cfg(all(feature = "toolkit", target_arch = "nvptx64"))]
 mod toolkit;

@@ -1,8 +1,10 @@
-//! Times the histogram, sums, fill and the append buffer, each beside its peer. Every result is checked.
+//! Times a launch, the histogram, sums, fill and the append buffer, each beside its peer. Every result
+//! is checked.
 
 mod append;
 mod fill;
 mod histogram;
+mod launch;
 mod sums;
 
 use anyhow::{Context, Result};
@@ -40,6 +42,7 @@ fn main() -> Result<()> {
     println!("{}", gpu.name);
     let executor = Executor::from_stream(gpu.stream.clone())?;
     let device = Device { kernels: gpu.load(PROGRAM)?, gpu, executor };
+    launch::run(&device)?;
     fill::run(&device)?;
     append::run(&device)?;
     sums::run(&device)?;
