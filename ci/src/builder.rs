@@ -30,15 +30,24 @@ pub fn shell() -> Result<Shell> {
 /// Runs the build script of `package`, in the workspace of `sh`, and returns its kernels.
 ///
 /// The error of a failed build holds the compiler's messages.
-pub fn build(sh: &Shell, package: &str, features: &[&str], architecture: &str) -> Result<Vec<u8>> {
+pub fn build(
+    sh: &Shell,
+    package: &str,
+    features: &[&str],
+    profile: &str,
+    architecture: &str,
+) -> Result<Vec<u8>> {
     // One target folder for all, so that the builder and its dependencies are compiled once.
     let (folder, features) = (target_dir().join("device"), features.join(","));
     // The next build of the same package overwrites the file.
     let _lock = lock(&folder)?;
     let cargo = Rust::device()?.tool("cargo");
-    let check = cmd!(sh, "{cargo} check --release --lib --package {package} --features={features}")
-        .env("CARGO_TARGET_DIR", &folder)
-        .env("DEVICE_ATOMIC_ARCHITECTURES", architecture);
+    let check = cmd!(
+        sh,
+        "{cargo} check --profile {profile} --lib --package {package} --features={features}"
+    )
+    .env("CARGO_TARGET_DIR", &folder)
+    .env("DEVICE_ATOMIC_ARCHITECTURES", architecture);
     let (scripts, _log) = script_messages(check)?;
     // A dependency may have kernels too.
     let own = scripts.iter().filter(|script| script.package == package);
@@ -86,7 +95,7 @@ pub fn sysroot(architecture: &str) -> Result<PathBuf> {
     let gpu = if architecture.starts_with("gfx") { architecture } else { "nvptx" };
     cached(&sysroot_name(gpu), |_| {
         let name = format!("core-for-{gpu}");
-        build(&scratch_package(&name, "", "#![no_std]")?, &name, &[], architecture)?;
+        build(&scratch_package(&name, "", "#![no_std]")?, &name, &[], "release", architecture)?;
         let is_wanted = |folder: &PathBuf| {
             let name = folder.file_name().unwrap_or_default().to_string_lossy();
             name.starts_with(&format!("core-{VERSION}-")) && name.contains(&format!("-{gpu}-"))

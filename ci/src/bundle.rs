@@ -1,6 +1,6 @@
 //! One folder that runs on a GPU machine with no Rust and no CUDA toolkit.
 
-use crate::program::{PROGRAMS, Program};
+use crate::program::{Choices, PROGRAMS, Program};
 use crate::{shell, target_dir};
 use anyhow::Result;
 
@@ -12,16 +12,17 @@ const SCRIPT: (&str, &str) = if cfg!(windows) {
 };
 
 /// Makes `target/bundle` afresh from the programs in `names`, or from all if there are none.
-/// `cubins_for` is as in [`Program::install`].
-pub fn bundle(names: &[String], cubins_for: Option<u32>) -> Result<()> {
+pub fn bundle(names: &[String], choices: &Choices) -> Result<()> {
     let mut programs = names.iter().map(|name| Program::named(name)).collect::<Result<Vec<_>>>()?;
     if programs.is_empty() {
         programs.extend(PROGRAMS);
     }
+    // A mistyped label should not have to wait for the builds before it.
+    programs.iter().try_for_each(|program| program.chosen_builds(&choices.builds).map(drop))?;
     let (sh, folder) = (shell()?, target_dir().join("bundle"));
     sh.remove_path(&folder)?;
     for program in &programs {
-        program.install(&folder, cubins_for)?;
+        program.install(&folder, choices)?;
     }
     let names: Vec<_> = programs.iter().map(|program| program.name).collect();
     let script = folder.join(SCRIPT.0);

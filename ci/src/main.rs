@@ -6,7 +6,7 @@ use std::ffi::OsString;
 use std::io::{self, Write};
 use std::path::PathBuf;
 use std::process::ExitCode;
-use xtask::program::Program;
+use xtask::program::{Choices, Program};
 use xtask::runner::{self, Skips};
 use xtask::{bundle, cross, demo, doctor, steps, suites};
 
@@ -67,9 +67,8 @@ enum Task {
     Bundle {
         /// Bundle only these programs
         programs: Vec<String>,
-        /// Ship machine code for this GPU (90 for sm_90), to spare its driver minutes of compiling
-        #[arg(long, value_name = "SM")]
-        assemble_for: Option<u32>,
+        #[command(flatten)]
+        choices: Choices,
     },
 }
 
@@ -91,7 +90,7 @@ fn run(task: Task) -> Result<()> {
         }
         Task::Bench { args } => Program::named("bench")?.run(&args),
         Task::Run { program, args } => Program::named(&program)?.run(&args),
-        Task::Bundle { programs, assemble_for } => bundle::bundle(&programs, assemble_for),
+        Task::Bundle { programs, choices } => bundle::bundle(&programs, &choices),
     }
 }
 

@@ -10,7 +10,7 @@ use crate::need::Need;
 use crate::peer::Peer;
 use crate::ptx::Build;
 use crate::{builder, executable, shell, standalone, target_dir};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use harness::Gpu;
 use std::path::{Path, PathBuf};
 use xshell::cmd;
@@ -33,10 +33,10 @@ pub const PROGRAMS: &[Program] = &[
     Program { peers: &[Peer::Linked], ..Program::new("cuda-cpp") },
 
     Program { package: "gpu-tests", features: "launch", ..Program::new("kernel-tests") },
-    Program::suite("toolkit-tests", "toolkit", &[Build::sm(60), Build::sm(70), SM_90.backend("cas"), SM_90.debug(), SM_90]),
-    Program::suite("lane-tests", "lanes", &[SM_90.debug(), Build::sm(70), SM_90.opt_level("z"), SM_90]),
+    Program::suite("toolkit-tests", "toolkit", &[Build::sm(60), Build::sm(70), SM_90.backend("cas"), SM_90.debug(), SM_90.dev(), SM_90]),
+    Program::suite("lane-tests", "lanes", &[SM_90.debug(), Build::sm(70), SM_90.opt_level("z"), SM_90.dev(), SM_90]),
     Program::suite("gpu-tests", "atomics", EVERY_PATH),
-    Program::suite("scatter-tests", "scatter", &[SM_70, SM_90.features(&["wide"])]),
+    Program::suite("scatter-tests", "scatter", &[SM_70, SM_90.dev(), SM_90.features(&["wide"])]),
     Program { builds: &[Build::sm(60), Build::sm(70), Build::sm(90)], peers: HEADER_KERNELS, ..Program::new("cxx-agreement") },
 
     Program {
@@ -70,17 +70,30 @@ const HEADER_KERNELS: &[Peer] = {
     ]
 };
 
-/// Each backend on each generation that has code of its own, and one unoptimized build. sm_70
-/// keeps its default PTX version, which lacks instructions that the later ones use.
+/// Each backend on each generation that has code of its own, one unoptimized build, and one with the
+/// dev profile. sm_70 keeps its default PTX version, which lacks instructions that the later ones use.
 const EVERY_PATH: &[Build] = &[
     SM_90.debug(),
-    Build::sm(60),
     Build::sm(60).backend("cas"),
     Build::sm(70),
     SM_70.backend("cas"),
     SM_90.backend("cas"),
+    SM_90.dev(),
     SM_90,
+    // The smallest, so it is the one that is built where there is no GPU.
+    Build::sm(60),
 ];
+
+/// Which of a program's kernels are installed, and in what form.
+#[derive(Default, clap::Args)]
+pub struct Choices {
+    /// Ship machine code for this GPU (90 for sm_90), to spare its driver minutes of compiling
+    #[arg(long, value_name = "SM")]
+    pub assemble_for: Option<u32>,
+    /// Ship only these builds of each suite's kernels, such as sm_90-ptx84,sm_90-ptx84-dev
+    #[arg(long, value_name = "LABELS", value_delimiter = ',')]
+    pub builds: Vec<String>,
+}
 
 /// A row of [`PROGRAMS`].
 pub struct Program {
@@ -133,7 +146,7 @@ impl Program {
 
     /// Builds everything, and runs the binary in the caller's folder.
     pub fn run(&self, args: &[impl AsRef<std::ffi::OsStr>]) -> Result<()> {
-        let binary = self.install(&target_dir().join("programs"), None)?;
+        let binary = self.install(&target_dir().join("programs"), &Choices::default())?;
         Ok(xshell::Shell::new()?.cmd(binary).args(args).quiet().run()?)
     }
 
@@ -159,20 +172,33 @@ impl Program {
         Ok(())
     }
 
-    /// Builds the binary, the kernels and the peers into `folder`, and returns the binary. With
-    /// `cubins_for`, the kernels that such a GPU can run are its machine code, and not PTX.
-    pub fn install(&self, folder: &Path, cubins_for: Option<u32>) -> Result<PathBuf> {
+    /// Builds the binary, the kernels and the peers into `folder`, and returns the binary.
+    pub fn install(&self, folder: &Path, choices: &Choices) -> Result<PathBuf> {
         if standalone::PROJECTS.contains(&self.name) {
             return standalone::install(self.name, folder);
         }
         let kernels = self.empty_kernels(folder)?;
-        for &build in self.builds {
-            self.install_build(build, &kernels, cubins_for)?;
+        for build in self.chosen_builds(&choices.builds)? {
+            self.install_build(build, &kernels, choices.assemble_for)?;
         }
         self.peers.iter().try_for_each(|peer| peer.install(&kernels))?;
         let binary = executable(folder, self.name);
         shell()?.copy_file(self.build_binary("release", "release")?, &binary)?;
         Ok(binary)
+    }
+
+    /// The builds whose label is among `labels`, or all if that is empty.
+    pub fn chosen_builds(&self, labels: &[String]) -> Result<Vec<Build>> {
+        let is_chosen = |build: &Build| labels.is_empty() || labels.contains(&build.to_string());
+        let chosen: Vec<_> = self.builds.iter().copied().filter(is_chosen).collect();
+        let known: Vec<_> = self.builds.iter().map(Build::to_string).collect();
+        ensure!(
+            chosen.is_empty() == known.is_empty(),
+            "{} has none of these builds; add one of {}",
+            self.name,
+            known.join(", ")
+        );
+        Ok(chosen)
     }
 
     /// Empties and returns the folder in which a binary in `folder` looks for its kernels.
@@ -188,7 +214,7 @@ impl Program {
         if let [Peer::Linked] = self.peers {
             sh.set_var("NVCC", Cuda::v13()?.tool("nvcc"));
         }
-        // The toolkit benchmark also launches the kernels that are inside the examples' library.
+        // The toolkit benchmark also launches kernels that are inside its own library and the examples'.
         if !self.builds.is_empty() && self.name != "toolkit-bench" {
             sh.set_var(builder::SKIP, "1");
         }

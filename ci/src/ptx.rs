@@ -18,6 +18,7 @@ pub struct Build {
     backend: Option<&'static str>,
     without: Option<&'static str>,
     debug: bool,
+    dev: bool,
     opt_level: Option<&'static str>,
     features: &'static [&'static str],
 }
@@ -31,6 +32,7 @@ impl Build {
             backend: None,
             without: None,
             debug: false,
+            dev: false,
             opt_level: None,
             features: &[],
         }
@@ -51,9 +53,15 @@ impl Build {
         Self { without: Some(ability), ..self }
     }
 
-    /// Builds at opt-level 0, with debug assertions and overflow checks.
+    /// Builds at opt-level 0, with debug assertions and overflow checks. The suites leave out their
+    /// slowest kernels under `cfg(unoptimized)`.
     pub const fn debug(self) -> Self {
         Self { debug: true, ..self }
+    }
+
+    /// Builds as a user's plain `cargo build` does: optimized, with debug assertions and overflow checks.
+    pub const fn dev(self) -> Self {
+        Self { dev: true, ..self }
     }
 
     /// Builds at another opt-level than 3, such as `"z"`.
@@ -72,7 +80,9 @@ impl Build {
         flags.extend(self.backend.map(|name| format!("--cfg=device_atomic_backend=\"{name}\"")));
         flags.extend(self.without.map(|ability| format!("--cfg=device_atomic_no_{ability}")));
         if self.debug {
-            flags.extend(["-Copt-level=0", "-Cdebug-assertions=on"].map(String::from));
+            flags.extend(
+                ["-Copt-level=0", "-Cdebug-assertions=on", "--cfg=unoptimized"].map(String::from),
+            );
         }
         flags.extend(self.opt_level.map(|level| format!("-Copt-level={level}")));
         flags
@@ -100,7 +110,8 @@ impl Build {
         let _version = sh.push_env("DEVICE_ATOMIC_PTX_VERSION", version.unwrap_or_default());
         let _flags = sh.push_env("DEVICE_ATOMIC_RUSTFLAGS", self.rustflags().join(" "));
         let features = [self.features, suite.as_slice()].concat();
-        let ptx = builder::build(sh, package, &features, &format!("sm_{}", self.sm))?;
+        let profile = if self.dev { "dev" } else { "release" };
+        let ptx = builder::build(sh, package, &features, profile, &format!("sm_{}", self.sm))?;
 
         let folder = target_dir().join("ptx").join(package).join(suite.unwrap_or_default());
         let kept = folder.join(format!("{self}.ptx"));
@@ -133,8 +144,8 @@ impl fmt::Display for Build {
         if let Some(level) = self.opt_level {
             write!(f, "-opt{level}")?;
         }
-        let mut tags =
-            self.backend.iter().chain(self.debug.then_some(&"debug")).chain(self.features);
+        let checks = [self.debug.then_some(&"debug"), self.dev.then_some(&"dev")];
+        let mut tags = self.backend.iter().chain(checks.into_iter().flatten()).chain(self.features);
         tags.try_for_each(|tag| write!(f, "-{tag}"))
     }
 }

@@ -104,7 +104,7 @@ pub struct Test {
 macro_rules! tests {
     (always { $($always:tt)* } optimized { $($optimized:tt)* }) => {
         tests!(@list ALWAYS, all(), $($always)*);
-        tests!(@list OPTIMIZED, not(debug_assertions), $($optimized)*);
+        tests!(@list OPTIMIZED, not(unoptimized), $($optimized)*);
     };
     (@list $list:ident, $cfg:meta, $($name:ident = $body:expr => $ending:expr;)*) => {
         /// The tests of one of the two lists.

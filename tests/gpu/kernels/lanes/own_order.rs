@@ -80,7 +80,7 @@ fn extremes<T: Count>(job: Job, cell: &DeviceAtomic<T, Block>) {
 pub fn integers<T: Count + core::ops::Add<Output = T>>(job: Job) {
     in_both_spaces(
         job,
-        #[cfg_attr(not(debug_assertions), inline(always))]
+        #[cfg_attr(not(unoptimized), inline(always))]
         |cells| {
             let (hot, one) = (cells[0].contended(), T::from(1));
             each_way(job, &cells[0], 3, one, |way| match way {
@@ -96,7 +96,7 @@ pub fn integers<T: Count + core::ops::Add<Output = T>>(job: Job) {
 pub fn floats<T: Count + Float>(job: Job) {
     in_both_spaces(
         job,
-        #[cfg_attr(not(debug_assertions), inline(always))]
+        #[cfg_attr(not(unoptimized), inline(always))]
         |cells| {
             add_floats(job, cells, T::from(1));
             extremes(job, &cells[0]);
@@ -110,7 +110,7 @@ pub fn tiny(job: Job) {
     in_both_spaces(job, |cells| add_floats(job, cells, f32::from_bits(3)));
 }
 
-#[cfg_attr(not(debug_assertions), inline(always))]
+#[cfg_attr(not(unoptimized), inline(always))]
 fn add_floats<T: Count + Float>(job: Job, cells: &[DeviceAtomic<T, Block>], unit: T) {
     let (hot, slice) = (cells[0].contended(), ContendedSlice::new(cells));
     each_way(job, &cells[0], 5, unit, |way| match way {

@@ -173,7 +173,7 @@ unsafe fn is_raised<S: Scope>(form: Form, flag: *mut [u32; 32], round: u32) -> b
     }
 }
 
-#[cfg(all(target_arch = "nvptx64", not(debug_assertions)))]
+#[cfg(all(target_arch = "nvptx64", not(unoptimized)))]
 mod kernel {
     use super::{Channel, read, write};
     use device_atomic::launch::Item;

@@ -60,7 +60,7 @@ pub struct Job {
     pub mask: u32,
 }
 
-#[cfg(all(target_arch = "nvptx64", not(debug_assertions)))]
+#[cfg(all(target_arch = "nvptx64", not(unoptimized)))]
 mod kernel {
     use super::{Form, Job, Pattern, ROUNDS};
     use device_atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};

@@ -45,7 +45,7 @@ pub struct Job {
     pub rounds: u32,
 }
 
-#[cfg(all(target_arch = "nvptx64", not(debug_assertions)))]
+#[cfg(all(target_arch = "nvptx64", not(unoptimized)))]
 mod kernel {
     use super::{Form, Guarded, Job};
     use device_atomic::Ordering::{Acquire, Relaxed, Release};

@@ -27,7 +27,7 @@ impl Grouping {
 }
 
 /// Makes a kernel for each scope from a function that is generic over it.
-#[cfg(all(target_arch = "nvptx64", not(debug_assertions)))]
+#[cfg(all(target_arch = "nvptx64", not(unoptimized)))]
 macro_rules! at_every_scope {
     ($run:ident($job:ty): $($name:ident = $scope:ident),*) => {$(
         #[unsafe(no_mangle)]
@@ -38,5 +38,5 @@ macro_rules! at_every_scope {
     )*};
 }
 
-#[cfg(all(target_arch = "nvptx64", not(debug_assertions)))]
+#[cfg(all(target_arch = "nvptx64", not(unoptimized)))]
 use at_every_scope;

@@ -7,7 +7,7 @@ use device_atomic::{BUILD, Backend};
 
 /// Whether this build has the kernels of `tier`.
 pub const fn is_built(tier: Tier) -> bool {
-    tier.includes(BUILD.sm.unwrap(), matches!(BUILD.backend, Backend::Cas), cfg!(debug_assertions))
+    tier.includes(BUILD.sm.unwrap(), matches!(BUILD.backend, Backend::Cas), cfg!(unoptimized))
 }
 
 impl Job {
