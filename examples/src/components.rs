@@ -10,7 +10,7 @@ pub fn join_edges(item: Item, edges: &[[u32; 2]], parents: &[DeviceAtomic<u32>])
     }
 }
 
-/// Makes each vertex's parent the lowest vertex of its component. It runs after [`join_edges`].
+/// Makes each vertex's parent the lowest vertex of its component. It runs after [`join_edges()`].
 #[kernel]
 pub fn label_vertices(item: Item, parents: &[DeviceAtomic<u32>]) {
     for vertex in item.grid_stride(parents.len()) {

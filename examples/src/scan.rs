@@ -12,10 +12,10 @@ use device_atomic::prelude::*;
 #[repr(C, align(16))]
 pub struct Quad(pub [u32; 4]);
 
-/// The quads for each thread of [`scan_in_blocks`], which a GPU keeps in registers.
+/// The quads for each thread of [`scan_in_blocks()`], which a GPU keeps in registers.
 pub const QUADS_IN_REGISTERS: usize = 8;
 
-/// The quads for each thread of [`scan_in_threads`], which a CPU keeps in its cache.
+/// The quads for each thread of [`scan_in_threads()`], which a CPU keeps in its cache.
 pub const QUADS_IN_CACHE: usize = 1024;
 
 /// [`scan_tile`] for a GPU. Each tile waits for its look-back, so the largest blocks are fastest.
