@@ -31,7 +31,12 @@ pub fn shared_target_dir() -> PathBuf {
 
 /// A user's Cargo, which is stable Rust with the components for kernels.
 pub fn cargo(sh: &Shell) -> Result<Cmd<'_>> {
-    let cargo = sh.cmd(Rust::device()?.tool("cargo")).quiet();
+    cargo_of(&Rust::device()?, sh)
+}
+
+/// [`cargo`] from another release. `sh` is its [`Rust::shell`].
+pub fn cargo_of<'a>(rust: &Rust, sh: &'a Shell) -> Result<Cmd<'a>> {
+    let cargo = sh.cmd(rust.tool("cargo")).quiet();
     let settings = std::env::vars_os().map(|(name, _)| name);
     let settings = settings.filter(|name| name.to_string_lossy().starts_with("DEVICE_ATOMIC_"));
     Ok(settings

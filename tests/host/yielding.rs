@@ -4,7 +4,6 @@
 use device_atomic::{DeviceAtomic, Ordering::Relaxed};
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_void};
-use std::sync::LazyLock;
 
 thread_local!(static YIELDS: Cell<u32> = const { Cell::new(0) });
 
@@ -15,14 +14,16 @@ extern "C" fn sched_yield() -> c_int {
     unsafe extern "C" {
         fn dlsym(handle: *mut c_void, name: *const c_char) -> Option<extern "C" fn() -> c_int>;
     }
-    static ORIGINAL: LazyLock<extern "C" fn() -> c_int> = LazyLock::new(|| {
+    thread_local! {
+        // ThreadSanitizer cannot see the lock of a shared `LazyLock`, which is in the prebuilt `std`.
         // SAFETY: the C library's `sched_yield` has this signature.
-        unsafe { dlsym(RTLD_NEXT, c"sched_yield".as_ptr()) }.expect("the C library has it")
-    });
+        static ORIGINAL: Option<extern "C" fn() -> c_int> =
+            unsafe { dlsym(RTLD_NEXT, c"sched_yield".as_ptr()) };
+    }
 
     YIELDS.set(YIELDS.get().wrapping_add(1));
     // The other tests in this program need their yields to take effect.
-    ORIGINAL()
+    ORIGINAL.with(|original| original.expect("the C library has it")())
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::build::isolated;
 use crate::ptx::Build;
 use crate::toolchain::Rust;
-use crate::{capture, dependant, shell, suites, target_dir};
+use crate::{capture, dependant, shell, target_dir};
 use anyhow::{Result, ensure};
 use xshell::cmd;
 
@@ -36,16 +36,18 @@ pub fn oldest() -> Result<()> {
     capture(build.cargo(&device, "check", "dependant")?).map(drop)
 }
 
-/// On the newest Rust the host suite passes with no warning, and kernels build and assemble.
+/// On the newest Rust the host suite passes with no warning. So does the guide's project, which has
+/// the other features, and the examples' kernels build and assemble.
 pub fn newest() -> Result<()> {
     let rust = Rust::newest()?;
     let (sh, cargo) = (isolated(rust.shell()?), rust.tool("cargo"));
     sh.set_var("CARGO_TARGET_DIR", target_dir().join("newest"));
     sh.set_var("RUSTFLAGS", "-Dwarnings");
-    let test = cmd!(sh, "{cargo} test --quiet --package device-atomic --all-features");
-    test.args(suites::HOST_TESTS).env_remove("RUSTC_BOOTSTRAP").run()?;
+    let features = "--features=bytemuck,half,portable-atomic";
+    let test = cmd!(sh, "{cargo} test --quiet --package device-atomic {features} --test host");
+    test.env_remove("RUSTC_BOOTSTRAP").run()?;
     let sh = shell()?;
-    Ok(cmd!(sh, "cargo test --quiet --package projects -- --ignored newest::").run()?)
+    Ok(cmd!(sh, "cargo test --quiet --package projects --lib -- --ignored newest::").run()?)
 }
 
 /// Each package that users get compiles, with every feature, against the lower bound of each of its

@@ -4,10 +4,20 @@ use super::build::{isolated, target_variable};
 use super::{header, windows};
 use crate::dependant::{self, Probed};
 use crate::toolchain::Rust;
-use crate::{builder, suites, target_dir};
+use crate::{builder, target_dir};
 use anyhow::{Result, ensure};
 use std::path::Path;
 use xshell::cmd;
+
+/// An emulator does not reorder accesses as the processor would, so the first two could not fail.
+/// The third takes the longest, and the other races test the same loops.
+const TOO_SLOW_OR_BLIND: [&str; 3] =
+    ["store_buffering", "acquiring_a_released_flag", "float_sums_lose_no_update"];
+
+/// The building blocks that work on bytes or words, or that switch stacks. The others are portable
+/// code over cells.
+const DEPEND_ON_THE_PROCESSOR: [&str; 4] =
+    ["fill::", "simulator::", "sum::fixed::", "sum::exact::"];
 
 /// The host suite and the header on a 64-bit Arm, a big-endian and a 32-bit processor.
 pub fn under_qemu() -> Result<()> {
@@ -22,17 +32,18 @@ pub fn under_qemu() -> Result<()> {
         sh.set_var(target_variable(&target, "LINKER"), format!("{gnu}-gcc"));
         sh.set_var(target_variable(&target, "RUNNER"), format!("qemu-{qemu} -L /usr/{gnu}"));
         sh.set_var("CXXFLAGS", cxx_flags);
-        // An emulator is slow at calls, so inlining saves more time than it takes.
-        sh.set_var("CARGO_PROFILE_DEV_OPT_LEVEL", "1");
         let flags = &rust.target_flags(&target)?;
-        let features = "--features=half,kernel,portable-atomic,sim";
-        cmd!(sh, "{cargo} test --quiet --package device-atomic {features} {flags...}")
-            .args(suites::HOST_TESTS)
-            // An emulator takes minutes over the first two, and does not reorder as the processor
-            // would in the third. The `simulator` tests still run: they cover the parts of the
-            // simulator that depend on the processor.
-            .args(["--", "--skip=past_2_to_the_64", "--skip=sim::", "--skip=store_buffering"])
-            .run()?;
+        let test = |suite| {
+            let features = "--features=bytemuck,half,portable-atomic,sim";
+            cmd!(
+                sh,
+                "{cargo} test --quiet --package device-atomic {features} {flags...} --test {suite} --"
+            )
+        };
+        test("host").args(TOO_SLOW_OR_BLIND.map(|name| format!("--skip={name}"))).run()?;
+        let blocks = test("building_blocks").args(DEPEND_ON_THE_PROCESSOR);
+        // The carries take millions of adds. They test a workaround for s390x alone.
+        blocks.args((arch != "s390x").then_some("--skip=::carries")).run()?;
         header::test(&sh, "clang++-19", "builtin", flags)?;
     }
     Ok(())

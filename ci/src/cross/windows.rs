@@ -3,7 +3,7 @@
 use super::build::{isolated, target_variable};
 use crate::cache::{cache, cached};
 use crate::toolchain::Rust;
-use crate::{builder, capture, root, standalone, suites, target_dir};
+use crate::{capture, root, standalone, suites, target_dir};
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use xshell::{Cmd, Shell, cmd};
@@ -46,11 +46,11 @@ pub fn host_suite() -> Result<()> {
 
 /// The guide's project and its kernels, cross-built as a Windows program and run with no GPU.
 pub fn guide() -> Result<()> {
-    let (sh, cargo) = (builder::with_kernels(shell()?)?, Rust::device()?.tool("cargo"));
+    let sh = shell()?;
     let folder = target_dir().join("standalone/windows");
     standalone::copy(standalone::GUIDE, &folder)?;
     sh.change_dir(folder);
-    let printed = capture(cmd!(sh, "{cargo} run --quiet --target {TARGET}"))?;
+    let printed = capture(standalone::cargo(&sh)?.args(["run", "--quiet", "--target", TARGET]))?;
     ensure!(printed.contains("CPU: 78498 primes"), printed);
     Ok(())
 }

@@ -5,8 +5,10 @@ use device_atomic::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 use proptest::prelude::*;
 use proptest::sample::select;
 use proptest::test_runner::RngSeed;
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::cell::Cell;
+use std::panic::{self, AssertUnwindSafe, catch_unwind};
 use std::ptr;
+use std::sync::Once;
 use std::sync::atomic::*;
 
 /// The arguments of one call. Each method takes those that it needs.
@@ -71,6 +73,27 @@ macro_rules! forms {
     };
 }
 
+/// The result of `call`, or `None` if it panics.
+///
+/// Thousands of calls panic, so these panics are not printed. With `RUST_BACKTRACE` set, their
+/// backtraces would take minutes.
+fn outcome(call: &dyn Fn() -> String) -> Option<String> {
+    thread_local!(static IS_QUIET: Cell<bool> = const { Cell::new(false) });
+    static HOOK: Once = Once::new();
+    HOOK.call_once(|| {
+        let print = panic::take_hook();
+        panic::set_hook(Box::new(move |info| {
+            if !IS_QUIET.get() {
+                print(info);
+            }
+        }));
+    });
+    IS_QUIET.set(true);
+    let result = catch_unwind(AssertUnwindSafe(call)).ok();
+    IS_QUIET.set(false);
+    result
+}
+
 /// Runs random programs of `methods`, with operands from `values`.
 fn compare<T, C>(
     values: impl Strategy<Value = T> + Clone,
@@ -96,7 +119,6 @@ fn compare<T, C>(
         let (ours, core) = (DeviceAtomic::new(start), C::from(start));
         for (index, arguments) in program {
             let method = &methods[index];
-            let outcome = |call: &dyn Fn() -> String| catch_unwind(AssertUnwindSafe(call)).ok();
             prop_assert_eq!(
                 (outcome(&|| (method.ours)(&ours, arguments)), ours.load(Relaxed)),
                 (outcome(&|| (method.core)(&core, arguments)), read(&core)),

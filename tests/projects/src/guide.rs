@@ -34,16 +34,16 @@ fn follow<'a>(
     ensure!(!log.contains("warning"), log);
     ensure_fresh(cargo("build")?)?;
     let printed = capture(cargo("run")?)?;
-    let on_gpu = printed.contains("GPU: 78498 primes") || printed.contains("GPU skipped");
-    ensure!(printed.contains("CPU: 78498 primes") && on_gpu, printed);
+    // The second count is the card's, or the CPU's again.
+    ensure!(printed.starts_with("CPU") && printed.matches(": 78498 primes").count() == 2, printed);
 
-    let tested = capture(cargo("test --test=simulated")?)?;
+    let tested = capture(cargo(&format!("test --bin={name}"))?)?;
     ensure!(tested.contains("1 passed"), tested);
 
     let ptx = capture(cargo(&format!("run --bin={name}-ptx"))?)?;
     ensure!(ptx.contains(".relaxed.sys.global.add.u32"), ptx);
     project.write("kernel.ptx", &ptx)?;
-    cuda::assemble(&project.path("kernel.ptx"), 75, &[]).map(drop)
+    cuda::assemble(&project.path("kernel.ptx"), 75, &[cuda::QUICKLY]).map(drop)
 }
 
 #[test]
@@ -52,13 +52,16 @@ fn from_a_git_url() -> Result<()> {
     follow("from-git", &project, |arguments| project.cargo(arguments))
 }
 
-/// With every crate vendored, an empty Cargo home, and the project's own target folder.
+/// With every crate vendored, an empty Cargo home, and the project's own target folder. With no lock
+/// file, edition 2021 takes the newest dependencies, whatever Rust they ask for.
 #[test]
 fn from_packaged_crates_offline() -> Result<()> {
     let project = guide("packaged", |project| {
+        project.sh.remove_path("Cargo.lock")?;
+        project.replace("Cargo.toml", r#"edition = "2024""#, r#"edition = "2021""#)?;
         let config = capture(project.sh.cmd("cargo").args(["vendor", "--versioned-dirs"]))?;
         project.write(".cargo/config.toml", &config)?;
-        for package in ["device-atomic", "device-atomic-build"] {
+        for package in ["device-atomic", "device-atomic-build", "device-atomic-macros"] {
             dependant::unpack(package, &project.path("vendor").join(package))?;
             project.write(&format!("vendor/{package}/.cargo-checksum.json"), r#"{"files": {}}"#)?;
         }

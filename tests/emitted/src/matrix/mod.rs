@@ -66,8 +66,9 @@ impl Target {
             let file = scratch::compile("matrix", self.build(), &source)?;
             // ptxas takes a minute over unoptimized code, and the GPU tests assemble some.
             if !self.debug {
-                let assembled = scratch::machine_code_with(&file, self.sm, &[QUICKLY])?.len();
-                ensure!(assembled == batch.len(), "only {assembled} kernels were assembled");
+                let assembled = scratch::machine_code_with(&file, self.sm, &[QUICKLY])?;
+                let lost = batch.iter().find(|case| !assembled.contains_key(&case.to_string()));
+                ensure!(lost.is_none(), "{lost:?} was not assembled");
             }
             let module = Module::read(&file)?;
             for &case in batch {
@@ -101,7 +102,7 @@ fn sm_60() -> Result<()> {
 
 #[test]
 fn sm_70() -> Result<()> {
-    Target::new(70).check(Sample::Orderings)
+    Target::new(70).check(Sample::Methods)
 }
 
 #[test]

@@ -11,8 +11,9 @@ pub enum Sample {
     /// Every method of every type. Integers of one width share the code that orders their accesses,
     /// so they divide the orderings between them. Each other type gets all of them.
     Orderings,
-    /// Every plain method for each width, and every `contended()` method for three of them. This
-    /// is for a target whose code is also tested under [`Orderings`](Self::Orderings) on another.
+    /// Every plain method for each width, and every `contended()` method for three of them. One
+    /// method for each kind of instruction gets every ordering. This is for a target whose code is
+    /// also tested under [`Orderings`](Self::Orderings) on another.
     Methods,
     /// Every method of a few types, at Thread scope and in Generic space.
     Types(&'static [&'static str]),
@@ -40,6 +41,7 @@ impl Sample {
     }
 
     fn calls(self, methods: Vec<Method>, random: &mut Rng) -> Vec<(Method, Orders)> {
+        let mut calls = Vec::new();
         let chosen = match self {
             Self::Everything => return methods.into_iter().flat_map(with_each_ordering).collect(),
             Self::Orderings => {
@@ -47,6 +49,8 @@ impl Sample {
                 return groups.flat_map(|group| divide_orderings(group, random)).collect();
             }
             Self::Methods => {
+                let basic = methods.iter().copied().filter(|&method| is_basic(method));
+                calls.extend(basic.flat_map(with_each_ordering));
                 let one_each = by_width(methods).into_iter().filter_map(|it| random.choice(it));
                 let mut chosen = Vec::new();
                 for group in grouped(one_each.collect(), form) {
@@ -60,7 +64,9 @@ impl Sample {
             }
         };
         let with_one_ordering = |method: Method| Some((method, random.choice(method.orderings())?));
-        chosen.into_iter().filter_map(with_one_ordering).collect()
+        calls.extend(chosen.into_iter().filter_map(with_one_ordering));
+        // Two kernels may not have one name.
+        grouped(calls, |call| call).into_iter().map(|copies| copies[0]).collect()
     }
 }
 
@@ -99,12 +105,12 @@ fn by_width(methods: Vec<Method>) -> Vec<Vec<Method>> {
     })
 }
 
-fn grouped<K: PartialEq>(methods: Vec<Method>, key: impl Fn(Method) -> K) -> Vec<Vec<Method>> {
-    let mut groups: Vec<Vec<Method>> = Vec::new();
-    for method in methods {
-        match groups.iter_mut().find(|group| key(group[0]) == key(method)) {
-            Some(group) => group.push(method),
-            None => groups.push(vec![method]),
+fn grouped<T: Copy, K: PartialEq>(items: Vec<T>, key: impl Fn(T) -> K) -> Vec<Vec<T>> {
+    let mut groups: Vec<Vec<T>> = Vec::new();
+    for item in items {
+        match groups.iter_mut().find(|group| key(group[0]) == key(item)) {
+            Some(group) => group.push(item),
+            None => groups.push(vec![item]),
         }
     }
     groups

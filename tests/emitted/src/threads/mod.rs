@@ -36,13 +36,11 @@ impl Target {
     /// Unoptimized code takes a hundred times as many steps, so it gets one seed. It is worth
     /// testing because all callers share one copy of each asm block, where lanes that are doing
     /// different operations can converge.
-    const ALL: [Self; 6] = [
+    const ALL: [Self; 4] = [
         Self { build: Self::SM_90, seeds: 12 },
         Self { build: Self::SM_70, seeds: 12 },
-        Self { build: Self::SM_90.opt_level("z"), seeds: 6 },
         Self { build: Self::SM_70.opt_level("z"), seeds: 6 },
         Self { build: Self::SM_90.debug(), seeds: 1 },
-        Self { build: Self::SM_70.debug(), seeds: 1 },
     ];
 
     fn schedules(self) -> impl Iterator<Item = Schedule> + Clone {

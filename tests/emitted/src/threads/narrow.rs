@@ -1,8 +1,9 @@
 //! 8- and 16-bit cells, which share a word with their neighbours.
 
-use super::{SMALL, U32};
-use crate::machine::{Launch, Machine, Memory, Schedule};
+use super::{SMALL, Target, U32};
+use crate::machine::{Launch, Machine, Memory, Module, Schedule};
 use crate::number::Format;
+use crate::scratch;
 use anyhow::{Result, ensure};
 
 pub const KERNELS: &str = r#"
@@ -35,14 +36,11 @@ unsafe extern "ptx-kernel" fn padded_static(out: *mut u32) {
 }
 
 #[unsafe(no_mangle)]
-unsafe extern "ptx-kernel" fn bare_static(out: *mut u32) {
-    static FLAG: DeviceAtomic<bool> = DeviceAtomic::new(false);
-    *out = FLAG.swap(true, Relaxed).into();
-}
+static BARE: DeviceAtomic<bool> = DeviceAtomic::new(false);
 
 #[unsafe(no_mangle)]
-unsafe extern "ptx-kernel" fn bare_byte(flag: &DeviceAtomic<bool>) {
-    flag.swap(true, Relaxed);
+unsafe extern "ptx-kernel" fn bare_static(out: *mut u32) {
+    *out = BARE.swap(true, Relaxed).into();
 }
 "#;
 
@@ -91,9 +89,20 @@ fn a_narrow_static_stays_in_bounds() -> Result<()> {
         ensure!(machine.values(out) == [1, 2, 4, 6, 8, 10, 12, 14]);
         // The builder pads this one.
         machine.run("bare_static", &[out.address])?;
-        let byte = machine.buffer(Memory::Global, U8, [0]);
-        let control = machine.run("bare_byte", &[byte.address]).map_err(|it| format!("{it:#}"));
-        ensure!(control.as_ref().is_err_and(|it| it.contains("out of bounds")), "{control:?}");
         Ok(())
     })
+}
+
+/// The control: the builder's padding is taken out of the PTX again.
+#[test]
+fn a_static_without_padding_is_overrun() -> Result<()> {
+    let padded = scratch::compile("unpadded", Target::SM_90, KERNELS)?;
+    let file = padded.with_extension("unpadded.ptx");
+    std::fs::write(&file, std::fs::read_to_string(padded)?.replace(" BARE[4]", " BARE[1]"))?;
+    let module = Module::read(&file)?;
+    let mut machine = Machine::new(&module, Launch::new(1, 1));
+    let out = machine.output(U32, 1);
+    let result = machine.run("bare_static", &[out.address]).map_err(|it| format!("{it:#}"));
+    ensure!(result.as_ref().is_err_and(|it| it.contains("out of bounds")), "{result:?}");
+    Ok(())
 }

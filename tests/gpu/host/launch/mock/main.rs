@@ -263,14 +263,18 @@ fn the_module_has_bounds_and_no_address_tests_and_formats_nothing() {
 
 #[test]
 #[ignore = "needs PTXAS, which `cargo xtask test mock-driver` sets"]
-fn the_module_assembles_and_panics_cost_no_occupancy() {
+fn the_module_assembles_and_the_panic_handler_needs_few_registers() {
     let Some(module) = loaded_module() else { return };
     let mut ptxas = Command::new(env::var("PTXAS").unwrap());
     ptxas.args(["-arch=sm_90", "--verbose", "-o"]).arg(module.with_extension("cubin")).arg(module);
     let output = ptxas.output().unwrap();
     let log = String::from_utf8_lossy(&output.stderr);
     assert!(output.status.success() && !log.contains("warning"), "{log}");
-    // With 32 registers or fewer, every card can fill a multiprocessor.
-    let registers = log.split("Used ").skip(1).map(|rest| rest.split(' ').next().unwrap().parse());
-    assert!(registers.map(Result::<u32, _>::unwrap).max().unwrap() <= 32, "{log}");
+    // The kernels of `failures` do little but panic, so they need what the panic handler needs. With
+    // 32 registers or fewer, every card can fill a multiprocessor.
+    let reports = log.split("Compiling entry function '").skip(1);
+    let panicking = reports.filter(|report| report.lines().next().unwrap().contains("8failures"));
+    let registers =
+        panicking.map(|report| report.split("Used ").nth(1)?.split(' ').next()?.parse().ok());
+    assert!(registers.map(Option::<u32>::unwrap).max().unwrap() <= 32, "{log}");
 }
