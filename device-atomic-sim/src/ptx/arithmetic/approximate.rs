@@ -14,7 +14,11 @@ pub fn decode(opcode: &str, words: &mut Words) -> Option<Decoded> {
     }
     let flushes = words.take("ftz");
     let read = move |bits| format.value(format.read(bits, flushes));
-    let write = move |value| format.read(format.round(value, Round::NearestTiesToEven), flushes);
+    let least = if flushes { format.value(format.least_normal) } else { 0.0 };
+    let write = move |value: f64| {
+        let value = if value.abs() < least { 0f64.copysign(value) } else { value };
+        format.round(value, Round::NearestTiesToEven)
+    };
     let function: fn(f64) -> f64 = match (opcode, format.kind, flushes) {
         ("div", Kind::F32, _) => {
             // The fast division multiplies by a reciprocal, which is flushed if it is subnormal.

@@ -16,6 +16,8 @@ pub fn decode(opcode: &str, words: &mut Words) -> Option<Decoded> {
 fn rearrange(opcode: &str, word: &str, words: &mut Words) -> Option<Decoded> {
     let int = Int::register(word)?;
     let Int { width, mask, .. } = int;
+    // Of a position or a length, the 32-bit `bfe` and `bfi` read only the low byte.
+    let field = move |operand: u64| operand as u32 & if width == 32 { 0xff } else { u32::MAX };
     let is_untyped = Int::untyped(word).is_some();
     let is_logical = is_untyped || word == "pred";
     Some(match (opcode, word) {
@@ -98,11 +100,6 @@ fn ones(count: u32) -> u64 {
 /// A count of bits under `.clamp` or `.wrap`.
 fn limit(count: u64, clamps: bool) -> u32 {
     if clamps { (count as u32).min(32) } else { count as u32 % 32 }
-}
-
-/// A position or a length of `bfe` and `bfi`.
-fn field(operand: u64) -> u32 {
-    operand as u32 & 0xff
 }
 
 fn extract(int: Int, bits: u64, start: u32, length: u32) -> u64 {

@@ -114,11 +114,20 @@ fn between_floats(
         return None;
     }
     let limit = if stays_finite { to.value(to.largest()) } else { f64::INFINITY };
+    // A card moves these bits with no arithmetic, so a NaN stays as it is.
+    let is_copy = (to == from || (to.kind, from.kind) == (Kind::F32, Kind::BF16))
+        && to.width >= 32
+        && whole.is_none()
+        && !flushes;
+    // It does not flush on the way to `f16`, which only directed rounding can tell.
+    let flushes_source = flushes && from.kind == Kind::F32 && to.kind != Kind::F16;
     Some(move |bits| {
-        let mut result = if from.is_nan(bits) {
-            convert_nan(to, from, bits)
+        let mut result = if is_copy {
+            from.read(bits, false) << (to.width - from.width)
+        } else if from.is_nan(bits) {
+            convert_nan(to, from, if flushes_source { from.nan() } else { bits })
         } else {
-            let value = from.value(from.read(bits, flushes && from.kind == Kind::F32));
+            let value = from.value(from.read(bits, flushes_source));
             let value = whole.map_or(value, |whole| whole(value)).max(-limit).min(limit);
             to.read(to.round(value, round), flushes && to.kind == Kind::F32)
         };
@@ -171,14 +180,16 @@ fn to_tf32(words: &mut Words) -> Option<Decoded> {
         "rn" => (STEP / 2 - 1, STEP / 2),
         _ => (0, 0),
     };
-    let limit = F32.infinity - if words.take("satfinite") { STEP } else { 0 };
-    let rectifies = mode != "rna" && words.take("relu");
+    let back = if words.take("satfinite") { STEP } else { 0 };
+    let is_away = mode == "rna";
+    let rectifies = !is_away && words.take("relu");
     Some(unary(move |a| {
         if F32.is_nan(a) {
-            return F32.nan() & !(STEP - 1);
+            // `.rna` is integer arithmetic, which cuts a NaN short and may leave a number.
+            return if is_away { F32.read(a, false) - back } else { F32.nan() } & !(STEP - 1);
         }
         let raised = F32.magnitude(a) + if a & STEP == 0 { if_even } else { if_odd };
-        let result = a & F32.sign | (raised & !(STEP - 1)).min(limit);
+        let result = a & F32.sign | (raised & !(STEP - 1)).min(F32.infinity - back);
         if rectifies { F32.rectify(result) } else { result }
     }))
 }

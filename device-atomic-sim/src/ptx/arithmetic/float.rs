@@ -55,6 +55,8 @@ pub fn decode(opcode: &str, words: &mut Words) -> Option<Decoded> {
         return None;
     }
     let flushes = format.has_modifiers() && words.take("ftz");
+    // A card ignores it here.
+    let _flushes = (format.kind, basic) == (Kind::F64, Basic::Rcp) && words.take("ftz");
     let saturates =
         format.has_modifiers() && (is_simple || basic == Basic::Fma) && words.take("sat");
     let rectifies = is_half && basic == Basic::Fma && !saturates && words.take("relu");
@@ -67,7 +69,15 @@ pub fn decode(opcode: &str, words: &mut Words) -> Option<Decoded> {
     if flushes {
         let plain = decoded.formula;
         let flush = move |bits| format.read(bits, true);
-        decoded = ternary(move |a, b, c| flush(plain(flush(a), flush(b), flush(c), 0)));
+        decoded = ternary(move |a, b, c| {
+            let sources @ [a, b, c] = [a, b, c].map(flush);
+            let result = plain(a, b, c, 0);
+            let is_marginal = format.magnitude(result) == format.least_normal;
+            match is_marginal && is_tiny(format, basic, round, sources) {
+                true => result & format.sign,
+                false => flush(result),
+            }
+        });
     }
     if saturates || rectifies {
         let plain = decoded.formula;
@@ -75,6 +85,22 @@ pub fn decode(opcode: &str, words: &mut Words) -> Option<Decoded> {
         decoded = ternary(move |a, b, c| clamp(format, plain(a, b, c, 0)));
     }
     Some(Decoded { sources: basic.sources(), ..decoded }.paired_if(is_pair))
+}
+
+/// Whether a result that rounded to the least normal number did so only because subnormals have
+/// fewer digits. `.ftz` rounds as if the exponent had no limit, which twice the result shows.
+#[cold]
+fn is_tiny(format: Format, basic: Basic, round: Round, [a, b, c]: [u64; 3]) -> bool {
+    let twice = |bits| compute(format, Basic::Add, round, [bits, bits, 0]);
+    let doubled = match basic {
+        Basic::Mul | Basic::Div | Basic::Fma => {
+            compute(format, basic, round, [twice(a), b, twice(c)])
+        }
+        Basic::Rcp => compute(format, Basic::Div, round, [twice(format.one), a, 0]),
+        // So small a sum is exact, and no root is so small.
+        Basic::Add | Basic::Sub | Basic::Sqrt => return false,
+    };
+    format.magnitude(doubled) < 2 * format.least_normal
 }
 
 fn native_f32(basic: Basic) -> Decoded {

@@ -1,7 +1,8 @@
 //! PTX's arithmetic: the instructions whose results depend only on their source operands.
 //!
 //! A mnemonic is decoded once, into a function of up to four registers. The results have the bits
-//! that an sm_90 card gives, NaNs included. The `.approx` and `.full` forms are only close.
+//! that an sm_90 card gives, NaNs included. The `.approx` and `.full` forms are only close, and a
+//! `mul` is never fused with an `add`, as ptxas may do if neither names a mode of rounding.
 //!
 //! A formula ignores the bits of a source above the width of its type. It sign-extends a signed
 //! result to 64 bits, and zero-extends any other. A predicate is 0 or 1.
@@ -18,6 +19,8 @@ mod int;
 mod integer;
 mod reduce;
 mod sign;
+#[cfg(test)]
+mod tests;
 mod video;
 mod words;
 

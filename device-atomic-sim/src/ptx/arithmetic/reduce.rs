@@ -36,7 +36,8 @@ pub fn decode(opcode: &str, words: &mut Words, is_global: bool) -> Option<Reduct
         "s64" => integer::<64, true>(name, word),
         "f32" if name == "add" && is_global => Some(add_f32::<true>),
         "f32" if name == "add" => Some(add_f32::<false>),
-        "f64" if name == "add" => Some(add_f64),
+        "f64" if name == "add" && is_global => Some(add_global_f64),
+        "f64" if name == "add" => Some(|old, operand| add_f64(operand, old)),
         _ if !words.take("noftz") => None,
         "f16" => halves::<false, 1>(name),
         "f16x2" => halves::<false, 2>(name),
@@ -74,9 +75,15 @@ fn add_f32<const FLUSHES: bool>(old: u64, operand: u64) -> u64 {
     }
 }
 
-fn add_f64(old: u64, operand: u64) -> u64 {
-    match f64::from_bits(old) + f64::from_bits(operand) {
-        sum if sum.is_nan() => add(Format::F64, old, operand),
+/// The adder at global memory passes a signalling NaN on as it is.
+fn add_global_f64(old: u64, operand: u64) -> u64 {
+    let nan = [operand, old].into_iter().find(|&bits| Format::F64.is_nan(bits));
+    nan.unwrap_or_else(|| add_f64(old, operand))
+}
+
+fn add_f64(a: u64, b: u64) -> u64 {
+    match f64::from_bits(a) + f64::from_bits(b) {
+        sum if sum.is_nan() => add(Format::F64, a, b),
         sum => sum.to_bits(),
     }
 }

@@ -1,4 +1,7 @@
 //! The video instructions, with no selector on any operand.
+//!
+//! ptxas emulates the scalar ones in 32 bits. Where an intermediate value needs more, a card's
+//! result is not the one that PTX defines, so those forms are unknown here.
 
 use super::compare::Relation;
 use super::decoded::{Decoded, Shared, binary, ternary};
@@ -14,8 +17,15 @@ pub fn decode(opcode: &str, words: &mut Words) -> Option<Decoded> {
     };
     let to = if name == "set" { Int::U32 } else { words.parse(Int::word)? };
     let (left, right) = (words.parse(Int::word)?, words.parse(Int::word)?);
-    let saturates = name != "set" && words.take("sat");
-    let shape = Shape { lanes, to, left, right, saturates };
+    let is_uniform = to == left && (to == right || name == "shr");
+    let may_saturate = match (name, lanes) {
+        ("set" | "shl", _) => false,
+        ("add" | "mad", 1) => is_uniform && to.is_signed(),
+        _ => is_uniform || lanes > 1,
+    };
+    let saturates = may_saturate && words.take("sat");
+    let may_compare = lanes == 1 && is_uniform && matches!(name, "min" | "max");
+    let shape = Shape { lanes, to, left, right, saturates, may_compare };
     match (name, lanes) {
         ("add", _) => shape.apply(words, |a, b| a + b),
         ("sub", _) => shape.apply(words, |a, b| a - b),
@@ -46,6 +56,8 @@ struct Shape {
     left: Int,
     right: Int,
     saturates: bool,
+    /// Whether `.min` or `.max` may follow, with a third source.
+    may_compare: bool,
 }
 
 impl Shape {
@@ -66,10 +78,10 @@ impl Shape {
             (Some("add"), _) if lanes == 1 || !saturates => ternary(move |a, b, c| {
                 to.wrap(c.wrapping_add((0..lanes).map(|i| lane(a, b, i)).sum::<i128>() as u64))
             }),
-            (Some("min"), 1) => {
+            (Some("min"), _) if self.may_compare => {
                 ternary(move |a, b, c| to.wrap(lane(a, b, 0).min(to.value(c)) as _))
             }
-            (Some("max"), 1) => {
+            (Some("max"), _) if self.may_compare => {
                 ternary(move |a, b, c| to.wrap(lane(a, b, 0).max(to.value(c)) as _))
             }
             _ => return None,
@@ -79,12 +91,12 @@ impl Shape {
     fn multiply_add(self, words: &mut Words) -> Decoded {
         let Self { to, left, right, saturates, .. } = self;
         let plus = i128::from(words.take("po"));
-        let scale =
-            words.one_of(&["shr7", "shr15"]).map_or(0, |w| if w == "shr7" { 7 } else { 15 });
-        let sum = Int::new(32, left.is_signed() || right.is_signed());
+        let scales: &[_] =
+            if [to, left, right] == [Int::S32; 3] { &["shr7", "shr15"] } else { &[] };
+        let scale = words.one_of(scales).map_or(0, |word| if word == "shr7" { 7 } else { 15 });
         ternary(move |a, b, c| {
-            let value = (left.value(a) * right.value(b) + sum.value(c) + plus) >> scale;
-            to.wrap(if saturates { sum.saturate(value) } else { value as u64 })
+            let value = (left.value(a) * right.value(b) + to.value(c) + plus) >> scale;
+            to.wrap(if saturates { to.saturate(value) } else { value as u64 })
         })
     }
 }
