@@ -113,6 +113,8 @@ pub struct Unit {
     pub profile: String,
     pub opt_level: String,
     pub checks: Checks,
+    /// Whether the profile's `debug` is on.
+    pub has_debug_info: bool,
     /// Whether it is a part of the standard library, under `build-std`.
     pub is_std: bool,
     /// The name under which it knows each dependency, and that dependency's index.
@@ -144,6 +146,7 @@ impl Unit {
                 debug_assertions: profile["debug_assertions"].as_bool()?,
                 overflow_checks: profile["overflow_checks"].as_bool()?,
             },
+            has_debug_info: !profile["debuginfo"].is_null() && profile["debuginfo"] != 0,
             is_std: unit["is_std"] == true,
             dependencies: unit["dependencies"]
                 .as_array()?

@@ -65,21 +65,27 @@ impl Options {
 
 /// The value that rustc takes for `-C NAME` from these flags. It is empty if the flag has none.
 pub fn codegen_option(flags: &[String], name: &str) -> Option<String> {
+    codegen_options(flags, name).pop()
+}
+
+/// Every value that these flags give `-C NAME`.
+pub fn codegen_options(flags: &[String], name: &str) -> Vec<String> {
     let mut flags = flags.iter().map(String::as_str);
-    let mut last = None;
+    let mut values = Vec::new();
     while let Some(flag) = flags.next() {
         let option = match flag {
             "-O" => Some("opt-level=3"),
+            "-g" => Some("debuginfo=2"),
             "-C" | "--codegen" => flags.next(),
             _ => flag.strip_prefix("-C").or(flag.strip_prefix("--codegen=")),
         };
         let option = option.unwrap_or_default();
         let (key, value) = option.split_once('=').unwrap_or((option, ""));
         if key.replace('_', "-") == name {
-            last = Some(value.into());
+            values.push(value.into());
         }
     }
-    last
+    values
 }
 
 pub fn words(list: &str, separators: &[char]) -> Vec<String> {

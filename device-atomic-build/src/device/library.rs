@@ -14,6 +14,8 @@ pub struct Library {
     /// All that are on for the host, `default` included.
     pub features: BTreeSet<String>,
     pub checks: Checks,
+    /// Whether the kernels get source lines.
+    pub has_lines: bool,
     /// Whether it is a dependency of the host's code, and not the script's own package.
     pub is_dependency: bool,
 }
@@ -39,6 +41,7 @@ impl Library {
             package: unit.package.clone(),
             features: unit.features.clone(),
             checks: host.checks(unit),
+            has_lines: host.has_lines(unit),
             is_dependency: unit.package != host.own.package,
         })
     }
@@ -55,7 +58,8 @@ impl Library {
         features.extend((!has_feature(&own, "default")).then(|| "default".into()));
         features.retain(|feature| has_feature(&manifest, feature));
         let package = Package { name, version: String::new(), source };
-        Ok(Self { package, features, checks: host.checks(&host.own), is_dependency: false })
+        let (checks, has_lines) = (host.checks(&host.own), host.has_lines(&host.own));
+        Ok(Self { package, features, checks, has_lines, is_dependency: false })
     }
 }
 

@@ -9,7 +9,7 @@ use crate::architecture::Architecture;
 use crate::diagnostics::Diagnostics;
 use crate::graph::{Graph, Package, Unit};
 use crate::host::{self, Host};
-use crate::link::{self, Crates};
+use crate::link::{self, Crates, Sources};
 use crate::options::Options;
 use crate::script::results::{self, Results};
 use crate::script::{self, digest, text};
@@ -102,7 +102,9 @@ impl<'a> Builder<'a> {
         let link = link::Job::prepare(Crates::of(&messages, &library.id), flags, file, &scratch)?;
         // The link is the slow part, and other packages need not wait for it.
         drop(lock);
-        link.map_or(Ok(()), |link| link.run(toolchain, architecture, &sysroot))
+        let Some(link) = link else { return Ok(()) };
+        let sources = Sources::of(&messages, &library.id, &host.workspace);
+        link.run(toolchain, architecture, &sysroot, self.plan.has_lines().then_some(&sources))
     }
 
     /// Runs Cargo, and returns its messages.

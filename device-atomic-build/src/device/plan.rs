@@ -28,9 +28,13 @@ impl<'a> Plan<'a> {
     /// `folder` is where the workspace is written.
     pub fn new(host: &'a Host, options: &'a Options, folder: std::path::PathBuf) -> Result<Self> {
         let library = Library::find(host, options)?;
-        let (package, opt_level) = (library.package.clone(), options.opt_level());
-        let workspace = Workspace::new(folder, host, package, library.checks, &opt_level)?;
+        let workspace = Workspace::new(folder, host, &library, &options.opt_level())?;
         Ok(Self { host, options, library, workspace, decided: BTreeSet::new() })
+    }
+
+    /// Whether the kernels get source lines.
+    pub fn has_lines(&self) -> bool {
+        self.library.has_lines
     }
 
     /// Brings the workspace to agree with the host's build, and returns what it will build.

@@ -4,6 +4,7 @@
 //! only member of this one depends on the library, and on each package that needs more features.
 //! It has the lock file and the patches of the user's workspace.
 
+use super::library::Library;
 use crate::graph::{Checks, Package, Source, Stage};
 use crate::host::Host;
 use crate::script::{self, text};
@@ -25,6 +26,7 @@ pub struct Workspace {
     /// The manifest's parts that do not change.
     fixed: Table,
     opt_level: Value,
+    debug: Value,
     pub library: Package,
     /// The features to turn on.
     features: BTreeMap<(Stage, Package), BTreeSet<String>>,
@@ -33,18 +35,13 @@ pub struct Workspace {
 }
 
 impl Workspace {
-    pub fn new(
-        folder: PathBuf,
-        host: &Host,
-        library: Package,
-        checks: Checks,
-        opt_level: &str,
-    ) -> Result<Self> {
+    pub fn new(folder: PathBuf, host: &Host, library: &Library, opt_level: &str) -> Result<Self> {
         let opt_level = opt_level.parse::<i64>().map_or_else(|_| opt_level.into(), Value::from);
-        let mut profile = profile(checks, &opt_level);
+        let debug = if library.has_lines { "line-tables-only".into() } else { false.into() };
+        let mut profile = profile(library.checks, &opt_level, &debug);
         // Build scripts see which of the two a profile inherits from.
         let parent = if script::required("PROFILE")? == "debug" { "dev" } else { "release" };
-        let scripts = self::profile(host.script_checks(), &0.into());
+        let scripts = self::profile(host.script_checks(), &0.into(), &false.into());
         profile.extend(toml::toml! {
             inherits = parent
             lto = "fat"
@@ -68,8 +65,9 @@ impl Workspace {
             }
         }
         script::write(&folder.join("empty.rs"), "")?;
+        let library = library.package.clone();
         let features = [((Stage::Run, library.clone()), BTreeSet::new())].into();
-        Ok(Self { folder, fixed, opt_level, library, features, overrides: BTreeMap::new() })
+        Ok(Self { folder, fixed, opt_level, debug, library, features, overrides: BTreeMap::new() })
     }
 
     pub fn turn_on(&mut self, stage: Stage, package: &Package, feature: &str) {
@@ -108,8 +106,8 @@ impl Workspace {
             manifest.insert(key.into(), table.into());
         }
         let overrides = self.overrides.iter();
-        let overrides =
-            overrides.map(|(name, &it)| (name.clone(), profile(it, &self.opt_level).into()));
+        let overrides = overrides
+            .map(|(name, &it)| (name.clone(), profile(it, &self.opt_level, &self.debug).into()));
         if let Some(profile) = manifest["profile"][PROFILE].as_table_mut() {
             profile.insert("package".into(), Table::from_iter(overrides).into());
         }
@@ -119,11 +117,12 @@ impl Workspace {
     }
 }
 
-fn profile(checks: Checks, opt_level: &Value) -> Table {
-    let (Checks { debug_assertions, overflow_checks }, opt_level) = (checks, opt_level.clone());
+fn profile(checks: Checks, opt_level: &Value, debug: &Value) -> Table {
+    let Checks { debug_assertions, overflow_checks } = checks;
+    let (opt_level, debug) = (opt_level.clone(), debug.clone());
     toml::toml! {
         opt-level = opt_level
-        debug = false
+        debug = debug
         debug-assertions = debug_assertions
         overflow-checks = overflow_checks
     }

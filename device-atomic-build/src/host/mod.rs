@@ -206,6 +206,12 @@ impl Host {
         }
     }
 
+    /// Whether the host's code in `unit` has source lines, once its rustflags have had their effect.
+    pub fn has_lines(&self, unit: &Unit) -> bool {
+        let flag = codegen_option(&self.rustflags, "debuginfo");
+        flag.map_or(unit.has_debug_info, |level| !["0", "none"].contains(&&*level))
+    }
+
     /// The checks of this package's build script.
     pub fn script_checks(&self) -> Checks {
         let mut units = self.graph.units.iter();

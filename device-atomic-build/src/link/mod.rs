@@ -3,7 +3,10 @@
 //! Cargo could link a `cdylib` itself. But it gives all builds of one name the same file, and it
 //! has no way to add a panic handler.
 
+mod lines;
 mod statics;
+
+pub use lines::Sources;
 
 use crate::architecture::{Architecture, Vendor};
 use crate::diagnostics::{DUPLICATE_LANG_ITEM, Diagnostics};
@@ -95,58 +98,86 @@ impl<'a> Job<'a> {
         Ok(Some(Self { flags, output, scratch, stamp }))
     }
 
+    /// Writes the kernels. With `sources`, PTX gets the user's lines.
     pub fn run(
-        self,
+        mut self,
         toolchain: &Toolchain,
         architecture: &Architecture,
         sysroot: &Path,
+        sources: Option<&Sources>,
     ) -> Result<()> {
-        let linked = self.scratch.join("kernels").with_extension(architecture.extension());
-        let attempt = |more: &[String]| {
-            let mut rustc = toolchain.rustc();
-            rustc.args([
-                "--crate-name=device_atomic_kernels",
-                "--crate-type=cdylib",
-                "--edition=2024",
-            ]);
-            rustc.args(["-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort", "-Zunstable-options"]);
-            rustc.args(["--error-format=json", "--target", architecture.target()]);
-            rustc.args(architecture.link_flags()).args(&self.flags).args(more);
-            let output = rustc.arg(self.scratch.join("root.rs")).arg("-o").arg(&linked).output();
-            let output = output.context("cannot start rustc")?;
-            let stderr = String::from_utf8_lossy(&output.stderr).into_owned();
-            let messages = stderr.lines().filter_map(|line| serde_json::from_str(line).ok());
-            anyhow::Ok(
-                (!output.status.success())
-                    .then(|| (Diagnostics(messages.collect()), stderr.clone())),
-            )
-        };
-        // Only rustc knows whether some crate has a panic handler. If so, that one is used.
-        let mut more = Vec::new();
-        let mut failure = attempt(&more)?;
-        if failure.as_ref().is_some_and(|(messages, _)| messages.has_error(DUPLICATE_LANG_ITEM)) {
-            more.push("--cfg=has_panic_handler".into());
-            failure = attempt(&more)?;
-        }
-        // The PTX linker leaves a function that it cannot find as an external one.
-        let is_ptx = matches!(architecture.vendor, Vendor::Nvidia { .. });
-        if is_ptx && failure.is_none() && script::read(&linked)?.contains(".extern .func") {
-            more.push(format!("-Clink-arg={}", text(&sysroot.join(sysroot::BUILTINS))?));
-            failure = attempt(&more)?;
-        }
-        if let Some((messages, stderr)) = failure {
-            return Err(messages.rejection(&architecture.name, &stderr, None).into());
-        }
-
         match architecture.vendor {
             Vendor::Nvidia { .. } => {
-                script::write(self.output, statics::pad(&script::read(&linked)?))?;
+                let builtins = sysroot.join(sysroot::BUILTINS);
+                let ptx = self.ptx(toolchain, architecture, &builtins, sources)?;
+                script::write(self.output, statics::pad(&ptx))?;
             }
             // A code object's statics share segments of whole pages, so each word is in bounds.
-            Vendor::Amd => script::copy(&linked, self.output)?,
+            Vendor::Amd => script::copy(&self.rustc(toolchain, architecture, &[])?, self.output)?,
         }
         script::write(&stamp_file(self.output), self.stamp)?;
         Ok(fs::remove_dir_all(self.scratch)?)
+    }
+
+    fn ptx(
+        &mut self,
+        toolchain: &Toolchain,
+        architecture: &Architecture,
+        builtins: &Path,
+        sources: Option<&Sources>,
+    ) -> Result<String> {
+        let mut without_lines = None;
+        if let Some(sources) = sources {
+            // Unless rustc believes that it will link, it drops the other crates' kernels as unused.
+            let emit = ["--emit=llvm-bc,link", "-Zno-link"];
+            let bitcode = self.rustc(toolchain, architecture, &emit)?.with_extension("bc");
+            match lines::compile(toolchain, &bitcode, builtins, &self.flags, sources) {
+                Ok(ptx) => return Ok(ptx),
+                // The linker may have what is missing. If it fails too, its error is the clearer.
+                Err(why) => without_lines = Some(format!("{why:#}")),
+            }
+        }
+        let mut ptx = script::read(&self.rustc(toolchain, architecture, &[])?)?;
+        // The PTX linker leaves a function that it cannot find as an external one.
+        if ptx.contains(".extern .func") {
+            let builtins = format!("-Clink-arg={}", text(builtins)?);
+            ptx = script::read(&self.rustc(toolchain, architecture, &[&builtins])?)?;
+        }
+        if let Some(why) = without_lines.as_ref().and_then(|why| why.lines().next()) {
+            println!("cargo::warning=the kernels have no source lines, because {why}");
+        }
+        Ok(ptx)
+    }
+
+    /// Compiles the root crate with `more` flags, and returns the path of the linked file.
+    fn rustc(
+        &mut self,
+        toolchain: &Toolchain,
+        architecture: &Architecture,
+        more: &[&str],
+    ) -> Result<PathBuf> {
+        const HAS_HANDLER: &str = "--cfg=has_panic_handler";
+        let linked = self.scratch.join("kernels").with_extension(architecture.extension());
+        let mut rustc = toolchain.rustc();
+        rustc.args(["--crate-name=device_atomic_kernels", "--crate-type=cdylib", "--edition=2024"]);
+        rustc.args(["-Clto=fat", "-Ccodegen-units=1", "-Cpanic=abort", "-Zunstable-options"]);
+        rustc.args(["--error-format=json", "--target", architecture.target()]);
+        rustc.args(architecture.link_flags()).args(&self.flags).args(more);
+        let output = rustc.arg(self.scratch.join("root.rs")).arg("-o").arg(&linked).output();
+        let output = output.context("cannot start rustc")?;
+        if output.status.success() {
+            return Ok(linked);
+        }
+        let stderr = String::from_utf8_lossy(&output.stderr);
+        let messages = stderr.lines().filter_map(|line| serde_json::from_str(line).ok());
+        let messages = Diagnostics(messages.collect());
+        // Only rustc knows whether some crate has a panic handler. If so, that one is used.
+        if messages.has_error(DUPLICATE_LANG_ITEM) && !self.flags.iter().any(|it| it == HAS_HANDLER)
+        {
+            self.flags.push(HAS_HANDLER.into());
+            return self.rustc(toolchain, architecture, more);
+        }
+        Err(messages.rejection(&architecture.name, &stderr, None).into())
     }
 }
 

@@ -8,6 +8,7 @@ mod composing;
 mod demo;
 mod features;
 mod guide;
+mod lines;
 mod messages;
 mod newest;
 mod options;
