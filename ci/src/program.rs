@@ -33,6 +33,7 @@ pub const PROGRAMS: &[Program] = &[
     Program { peers: &[Peer::Linked], ..Program::new("cuda-cpp") },
 
     Program { package: "gpu-tests", features: "launch", ..Program::new("kernel-tests") },
+    Program { package: "gpu-tests", features: "arithmetic", ..Program::new("arithmetic-tests") },
     Program::suite("toolkit-tests", "toolkit", &[Build::sm(60), Build::sm(70), SM_90.backend("cas"), SM_90.debug(), SM_90]),
     Program::suite("lane-tests", "lanes", &[SM_90.debug(), Build::sm(70), SM_90.opt_level("z"), SM_90]),
     Program::suite("gpu-tests", "atomics", EVERY_PATH),
@@ -189,7 +190,8 @@ impl Program {
             sh.set_var("NVCC", Cuda::v13()?.tool("nvcc"));
         }
         // The toolkit benchmark also launches the kernels that are inside the examples' library.
-        if !self.builds.is_empty() && self.name != "toolkit-bench" {
+        // `arithmetic-tests` writes its own.
+        if !self.builds.is_empty() && *name != "toolkit-bench" || *name == "arithmetic-tests" {
             sh.set_var(builder::SKIP, "1");
         }
         eprintln!("Building {name}");
