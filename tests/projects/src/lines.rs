@@ -1,6 +1,6 @@
 //! Source lines in the PTX.
 
-use crate::project::Project;
+use crate::project::{Project, log};
 use anyhow::{Context, Result, ensure};
 use xtask::{capture, cuda};
 
@@ -52,7 +52,8 @@ fn with_debug_on_each_instruction_has_the_users_line() -> Result<()> {
     ensure!(!without.contains(".loc\t") && !without.contains(".file"), without);
 
     // Turning it on for one package saves building the script's dependencies again.
-    let ptx = capture(project.cargo("run --config=profile.dev.package.lines.debug=true")?)?;
+    let with_debug = || project.cargo("run --config=profile.dev.package.lines.debug=true");
+    let ptx = capture(with_debug()?)?;
     let instructions = located(&ptx)?;
     for (value, expected) in [
         (7001, r#""src/lib.rs":7"#),
@@ -76,5 +77,10 @@ fn with_debug_on_each_instruction_has_the_users_line() -> Result<()> {
         let cubin = project.path(&format!("sm_{sm}.cubin"));
         cuda::assemble_to(&project.path("lines.ptx"), sm, &["--generate-line-info"], cubin)?;
     }
+
+    let foreign = r#"{ unsafe extern "C" { fn foreign() -> u32; } foreign() }"#;
+    project.replace("src/lib.rs", "7004", foreign)?;
+    let log = log(with_debug()?)?;
+    ensure!(log.contains("no source lines, because they use `foreign`"), log);
     Ok(())
 }
