@@ -1,0 +1,69 @@
+//! PTX's observation order.
+//!
+//! A read observes the write that it takes its value from, and every write before that one in an
+//! unbroken chain of read-modify-writes. Whatever comes after the read is then ordered after those
+//! writes, although nothing was acquired. That is why the last block to count itself in may reset the
+//! counter with a plain store.
+
+use super::readers::Readers;
+use super::{Access, History, Thread, Time};
+use crate::Topology;
+use rustc_hash::FxHashSet;
+
+/// The writes to one cell that were observed before a thread's next step. It walks back through the
+/// history only as far as it is asked to.
+pub(crate) struct Observed<'a> {
+    history: &'a History,
+    thread: &'a Thread,
+    topology: &'a Topology,
+    /// The writes from this index on have been visited.
+    visited: usize,
+    /// Whether the write before those was observed through the one after it.
+    is_chained: bool,
+    times: FxHashSet<Time>,
+}
+
+impl<'a> Observed<'a> {
+    pub fn new(history: &'a History, thread: &'a Thread, topology: &'a Topology) -> Self {
+        let (visited, times) = (history.writes.len(), FxHashSet::default());
+        Self { history, thread, topology, visited, is_chained: false, times }
+    }
+
+    pub fn includes(&mut self, write: &Access) -> bool {
+        if self.times.contains(&write.epoch.time) {
+            return true;
+        }
+        while self.visited > 0 {
+            let (by, is_observed) = self.visit();
+            if by.is_some_and(|by| by.epoch == write.epoch) {
+                return is_observed;
+            }
+        }
+        // A write that the history no longer has gets the benefit of the doubt.
+        let History { is_truncated, is_merged, writes, .. } = self.history;
+        let is_kept = || writes.iter().any(|it| it.by.is_some_and(|by| by.epoch == write.epoch));
+        (*is_truncated || *is_merged) && self.is_chained && !is_kept()
+    }
+
+    fn visit(&mut self) -> (Option<Access>, bool) {
+        self.visited -= 1;
+        let (write, thread) = (&self.history.writes[self.visited], self.thread);
+        let is_observed = self.is_chained
+            || match &write.readers {
+                Readers::Few(reads) => reads.iter().any(|read| thread.follows(read.epoch)),
+                Readers::Many(reads) => thread.sees_any(&reads.steps),
+            };
+        let Some(by) = write.by else {
+            self.is_chained = is_observed;
+            return (None, is_observed);
+        };
+        if is_observed {
+            self.times.insert(by.epoch.time);
+        }
+        let before = self.visited.checked_sub(1).and_then(|at| self.history.writes[at].by);
+        self.is_chained = by.kind.reads()
+            && (is_observed || (!by.discards && thread.follows(by.epoch)))
+            && before.is_none_or(|before| before.is_in_scope_with(&by, self.topology));
+        (Some(by), is_observed)
+    }
+}
