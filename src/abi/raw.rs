@@ -8,7 +8,7 @@ use super::Plain;
 use super::declaration::mix;
 
 /// How many times the entry point halves each raw value.
-#[cfg(all(device_atomic_cpu, feature = "cudarc"))]
+#[cfg(all(device_atomic_cpu, any(feature = "cudarc", device_atomic_platform = "sim")))]
 pub const DEPTH: u32 = 3;
 
 /// What a [`Parameter`](crate::kernel::Parameter) sends to the device. Sealed.

@@ -33,12 +33,12 @@ impl Kernel {
 /// A [`Raw`] value of any type.
 pub trait Pieces {
     /// Visits the address of each of the entry point's parameters that it stands for.
-    #[cfg(feature = "cudarc")]
+    #[cfg(any(feature = "cudarc", device_atomic_platform = "sim"))]
     fn visit(&self, visit: &mut dyn FnMut(*const u8));
 }
 
 impl<R: Raw> Pieces for R {
-    #[cfg(feature = "cudarc")]
+    #[cfg(any(feature = "cudarc", device_atomic_platform = "sim"))]
     fn visit(&self, visit: &mut dyn FnMut(*const u8)) {
         self.__pieces(crate::abi::DEPTH, visit);
     }
@@ -53,6 +53,8 @@ pub struct Launch<'a> {
     sent: usize,
     #[cfg(feature = "cudarc")]
     loans: std::vec::Vec<super::cuda::Loan>,
+    #[cfg(device_atomic_platform = "sim")]
+    buffers: std::vec::Vec<crate::sim::LentBuffer>,
 }
 
 impl<'a> Launch<'a> {
@@ -65,6 +67,8 @@ impl<'a> Launch<'a> {
             sent: 0,
             #[cfg(feature = "cudarc")]
             loans: std::vec::Vec::new(),
+            #[cfg(device_atomic_platform = "sim")]
+            buffers: std::vec::Vec::new(),
         }
     }
 
@@ -99,7 +103,11 @@ impl<'a> Launch<'a> {
     pub unsafe fn __run(
         self,
         shape: Shape,
-        #[cfg_attr(not(feature = "cudarc"), expect(unused_variables))] raws: &[&dyn Pieces],
+        #[cfg_attr(
+            not(any(feature = "cudarc", device_atomic_platform = "sim")),
+            expect(unused_variables)
+        )]
+        raws: &[&dyn Pieces],
         call: impl Fn(Item) + Send + Sync + 'static,
     ) -> Result<(), Error> {
         match &*self.executor.0 {
@@ -107,8 +115,11 @@ impl<'a> Launch<'a> {
             // SAFETY: the caller's promise.
             #[cfg(feature = "cudarc")]
             Backend::Cuda(card) => unsafe { card.launch(self.kernel, shape, raws, &self.loans) },
+            // SAFETY: the caller's promise.
             #[cfg(device_atomic_platform = "sim")]
-            Backend::Sim(simulated) => simulated.launch(self.kernel, shape, &call),
+            Backend::Sim(simulated) => unsafe {
+                simulated.launch(self.kernel, shape, (&call, raws), &self.buffers)
+            },
         }
     }
 
@@ -144,6 +155,18 @@ impl<'a> Launch<'a> {
         }
         #[cfg(feature = "cudarc")]
         self.loans.extend(region.loan);
+        #[cfg(device_atomic_platform = "sim")]
+        if let Backend::Sim(_) = &*self.executor.0 {
+            let name = self.kernel.declaration.parameters[self.sent].name;
+            let (start, len, element) = (region.start.cast(), region.len, size_of::<T>());
+            self.buffers.push(crate::sim::LentBuffer {
+                name,
+                start,
+                len,
+                element,
+                has_atomics: false,
+            });
+        }
         Ok(Address(region.start))
     }
 
@@ -159,7 +182,10 @@ impl<'a> Launch<'a> {
                        `CudaSlice` starts or ends inside such a word; pad it to a multiple of 4 bytes";
             return Err(Error::new(ErrorKind::Layout, why));
         }
-        self.lend::<Cell, T>(buffer, len)
+        let address = self.lend::<Cell, T>(buffer, len)?;
+        #[cfg(device_atomic_platform = "sim")]
+        self.buffers.last_mut().into_iter().for_each(|buffer| buffer.has_atomics = true);
+        Ok(address)
     }
 }
 

@@ -32,6 +32,8 @@ mod buffer;
 pub(crate) mod cpu;
 #[cfg(feature = "cudarc")]
 mod cuda;
+#[cfg(any(feature = "cudarc", device_atomic_platform = "sim"))]
+mod entry;
 mod error;
 mod launch;
 mod shape;

@@ -1,20 +1,26 @@
 //! The simulator as a back end.
 
 use super::backend::Backend;
-use super::launch::Kernel;
+use super::launch::{Kernel, Pieces};
 use super::shape::{Capacity, Preferred};
-use super::{Error, ErrorKind, Executor, Shape, cpu};
+use super::{Error, ErrorKind, Executor, Shape, cpu, entry};
 use crate::launch::{Item, Limits, NdRange};
-use crate::sim::Gpu;
-use core::mem;
-use std::sync::{Arc, Weak};
+use crate::sim::{Compiled, Gpu, LentBuffer};
+use core::{mem, ptr};
+use device_atomic_sim::ptx::Module;
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError, Weak};
 use std::thread::{self, ThreadId};
+use std::vec::Vec;
 
 /// The blocks of a grid-stride loop. With more than two, a block has others on both sides.
 const STRIDED_BLOCKS: u32 = 3;
 
 /// How many threads such a block has beyond its first warp, so that it also has a partial one.
 const EXTRA_THREADS: u32 = 8;
+
+/// The simulator stands for this card, when a package has several builds.
+const SM: u32 = 90;
 
 /// An `Executor` has no lifetime and may go to any thread, so this checks both as it is used.
 pub struct Simulated {
@@ -31,6 +37,8 @@ unsafe impl Sync for Simulated {}
 
 impl Gpu<'_> {
     /// An executor whose launches run on this GPU. Needs the feature `kernel`.
+    ///
+    /// Each launch runs from source, and also as PTX if the kernel's package has built some.
     ///
     /// A fault in a kernel, a panic included, ends the check with a report. The executor can launch
     /// only on the test's own thread, and only until that run of the test returns.
@@ -70,10 +78,29 @@ impl Simulated {
         self.gpu().and_then(resolve).map_err(|error| kernel.refuse(error))
     }
 
+    /// # Safety
+    ///
+    /// `raws` and `buffers` must be what was sent for `kernel`'s parameters.
     #[track_caller]
-    pub fn launch(&self, kernel: &Kernel, shape: Shape, call: &dyn Fn(Item)) -> Result<(), Error> {
+    pub unsafe fn launch(
+        &self,
+        kernel: &'static Kernel,
+        shape: Shape,
+        (call, raws): (&dyn Fn(Item), &[&dyn Pieces]),
+        buffers: &[LentBuffer],
+    ) -> Result<(), Error> {
         let range = self.range(kernel, shape)?;
-        self.gpu()?.shared_bytes(shape.shared_bytes).cluster(shape.cluster).launch(range, call);
+        let gpu = self.gpu()?.shared_bytes(shape.shared_bytes).cluster(shape.cluster);
+        let code = if gpu.runs_ptx() && !range.is_empty() { code(kernel) } else { Ok(None) };
+        let (code, mut arguments) = (code.map_err(|error| kernel.refuse(error))?, Vec::new());
+        raws.iter().for_each(|raw| raw.visit(&mut |piece| arguments.push(piece)));
+        let compiled = code.as_ref().map(|(module, symbol)| Compiled {
+            module,
+            symbol,
+            arguments: &arguments,
+        });
+        // SAFETY: the caller's promise, and `code` has compared the layouts.
+        unsafe { gpu.launch_declared(range, (call, compiled), buffers) };
         Ok(())
     }
 
@@ -89,4 +116,34 @@ impl Simulated {
         };
         Err(Error::new(ErrorKind::WrongExecutor, why))
     }
+}
+
+/// The module and the symbol of a kernel, if it has been built for a GPU.
+type Code = Option<(Arc<Module>, &'static str)>;
+
+/// Finds the code of `kernel`. Each module is read once in a process.
+fn code(kernel: &'static Kernel) -> Result<Code, Error> {
+    type Known = (BTreeMap<usize, Code>, BTreeMap<&'static str, Arc<Module>>);
+    static KNOWN: Mutex<Known> = Mutex::new((BTreeMap::new(), BTreeMap::new()));
+    let (kernels, modules) = &mut *KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+    let key = ptr::from_ref(kernel).addr();
+    if let Some(code) = kernels.get(&key) {
+        return Ok(code.clone());
+    }
+    let found =
+        (kernel.ptx_for)(SM).ok().map(|text| (text, entry::find(text, &kernel.declaration)));
+    let code = match found {
+        Some((text, Ok(entry))) => {
+            if !modules.contains_key(text) {
+                let module = Module::parse(&entry::with_bounds(text));
+                modules
+                    .insert(text, module.map_err(|why| Error::new(ErrorKind::NoCode, why))?.into());
+            }
+            Some((modules[text].clone(), entry.symbol))
+        }
+        Some((_, Err(error))) if error.kind() != ErrorKind::NoCode => return Err(error),
+        // The package has no build script, or the kernel is only in a test.
+        _ => None,
+    };
+    Ok(kernels.entry(key).or_insert(code).clone())
 }

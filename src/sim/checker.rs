@@ -1,23 +1,21 @@
 //! The settings of a check.
 
 use super::gpu::Gpu;
-use super::report::{Fault, FaultKind};
 use super::run::Kernel;
 use super::search::search;
-use super::summary::Summary;
+use super::{Fault, FaultKind, Summary};
 use core::panic::Location;
+use device_atomic_sim::{Report, Settings};
 use std::io::{self, Write};
+use std::string::String;
 use std::{env, format};
 
 /// The environment variable that names one schedule to run.
 pub const SEED_VARIABLE: &str = "DEVICE_ATOMIC_SEED";
 
-/// A debug build's frames can be many times a GPU's. This much, with its reserve, is still less
-/// than a huge page. Linux might give a whole one to each stack that was any larger.
+/// A debug build's frames can be many times a GPU's.
 const DEFAULT_STACK_SIZE: usize = 1536 << 10;
 const MAX_STACK_SIZE: usize = 1 << 30;
-
-const DEFAULT_MEMORY: usize = 2560 << 20;
 
 /// A check with settings of its own, which returns its fault and does not panic.
 ///
@@ -39,11 +37,9 @@ const DEFAULT_MEMORY: usize = 2560 << 20;
 pub struct Checker {
     pub(super) seed: u64,
     pub(super) schedules: Option<u32>,
-    pub(super) resident_blocks: Option<u32>,
-    pub(super) warp_width: u32,
-    pub(super) steps: Option<u64>,
+    pub(super) settings: Settings,
     pub(super) stack_size: usize,
-    pub(super) memory: usize,
+    pub(super) runs_ptx: bool,
 }
 
 impl Default for Checker {
@@ -59,9 +55,8 @@ impl Checker {
     /// assert!(device_atomic::sim::Checker::new().run(|_| {}).is_ok());
     /// ```
     pub const fn new() -> Self {
-        let (schedules, resident_blocks, steps) = (None, None, None);
-        let (stack_size, memory) = (DEFAULT_STACK_SIZE, DEFAULT_MEMORY);
-        Self { seed: 0, schedules, resident_blocks, warp_width: 32, steps, stack_size, memory }
+        let (settings, stack_size) = (Settings::DEFAULT, DEFAULT_STACK_SIZE);
+        Self { seed: 0, schedules: None, settings, stack_size, runs_ptx: true }
     }
 
     /// The seed of the first schedule, from which the others follow. The default is 0.
@@ -112,7 +107,7 @@ impl Checker {
     /// # Ok::<(), device_atomic::launch::RangeError>(())
     /// ```
     pub const fn resident_blocks(self, count: u32) -> Self {
-        Self { resident_blocks: Some(count), ..self }
+        Self { settings: Settings { resident_blocks: Some(count), ..self.settings }, ..self }
     }
 
     /// The number of lanes in a warp: 32, which is the default, or 64.
@@ -121,7 +116,7 @@ impl Checker {
     /// let like_an_amd_gpu = device_atomic::sim::Checker::new().warp_width(64);
     /// ```
     pub const fn warp_width(self, lanes: u32) -> Self {
-        Self { warp_width: lanes, ..self }
+        Self { settings: Settings { warp_width: lanes, ..self.settings }, ..self }
     }
 
     /// The most steps that one launch may take. A step is an access, a fence or a collective; polls
@@ -135,13 +130,13 @@ impl Checker {
     /// let patient = device_atomic::sim::Checker::new().steps(1_000_000_000);
     /// ```
     pub const fn steps(self, budget: u64) -> Self {
-        Self { steps: Some(budget), ..self }
+        Self { settings: Settings { steps: Some(budget), ..self.settings }, ..self }
     }
 
     /// The bytes of stack that each thread may use. The default is 1.5 MiB, and the most is 1 GiB.
     ///
-    /// A thread that is past that at a step gives a fault. One that runs far past it between two
-    /// steps hits a guard page, which ends the process.
+    /// A thread that uses more gives a fault. One that runs 16 MiB past it between two steps hits a
+    /// guard page, which ends the process.
     ///
     /// ```
     /// let deep = device_atomic::sim::Checker::new().stack_size(4 << 20);
@@ -158,7 +153,18 @@ impl Checker {
     /// let roomy = device_atomic::sim::Checker::new().memory(16 << 30);
     /// ```
     pub const fn memory(self, bytes: usize) -> Self {
-        Self { memory: bytes, ..self }
+        Self { settings: Settings { memory: bytes, ..self.settings }, ..self }
+    }
+
+    /// Whether a launch through an executor also runs as PTX, if its package has some. It does by
+    /// default, unless a warp has 64 lanes. Turn it off for a kernel with an instruction that the
+    /// simulator does not know.
+    ///
+    /// ```
+    /// let source_only = device_atomic::sim::Checker::new().ptx(false);
+    /// ```
+    pub const fn ptx(self, runs_ptx: bool) -> Self {
+        Self { runs_ptx, ..self }
     }
 
     /// Runs `test` once for each schedule, and stops at the first fault. If it finds none, but the
@@ -191,8 +197,9 @@ impl Checker {
 
     /// These settings and the environment's, if they are valid.
     fn checked(&self) -> Result<Self, Fault> {
-        let refuse = |why, fix| Err(Fault::new(FaultKind::Refused, why).help(fix));
-        let Self { warp_width, stack_size, .. } = *self;
+        let refuse =
+            |why: String, fix| Err(Fault::new(Report::new(FaultKind::Refused, why).help(fix), 0));
+        let Self { settings: Settings { warp_width, resident_blocks, .. }, stack_size, .. } = *self;
         if Kernel::current().is_some() {
             return refuse("a simulated kernel cannot run a check".into(), "run it from the test");
         }
@@ -205,9 +212,7 @@ impl Checker {
                 "ask for at most 1 GiB",
             );
         }
-        for (name, count) in
-            [("schedules", self.schedules), ("resident_blocks", self.resident_blocks)]
-        {
+        for (name, count) in [("schedules", self.schedules), ("resident_blocks", resident_blocks)] {
             if count == Some(0) {
                 return refuse(format!("`Checker::{name}` is 0"), "give it at least 1");
             }

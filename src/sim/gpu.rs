@@ -1,28 +1,22 @@
 //! The simulated GPU that a test launches kernels on.
 
 use super::checker::Checker;
-use super::memory::MAX_SHARED_BYTES;
-use super::report::{Fault, FaultKind, Stopped};
-use super::run::{MAX_RESIDENT_THREADS, Plan};
-use super::search::Schedule;
-use super::topology::Topology;
+#[cfg(device_atomic_cpu)]
+use super::compiled::Compiled;
+#[cfg(device_atomic_cpu)]
+use super::memory::LentBuffer;
+use super::panic::Stopped;
+use super::schedule::Schedule;
+use super::{Fault, FaultKind};
 use crate::launch::{Item, NdRange};
 use core::cell::RefCell;
 use core::fmt;
 use core::panic::Location;
+use device_atomic_sim::model::Rules;
+use device_atomic_sim::{Plan, Report, Shape};
 use std::boxed::Box;
-use std::string::String;
+use std::panic;
 use std::sync::Arc;
-use std::{format, panic};
-
-/// The most threads in a launch.
-const MAX_THREADS: u64 = 1 << 24;
-
-/// The most blocks in a cluster, which is an H100's.
-const MAX_CLUSTER: u64 = 16;
-
-/// Unless the checker says otherwise, as many blocks are resident as have this many threads.
-const RESIDENT_THREADS: u32 = 4096;
 
 /// A simulated GPU, for one schedule. [`check`](super::check) and [`Checker::run`] pass it to the test.
 ///
@@ -56,7 +50,35 @@ impl<'a> Gpu<'a> {
 
     #[cfg(device_atomic_cpu)]
     pub(crate) fn warp_width(&self) -> u32 {
-        self.checker.warp_width
+        self.checker.settings.warp_width
+    }
+
+    /// Whether a launch should also run as PTX.
+    #[cfg(device_atomic_cpu)]
+    pub(crate) fn runs_ptx(&self) -> bool {
+        self.checker.runs_ptx && self.warp_width() == 32
+    }
+
+    /// [`launch`](Self::launch), for an executor's kernel and its `buffers`.
+    ///
+    /// # Safety
+    ///
+    /// The buffers must be an executor's, and the arguments must be those of the compiled kernel.
+    #[cfg(device_atomic_cpu)]
+    #[track_caller]
+    pub(crate) unsafe fn launch_declared(
+        &self,
+        range: NdRange,
+        (kernel, compiled): (&dyn Fn(Item), Option<Compiled<'_>>),
+        buffers: &[LentBuffer],
+    ) {
+        self.run(range, &|schedule, shape, plan| match &compiled {
+            // SAFETY: the caller's promise.
+            Some(compiled) => unsafe {
+                schedule.launch_both((shape, plan), (kernel, compiled), buffers)
+            },
+            None => schedule.launch(plan, kernel, buffers),
+        });
     }
 
     /// Runs `kernel` once for each item of `range`, and returns when all have ended. After a fault
@@ -82,7 +104,7 @@ impl<'a> Gpu<'a> {
     /// ```
     #[track_caller]
     pub fn launch(&self, range: NdRange, kernel: impl Fn(Item)) {
-        self.launch_dyn(range, &kernel);
+        self.run(range, &|schedule, _, plan| schedule.launch(plan, &kernel, &[]));
     }
 
     /// The same GPU, for launches that give each block this much dynamic shared memory. A block may
@@ -126,76 +148,31 @@ impl<'a> Gpu<'a> {
 
     // Not generic, so that it is compiled with this crate's profile and not the test's.
     #[track_caller]
-    fn launch_dyn(&self, range: NdRange, kernel: &dyn Fn(Item)) {
-        let site = Location::caller();
+    fn run(&self, range: NdRange, launch: &Launcher<'_>) {
+        let caller = Location::caller();
         let Ok(mut schedule) = self.schedule.try_borrow_mut() else {
             panic!("a simulated kernel cannot launch another; launch it from the test");
         };
-        let result = match self.plan(range, schedule.seed) {
-            Ok(plan) => schedule.launch(plan, kernel),
+        let (Self { shared_bytes, cluster, .. }, grid, block) =
+            (*self, range.grid(), range.block());
+        let shape = Shape { grid, block, cluster, shared_bytes, is_cooperative: false };
+        let result = match Plan::new(shape, self.checker.settings, Rules::Cxx) {
+            Ok(plan) => launch(&mut schedule, shape, plan),
             Err([why, fix]) => {
-                Err(Fault::new(FaultKind::Refused, "cannot launch").at(site, why).help(fix))
+                Err(Report::new(FaultKind::Refused, "cannot launch").at(caller, why).help(fix))
             }
         };
-        if let Err(fault) = result {
-            let fault = fault.with_seed(schedule.seed);
+        if let Err(report) = result {
             if cfg!(not(panic = "unwind")) {
-                panic!("{fault:?}");
+                panic!("{:?}", Fault::new(report, schedule.seed));
             }
-            schedule.fault.get_or_insert(fault);
+            schedule.fault.get_or_insert(report);
             panic::resume_unwind(Box::new(Stopped));
         }
     }
-
-    /// The launch of `range`, or why there is none and the fix.
-    fn plan(&self, range: NdRange, seed: u64) -> Result<Plan, [String; 2]> {
-        let Self { checker, shared_bytes, cluster, .. } = *self;
-        let require = |holds: bool, why: fmt::Arguments<'_>, fix: fmt::Arguments<'_>| match holds {
-            true => Ok(()),
-            false => Err([format!("{why}"), format!("{fix}")]),
-        };
-        let (threads, grid) = (range.len(), range.grid());
-        require(
-            threads <= MAX_THREADS,
-            format_args!("this launch has {threads} threads"),
-            format_args!("the simulator takes at most {MAX_THREADS}; test on a smaller input"),
-        )?;
-        require(
-            shared_bytes <= MAX_SHARED_BYTES,
-            format_args!("this launch asks for {shared_bytes} bytes of shared memory"),
-            format_args!("ask for at most {MAX_SHARED_BYTES}"),
-        )?;
-        require(
-            cluster.iter().zip(grid).all(|(&size, blocks)| blocks.checked_rem(size) == Some(0))
-                && cluster.iter().map(|&size| u128::from(size)).product::<u128>()
-                    <= MAX_CLUSTER.into(),
-            format_args!("this launch has clusters of {cluster:?} in a grid of {grid:?}"),
-            format_args!("choose a size that divides the grid, of at most {MAX_CLUSTER} blocks"),
-        )?;
-
-        let topology = Topology::new(range, cluster, checker.warp_width);
-        let (block_len, cluster_len) = (topology.block_len, topology.cluster_len);
-        let room = checker.resident_blocks.unwrap_or(cluster_len.max(RESIDENT_THREADS / block_len));
-        require(
-            room >= cluster_len,
-            format_args!("a cluster has {cluster_len} blocks, and there is room for {room}"),
-            format_args!("raise `Checker::resident_blocks` to {cluster_len}"),
-        )?;
-        let resident_blocks = topology.blocks().min(room - room % cluster_len);
-        require(
-            resident_blocks * block_len <= MAX_RESIDENT_THREADS,
-            format_args!("{} of its threads would be resident", resident_blocks * block_len),
-            format_args!(
-                "the simulator holds {MAX_RESIDENT_THREADS}; lower `Checker::resident_blocks` to {}",
-                MAX_RESIDENT_THREADS / block_len
-            ),
-        )?;
-        let steps = checker.steps.unwrap_or(10_000_000 + 2_000 * threads);
-        let in_any_order = checker.resident_blocks.is_some();
-        let memory = checker.memory;
-        Ok(Plan { topology, shared_bytes, resident_blocks, in_any_order, steps, memory, seed })
-    }
 }
+
+type Launcher<'a> = dyn Fn(&mut Schedule, Shape, Plan) -> Result<(), Report> + 'a;
 
 impl fmt::Debug for Gpu<'_> {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -33,35 +33,38 @@
 //! - A `store_*` continues a release sequence, and never acquires.
 //! - Barriers, `lanes.sync()` and the two ends of a launch order memory. Shuffles and votes do not.
 //!
+//! A launch through `gpu.executor()` also runs as PTX, if the package's build script made some. That
+//! sees every access, with its bounds. From source it sees only this crate's cells and collectives.
+//!
 //! It samples schedules, so a check that passes is not a proof, and its [`Summary`] says how much was
-//! tried. It does not see accesses through raw pointers or core's atomics, load buffering, or what
-//! ptxas makes of a kernel. The manual's `docs/simulator.md` has the whole model, its limits, and
-//! how it is checked.
+//! tried. It does not see load buffering, or what ptxas makes of a kernel. The manual's
+//! `docs/simulator.md` has the whole model, its limits, and how it is checked.
 
 mod checker;
-mod choices;
+#[cfg(device_atomic_cpu)]
+mod compiled;
+mod fault;
 mod gpu;
 mod memory;
-mod model;
-mod report;
+mod misuse;
+mod panic;
 mod run;
+mod schedule;
 mod search;
+mod sites;
 mod summary;
-mod topology;
 
 pub use checker::Checker;
+pub use device_atomic_sim::FaultKind;
+pub use fault::Fault;
 pub use gpu::Gpu;
-pub use report::{Fault, FaultKind};
 pub use summary::Summary;
 
-pub(crate) use memory::{Backing, Target};
-pub(crate) use model::Request;
-pub(crate) use run::{Atomic, Barrier, Collective, Converged, Kernel, Outcome};
-
-use crate::contract::{ScopeKind, SpaceKind};
-
-/// Where in the user's source an operation was called.
-pub(crate) type Site = &'static core::panic::Location<'static>;
+pub(crate) use memory::Target;
+pub(crate) use run::{Atomic, Converged, Kernel, Offer, Outcome};
+pub(crate) use sites::Caller;
+#[cfg(device_atomic_cpu)]
+pub(crate) use {compiled::Compiled, memory::LentBuffer};
 
 /// Runs `test` once for each of many schedules, with the default settings of [`Checker`].
 ///

@@ -1,7 +1,7 @@
 //! What a check that found no fault has tried.
 
-use super::model::{MAX_HEADS, MAX_WRITES};
 use core::fmt;
+use device_atomic_sim::model::{MAX_HEADS, MAX_WRITES};
 
 /// How much a check that found no fault has tried. `Display` says it in a sentence or two.
 ///
@@ -24,6 +24,8 @@ pub struct Summary {
     /// fault. One cell keeps 65,536 writes, or fewer if [memory](super::Checker::memory) is short,
     /// and one release sequence tells 4,096 releases apart.
     pub limited: u32,
+    /// The launches that also ran as PTX, in all the schedules.
+    pub compiled: u64,
 }
 
 impl Summary {
@@ -42,9 +44,12 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { schedules, planned, steps, limited } = *self;
+        let Self { schedules, planned, steps, limited, compiled } = *self;
         let plural = if schedules == 1 { "" } else { "s" };
         write!(f, "no fault in {schedules} schedule{plural}, of {steps} steps in all")?;
+        if compiled > 0 {
+            write!(f, ", with {compiled} of the launches also run as PTX")?;
+        }
         if schedules < planned {
             write!(
                 f,

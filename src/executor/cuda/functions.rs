@@ -1,6 +1,7 @@
 //! Loading each module and each kernel once.
 
-use super::{Card, panic, ptx};
+use super::{Card, panic};
+use crate::executor::entry::{self, Entry};
 use crate::executor::launch::Kernel;
 use crate::executor::shape::{Capacity, Preferred};
 use crate::executor::{Error, ErrorKind};
@@ -52,7 +53,7 @@ impl Card {
             let card = std::format!("no code for {} (sm_{})", self.name, self.sm);
             Error::new(ErrorKind::NoCode, format_args!("{card}: {why}"))
         })?;
-        let entry = ptx::find(text, &kernel.declaration)?;
+        let entry = entry::find(text, &kernel.declaration)?;
         if !functions.modules.contains_key(text) {
             let module = self.load_module(text)?;
             functions.modules.insert(text, module);
@@ -109,7 +110,7 @@ impl Card {
 
     /// Compiles `text` for the card, and tells the module's panic handler where the record is.
     fn load_module(&self, text: &str) -> Result<Module, Error> {
-        let text = c_string(&ptx::with_bounds(text))?;
+        let text = c_string(&entry::with_bounds(text))?;
         let (mut module, mut log) = (ptr::null_mut(), [0_u8; 4096]);
         let mut options = [
             CUjit_option::CU_JIT_ERROR_LOG_BUFFER,
@@ -156,7 +157,7 @@ impl Card {
         &self,
         module: &Module,
         symbol: CString,
-        entry: &ptx::Entry<'_>,
+        entry: &Entry<'_>,
     ) -> Result<Function, DriverError> {
         // SAFETY: the module is loaded.
         unsafe {

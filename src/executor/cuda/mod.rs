@@ -8,7 +8,6 @@ mod interop;
 mod launch;
 mod memory;
 mod panic;
-mod ptx;
 
 pub use interop::Loan;
 

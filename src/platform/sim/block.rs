@@ -1,18 +1,19 @@
 //! A simulated thread's block and warp.
 
 use crate::contract::{Block, Groups, Ids, Warp, WholeWarp};
-use crate::sim::{Barrier, Collective, Converged, Kernel, Site};
+use crate::sim::{Caller, Converged, Kernel, Offer};
 use core::alloc::Layout;
+use device_atomic_sim::grid::BarrierKind;
 
 #[derive(Clone, Copy)]
 pub struct SimBlock {
     kernel: Kernel,
-    site: Site,
+    caller: Caller,
 }
 
 impl SimBlock {
-    pub fn new(kernel: Kernel, site: Site) -> Self {
-        Self { kernel, site }
+    pub fn new(kernel: Kernel, caller: Caller) -> Self {
+        Self { kernel, caller }
     }
 }
 
@@ -28,30 +29,30 @@ impl Block for SimBlock {
     }
 
     unsafe fn barrier(self) {
-        self.kernel.barrier(Barrier::Plain, false, self.site);
+        self.kernel.barrier(BarrierKind::Plain, false, self.caller);
     }
 
     fn barrier_count(self, vote: bool) -> u32 {
-        self.kernel.barrier(Barrier::Counting, vote, self.site)
+        self.kernel.barrier(BarrierKind::Counting, vote, self.caller)
     }
 
     fn set_up(self, between: impl FnOnce() -> bool) -> u32 {
-        self.kernel.barrier(Barrier::SetUp, true, self.site);
-        self.kernel.barrier(Barrier::SetUp, between(), self.site)
+        self.kernel.barrier(BarrierKind::SetUp, true, self.caller);
+        self.kernel.barrier(BarrierKind::SetUp, between(), self.caller)
     }
 
     fn static_shared<T, Site>(self) -> *mut T {
-        self.kernel.static_shared(typeid::of::<(T, Site)>(), Layout::new::<T>(), self.site).cast()
+        self.kernel.static_shared(typeid::of::<(T, Site)>(), Layout::new::<T>(), self.caller).cast()
     }
 
     fn warp(self) -> SimLanes {
-        SimLanes::new(self.kernel, Converged { lanes: u64::MAX, members: u64::MAX }, self.site)
+        SimLanes::new(self.kernel, Converged { lanes: u64::MAX, members: u64::MAX }, self.caller)
     }
 
     fn converged_warp(self, key: u32) -> Option<SimLanes> {
         // No scope has the number 7, so `peers` never uses this key.
-        let group = self.kernel.converge(u64::from(key) << 3 | 7, 0, self.site)?;
-        self.kernel.diverge(group, self.site);
+        let group = self.kernel.converge(u64::from(key) << 3 | 7, 0, self.caller)?;
+        self.kernel.diverge(group, self.caller);
         (group.lanes.count_ones() == self.kernel.warp_width()).then(|| self.warp())
     }
 
@@ -65,16 +66,16 @@ impl Block for SimBlock {
 pub struct SimLanes {
     kernel: Kernel,
     group: Converged,
-    site: Site,
+    caller: Caller,
 }
 
 impl SimLanes {
-    pub fn new(kernel: Kernel, group: Converged, site: Site) -> Self {
-        Self { kernel, group, site }
+    pub fn new(kernel: Kernel, group: Converged, caller: Caller) -> Self {
+        Self { kernel, group, caller }
     }
 
-    fn run(self, collective: Collective) -> u64 {
-        self.kernel.collective(self.group.lanes, collective, self.site)
+    fn run(self, offer: Offer) -> u64 {
+        self.kernel.collective(self.group.lanes, offer, self.caller)
     }
 }
 
@@ -86,11 +87,11 @@ impl Warp for SimLanes {
     }
 
     fn shuffle_word(self, value: u32, from: u32) -> u32 {
-        self.run(Collective::Shuffle { value, from }) as u32
+        self.run(Offer::Shuffle { value, from }) as u32
     }
 
     fn ballot(self, vote: bool) -> u64 {
-        self.run(Collective::Ballot(vote))
+        self.run(Offer::Ballot(vote))
     }
 }
 
@@ -100,11 +101,11 @@ impl WholeWarp for SimLanes {
     }
 
     fn sync(self) {
-        self.run(Collective::Sync);
+        self.run(Offer::Sync);
     }
 
     fn count_if_equal(self, key: u64) -> u32 {
-        self.run(Collective::Match(key)) as u32
+        self.run(Offer::Match(key)) as u32
     }
 }
 
@@ -114,6 +115,6 @@ impl Groups for SimLanes {
     }
 
     fn finish(self) {
-        self.kernel.diverge(self.group, self.site);
+        self.kernel.diverge(self.group, self.caller);
     }
 }

@@ -7,13 +7,14 @@ mod word;
 
 use super::host::{Host, HostBlock, HostWord, Spins};
 use crate::bits::Bits;
-use crate::contract::{Backoff, Platform, ScopeMarker, SpaceMarker};
+use crate::contract::{Backoff, Platform, ScopeKind, ScopeMarker, SpaceMarker};
 use crate::sim::Kernel;
 use block::SimBlock;
 use core::any::type_name;
 use core::mem::MaybeUninit;
 use core::panic::Location;
 use core::sync::atomic::Ordering;
+use device_atomic_sim::Scope;
 use either::Either;
 use word::SimWord;
 
@@ -29,7 +30,7 @@ impl Platform for Sim {
     #[track_caller]
     unsafe fn word<B: Bits, S: ScopeMarker, A: SpaceMarker>(ptr: *mut B) -> SimWord<B> {
         // SAFETY: the caller's promise.
-        unsafe { SimWord::new(ptr, S::__SCOPE, A::__SPACE, Location::caller()) }
+        unsafe { SimWord::new(ptr, scope::<S>(), A::__SPACE, Location::caller()) }
     }
 
     #[inline]
@@ -37,7 +38,7 @@ impl Platform for Sim {
     fn fence<S: ScopeMarker>(order: Ordering) {
         Host::fence::<S>(order);
         if let Some(kernel) = Kernel::current() {
-            kernel.fence(order, S::__SCOPE, Location::caller());
+            kernel.fence(order, scope::<S>(), Location::caller());
         }
     }
 
@@ -80,7 +81,7 @@ impl Platform for Sim {
         unsafe { kernel.plain(ptr.cast(), size_of::<T>(), Some(&write), Location::caller()) };
         if size_of::<T>() > 0 && is_maybe_uninit::<T>() {
             // SAFETY: the caller's promise, and any bytes are a `MaybeUninit`.
-            unsafe { kernel.wrote_maybe_uninit(ptr.cast()) };
+            unsafe { kernel.wrote_maybe_uninit(ptr.cast(), size_of::<T>()) };
         }
     }
 
@@ -90,6 +91,19 @@ impl Platform for Sim {
         if let Some(kernel) = Kernel::current() {
             kernel.enter([method, type_name::<T>()], Location::caller());
         }
+    }
+}
+
+/// The engine's name for a scope.
+#[inline]
+fn scope<S: ScopeMarker>() -> Scope {
+    match S::__SCOPE {
+        ScopeKind::Thread => Scope::Thread,
+        ScopeKind::Warp => Scope::Warp,
+        ScopeKind::Block => Scope::Block,
+        ScopeKind::Cluster => Scope::Cluster,
+        ScopeKind::Device => Scope::Device,
+        ScopeKind::System => Scope::System,
     }
 }
 

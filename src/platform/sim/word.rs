@@ -5,10 +5,13 @@ use super::block::SimLanes;
 use super::narrow::Surround;
 use crate::algorithm::subword::Subword;
 use crate::bits::{Bits, Format, Op, Subnormals};
-use crate::contract::{Groups, Returned, ScopeKind, SpaceKind, Word, cas};
+use crate::contract::{Groups, Returned, SpaceKind, Word, cas};
 use crate::platform::host::HostWord;
-use crate::sim::{Atomic, Backing, Kernel, Outcome, Request, Site, Target};
+use crate::sim::{Atomic, Caller, Kernel, Outcome, Target};
 use core::sync::atomic::Ordering::{self, Relaxed, SeqCst};
+use device_atomic_sim::Scope;
+use device_atomic_sim::grid::Backing;
+use device_atomic_sim::model::{Reduction, Request};
 
 #[derive(Clone, Copy)]
 pub struct SimWord<B> {
@@ -26,22 +29,30 @@ impl<B: Bits> SimWord<B> {
     ///
     /// As [`Platform::word`](crate::contract::Platform::word).
     #[inline]
-    pub unsafe fn new(ptr: *mut B, scope: ScopeKind, space: SpaceKind, site: Site) -> Self {
-        let target = Target { address: ptr.addr(), size: size_of::<B>(), scope, space, site };
+    pub unsafe fn new(ptr: *mut B, scope: Scope, space: SpaceKind, caller: Caller) -> Self {
+        let target = Target { address: ptr.addr(), size: size_of::<B>(), scope, space, caller };
         // SAFETY: the caller's promise.
         Self { host: unsafe { HostWord::new(ptr) }, target, discards: false, within: None }
     }
 
     /// Takes one step of the simulation.
-    pub(super) fn run(self, kernel: Kernel, request: Request<'_>) -> (B, bool) {
+    fn run(self, kernel: Kernel, request: Request<'_>, reduction: Option<Reduction>) -> (B, bool) {
         let Self { host, target, discards, within } = self;
         let Outcome { old, wrote } =
-            kernel.atomic(Atomic { target, backing: &host, request, discards, within });
+            kernel.atomic(Atomic { target, backing: &host, request, reduction, discards, within });
         (B::narrow(old), wrote)
     }
 
+    /// An update by `step`, which can take effect late if its result is not used.
+    fn reduce(self, kernel: Kernel, order: Ordering, step: fn(u64, u64) -> u64, operand: B) -> B {
+        let reduction =
+            Reduction { apply: step, operand: operand.widen() as u64, bytes: size_of::<B>() as u8 };
+        let update = |old: u128| B::narrow(step(old as u64, reduction.operand).into()).widen();
+        self.run(kernel, Request::Update(&update, order), self.discards.then_some(reduction)).0
+    }
+
     pub(super) fn apply(self, kernel: Kernel, order: Ordering, f: impl Fn(B) -> B) -> B {
-        self.run(kernel, Request::Update(&|old| f(B::narrow(old)).widen(), order)).0
+        self.run(kernel, Request::Update(&|old| f(B::narrow(old)).widen(), order), None).0
     }
 
     pub(super) fn exchange(
@@ -52,7 +63,7 @@ impl<B: Bits> SimWord<B> {
         weak: bool,
     ) -> Result<B, B> {
         let (current, new) = (current.widen(), new.widen());
-        match self.run(kernel, Request::Exchange { current, new, success, failure, weak }) {
+        match self.run(kernel, Request::Exchange { current, new, success, failure, weak }, None) {
             (old, true) => Ok(old),
             (old, false) => Err(old),
         }
@@ -91,6 +102,20 @@ impl<B: Bits> SimWord<B> {
     }
 }
 
+/// `op` as a plain function, which the engine can keep.
+fn step<B: Bits>(op: Op) -> fn(u64, u64) -> u64 {
+    macro_rules! each {
+        ($($op:ident)*) => {
+            match op {
+                $(Op::$op => |old, operand| {
+                    B::narrow(old.into()).apply(Op::$op, B::narrow(operand.into())).widen() as u64
+                },)*
+            }
+        };
+    }
+    each!(Swap Add Sub And Or Xor Nand MinUnsigned MaxUnsigned MinSigned MaxSigned Inc Dec)
+}
+
 // Other OS threads may use the cell too, under any ordering.
 impl<B: Bits> Backing for HostWord<B> {
     fn load(&self) -> u128 {
@@ -109,7 +134,7 @@ impl<B: Bits> Word for SimWord<B> {
     #[inline]
     fn load(self, order: Ordering) -> B {
         match Kernel::current() {
-            Some(kernel) => self.run(kernel, Request::Load(order)).0,
+            Some(kernel) => self.run(kernel, Request::Load(order), None).0,
             None => self.host().load(order),
         }
     }
@@ -117,7 +142,7 @@ impl<B: Bits> Word for SimWord<B> {
     #[inline]
     fn store(self, value: B, order: Ordering) {
         let Some(kernel) = Kernel::current() else { return self.host().store(value, order) };
-        self.run(kernel, Request::Store(value.widen(), order));
+        self.run(kernel, Request::Store(value.widen(), order), None);
     }
 
     #[inline]
@@ -144,7 +169,7 @@ impl<B: Bits> Word for SimWord<B> {
     fn fence(self, order: Ordering) {
         self.host.fence(order);
         if let Some(kernel) = Kernel::current() {
-            kernel.fence(order, self.target.scope, self.target.site);
+            kernel.fence(order, self.target.scope, self.target.caller);
         }
     }
 
@@ -181,6 +206,9 @@ impl<B: Bits> Word for SimWord<B> {
             Some(kernel) if Self::NARROW => {
                 self.within(order).subword(kernel).rmw(op, operand, order)
             }
+            Some(kernel) if size_of::<B>() <= 8 => {
+                R::from_old(self.reduce(kernel, order, step::<B>(op), operand))
+            }
             Some(kernel) => R::from_old(self.apply(kernel, order, |old| old.apply(op, operand))),
         }
     }
@@ -192,16 +220,22 @@ impl<B: Bits> Word for SimWord<B> {
         order: Ordering,
         _: Subnormals,
     ) -> R {
-        let add = |old| F::sum(old, operand);
+        let add = |old: u64, new: u64| {
+            F::sum(B::narrow(old.into()), B::narrow(new.into())).widen() as u64
+        };
         R::from_old(match Kernel::current() {
-            Some(kernel) if !Self::NARROW => self.apply(kernel, order, add),
-            _ => self.update(order, add),
+            Some(kernel) if !Self::NARROW => self.reduce(kernel, order, add, operand),
+            _ => self.update(order, |old| F::sum(old, operand)),
         })
     }
 
     #[inline]
     fn peers(self, key: u64) -> Option<impl Groups> {
-        let (kernel, Target { address, scope, site, .. }) = (Kernel::current()?, self.target);
-        Some(SimLanes::new(kernel, kernel.converge(key << 3 | scope as u64, address, site)?, site))
+        let (kernel, Target { address, scope, caller, .. }) = (Kernel::current()?, self.target);
+        Some(SimLanes::new(
+            kernel,
+            kernel.converge(key << 3 | scope as u64, address, caller)?,
+            caller,
+        ))
     }
 }

@@ -2,17 +2,13 @@
 
 use super::first_bytes;
 use core::any::TypeId;
+use core::ops::Range;
 use core::ptr::NonNull;
+use device_atomic_sim::shadow::PAGE_BYTES;
 use rustc_hash::FxHashMap;
 use std::alloc::{self, Layout};
 use std::collections::{BTreeMap, VecDeque};
 use std::vec::Vec;
-
-/// The most shared memory that a block can have, which is an H100's.
-pub const MAX_SHARED_BYTES: usize = 227 << 10;
-
-/// The most of it that can be static.
-pub const MAX_STATIC_BYTES: usize = 48 << 10;
 
 /// The memory of an ended block is not used again until there is this much of it. Even then it goes
 /// only to another block, so a pointer that has outlived its block still points into shared memory.
@@ -35,13 +31,16 @@ pub struct Region {
     layout: Layout,
     pub block: u32,
     pub is_static: bool,
-    /// The addresses in it that have a shadow.
-    pub cells: Vec<usize>,
 }
 
 /// The byte at `address` before anything writes it. It avoids small numbers of either sign.
 fn poison(address: usize) -> u8 {
     [0xa5, 0x9d, 0xc7, 0xb3, 0x8b, 0xd9, 0x97, 0xad][address % 8]
+}
+
+/// Whether the `size` bytes at `address`, which start with `value`, look unwritten.
+pub fn is_poison(address: usize, size: usize, value: u128) -> bool {
+    (address..).zip(value.to_le_bytes()).take(size).all(|(at, byte)| byte == poison(at))
 }
 
 /// # Safety
@@ -59,12 +58,7 @@ impl Region {
         // SAFETY: `SharedMemory::array` passes no layout of size 0.
         let start = NonNull::new(unsafe { alloc::alloc(layout) });
         let start = start.unwrap_or_else(|| alloc::handle_alloc_error(layout));
-        Self { start, layout, block: 0, is_static: false, cells: Vec::new() }
-    }
-
-    /// Whether the `size` bytes at `address`, which start with `value`, look unwritten.
-    pub fn is_poison(&self, address: usize, size: usize, value: u128) -> bool {
-        (address..).zip(value.to_le_bytes()).take(size).all(|(at, byte)| byte == poison(at))
+        Self { start, layout, block: 0, is_static: false }
     }
 
     fn holds(&self, address: usize) -> bool {
@@ -100,8 +94,10 @@ impl SharedMemory {
         {
             return start;
         }
-        let room = Layout::from_size_align(layout.size().max(1), layout.align());
-        let room = room.expect("one byte fits any alignment");
+        // The shadow is forgotten page by page, so an array shares no page with other memory.
+        let size = layout.size().max(1).next_multiple_of(PAGE_BYTES);
+        let room = Layout::from_size_align(size, layout.align().max(PAGE_BYTES));
+        let room = room.expect("no type is nearly as large as memory");
         let reusable =
             self.retired.get_mut(&room).filter(|_| self.retired_bytes > MAX_RETIRED_BYTES);
         let region = match reusable.and_then(VecDeque::pop_front) {
@@ -130,8 +126,8 @@ impl SharedMemory {
         self.declared.iter().map(|(_, layout)| layout.size()).sum()
     }
 
-    pub fn region_mut(&mut self, address: usize) -> Option<&mut Region> {
-        let (_, region) = self.regions.range_mut(..=address).next_back()?;
+    pub fn region(&self, address: usize) -> Option<&Region> {
+        let (_, region) = self.regions.range(..=address).next_back()?;
         region.holds(address).then_some(region)
     }
 
@@ -146,11 +142,11 @@ impl SharedMemory {
         })
     }
 
-    /// Ends the arrays of `block`, and passes `forget` the address of each cell in them.
-    pub fn retire(&mut self, block: u32, mut forget: impl FnMut(usize)) {
+    /// Ends the arrays of `block`, and passes `forget` the addresses of each.
+    pub fn retire(&mut self, block: u32, mut forget: impl FnMut(Range<usize>)) {
         for (.., start) in self.arrays.remove(&block).unwrap_or_default() {
             let region = self.regions.get_mut(&start.addr().get()).expect("an array has a region");
-            core::mem::take(&mut region.cells).into_iter().for_each(&mut forget);
+            forget(start.addr().get()..start.addr().get() + region.layout.size());
             self.retired.entry(region.layout).or_default().push_back(start.addr().get());
             self.retired_bytes += region.layout.size() + REGION_BYTES;
         }

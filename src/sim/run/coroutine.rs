@@ -1,18 +1,18 @@
 //! The coroutine that runs one thread, and how it gives way to the others.
 
-use super::Slot;
-use super::grid::Grid;
-use super::stacks;
-use super::switching::Step;
+use super::{Run, stacks};
 use crate::launch::Item;
-use crate::sim::Site;
-use crate::sim::report::{self, Fault, Stopped};
+use crate::sim::panic::{Stopped, kernel_panic};
+use crate::sim::{Caller, misuse};
 use core::cell::{Cell, RefCell};
 use core::hash::Hasher;
 use core::hint::black_box;
 use core::ptr;
 use corosensei::stack::DefaultStack;
 use corosensei::{CoroutineResult, Yielder};
+use device_atomic_sim::grid::{Call, Slot};
+use device_atomic_sim::schedule::Step;
+use device_atomic_sim::{Report, Site};
 use rustc_hash::FxHasher;
 use std::boxed::Box;
 use std::panic::{self, AssertUnwindSafe};
@@ -45,14 +45,14 @@ enum Mode {
 /// Why a thread has suspended.
 enum Pause {
     Turn,
-    Fault(Fault),
+    Fault(Report),
     /// It is being probed, and its state is on its stack from this address up.
     Probed(usize),
 }
 
 pub struct Coroutine {
     /// It returns a fault if the thread panicked.
-    inner: corosensei::Coroutine<Mode, Pause, Option<Fault>>,
+    inner: corosensei::Coroutine<Mode, Pause, Option<Report>>,
     stack_end: usize,
 }
 
@@ -66,30 +66,27 @@ impl Coroutine {
     ///
     /// The thread must have ended, or been [unwound](Self::unwind), before the borrows end.
     pub unsafe fn new(
-        grid: &RefCell<Grid>,
+        run: &RefCell<Run>,
         slot: Slot,
         stack: DefaultStack,
         kernel: &dyn Fn(Item),
     ) -> Self {
         let bounds = stacks::bounds(&stack);
         let (item, stack_floor) = {
-            let grid = &mut *grid.borrow_mut();
-            grid.tasks[slot].stack = bounds.clone();
-            (
-                Item::from_ids(grid.topology().ids(grid.tasks[slot].thread.id)),
-                bounds.end - grid.stacks.size,
-            )
+            let run = &mut *run.borrow_mut();
+            run.threads[slot].stack = bounds.clone();
+            (Item::from_ids(run.ids(slot)), bounds.end - run.stacks.size)
         };
         let was_panicking = thread::panicking();
         let body = move |yielder: &Yielder<Mode, Pause>, _| {
             let (mode, unwinding_steps) = (Cell::new(Mode::Run), Cell::new(0));
             let context =
-                Context { grid, slot, yielder, stack_floor, was_panicking, mode, unwinding_steps };
+                Context { run, slot, yielder, stack_floor, was_panicking, mode, unwinding_steps };
             CURRENT.set(ptr::from_ref(&context).cast());
             let result = panic::catch_unwind(AssertUnwindSafe(|| kernel(item)));
             CURRENT.set(ptr::null());
             let payload = result.err().filter(|_| context.mode.get() != Mode::Unwind)?;
-            Some(report::kernel_panic(&grid.borrow(), slot, Some(&*payload)))
+            Some(kernel_panic(&run.borrow(), slot, Some(&*payload)))
         };
         // SAFETY: the caller sees to it that the body returns while its borrows last.
         let inner = unsafe { corosensei::Coroutine::with_stack_unchecked(stack, body) };
@@ -97,7 +94,7 @@ impl Coroutine {
     }
 
     /// Runs the thread until it suspends or ends.
-    pub fn resume(&mut self) -> Result<Turn, Fault> {
+    pub fn resume(&mut self) -> Result<Turn, Report> {
         match self.inner.resume(Mode::Run) {
             CoroutineResult::Yield(Pause::Fault(fault)) | CoroutineResult::Return(Some(fault)) => {
                 Err(fault)
@@ -140,7 +137,7 @@ impl Coroutine {
 
 /// What a running thread knows of itself. It lives on the thread's stack.
 pub struct Context<'a> {
-    grid: &'a RefCell<Grid>,
+    run: &'a RefCell<Run>,
     slot: Slot,
     yielder: &'a Yielder<Mode, Pause>,
     /// The lowest address that the kernel may use.
@@ -171,54 +168,54 @@ impl Context<'_> {
         body(unsafe { current.0.cast::<Context<'_>>().as_ref() }.expect("this is not a kernel"))
     }
 
-    pub fn inspect<R>(&self, look: impl FnOnce(&mut Grid, Slot) -> R) -> R {
-        look(&mut self.grid.borrow_mut(), self.slot)
+    pub fn inspect<R>(&self, look: impl FnOnce(&mut Run, Slot) -> R) -> R {
+        look(&mut self.run.borrow_mut(), self.slot)
     }
 
     /// Perhaps lets other threads run, and then takes a step. Returns `None` if the thread is being
     /// unwound or probed, and must act on real memory alone. Does not return after a fault.
     pub fn step<R>(
         &self,
-        site: Site,
+        caller: Caller,
         kind: Step,
-        step: impl FnOnce(&mut Grid, Slot) -> Result<R, Fault>,
+        step: impl FnOnce(&mut Run, Slot, Site) -> Result<R, Report>,
     ) -> Option<R> {
         if self.mode.get() != Mode::Run || thread::panicking() != self.was_panicking {
             self.step_outside_model(kind);
             return None;
         }
-        let gives_way = self.inspect(|grid, slot| {
-            if ptr::from_ref(&site).addr() < self.stack_floor {
-                return Err(report::stack_overflow(grid, slot, site));
+        let before = self.inspect(|run, slot| {
+            if ptr::from_ref(&caller).addr() < self.stack_floor {
+                return Err(misuse::stack_overflow_at(run, slot, caller));
             }
-            grid.before_step(slot, site, kind)
+            let site = run.site(slot, caller);
+            Ok((site, run.grid.before_step(slot, site, kind, 1)?))
         });
-        if gives_way.unwrap_or_else(|fault| self.fail(fault)) {
+        let (site, gives_way) = before.unwrap_or_else(|report| self.fail(report));
+        if gives_way {
             self.suspend();
             if self.mode.get() == Mode::Probe {
                 self.step_outside_model(kind);
                 return None;
             }
         }
-        let result = self.inspect(|grid, slot| {
-            grid.model.now += 1;
-            step(grid, slot)
-        });
-        Some(result.unwrap_or_else(|fault| self.fail(fault)))
+        Some(
+            self.inspect(|run, slot| step(run, slot, site))
+                .unwrap_or_else(|report| self.fail(report)),
+        )
     }
 
-    /// A step that blocks the thread. Returns the reply that it is woken with.
+    /// A step that blocks the thread. Returns `None` at once if the thread is being unwound or probed.
     pub fn wait(
         &self,
-        site: Site,
-        arrive: impl FnOnce(&mut Grid, Slot) -> Result<(), Fault>,
-    ) -> Option<u64> {
-        self.step(site, Step::Collective, |grid, slot| {
-            grid.tasks[slot].arrive(site);
-            arrive(grid, slot)
+        caller: Caller,
+        arrive: impl FnOnce(&mut Run, Slot, Call) -> Result<(), Report>,
+    ) -> Option<()> {
+        self.step(caller, Step::Collective, |run, slot, site| {
+            arrive(run, slot, run.call(slot, caller, site))
         })?;
         self.suspend();
-        Some(self.inspect(|grid, slot| grid.tasks[slot].reply[0]))
+        Some(())
     }
 
     pub fn suspend(&self) {
@@ -232,7 +229,7 @@ impl Context<'_> {
         }
     }
 
-    fn fail(&self, fault: Fault) -> ! {
+    fn fail(&self, fault: Report) -> ! {
         self.yielder.suspend(Pause::Fault(fault));
         self.unwind()
     }
@@ -256,7 +253,7 @@ impl Context<'_> {
         self.unwinding_steps.set(steps);
         if self.mode.get() != Mode::Unwind && steps > PANICKING_STEPS {
             self.mode.set(Mode::Unwind);
-            let fault = report::kernel_panic(&self.grid.borrow(), self.slot, None);
+            let fault = kernel_panic(&self.run.borrow(), self.slot, None);
             self.yielder.suspend(Pause::Fault(fault));
         } else if self.mode.get() == Mode::Unwind && steps % UNWINDING_STEPS == 0 {
             self.yielder.suspend(Pause::Turn);

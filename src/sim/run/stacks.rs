@@ -2,17 +2,22 @@
 
 use core::cell::{Cell, RefCell};
 use core::ops::Range;
+use core::{ptr, slice};
 use corosensei::stack::{DefaultStack, Stack};
 use std::collections::BTreeMap;
 use std::io;
 use std::sync::{Condvar, Mutex, PoisonError};
 use std::vec::Vec;
 
-/// The most threads of a launch that can be resident at once.
-pub const MAX_RESIDENT_THREADS: u32 = 16_384;
+/// Room below a kernel's share of its stack. A thread that runs into it is reported, where a guard
+/// page would end the process. It costs only addresses until it is used.
+const RESERVE: usize = 16 << 20;
 
-/// Room below a kernel's share of its stack, for the simulator's frames and for unwinding.
-const RESERVE: usize = 384 << 10;
+/// A page of this byte lies this far into the reserve, which is more than the simulator's own frames
+/// take. Code that goes past it writes to it, since the compiler probes each page of a large frame.
+const CANARY: u8 = 0xa5;
+const CANARY_DEPTH: usize = 128 << 10;
+const CANARY_BYTES: usize = if cfg!(unix) { 4096 } else { 0 };
 
 /// The stacks that checks may still reserve. A stack takes two of the 65,530 mappings that Linux lets
 /// a process have, so large checks that run in parallel take turns.
@@ -53,6 +58,17 @@ impl Stacks {
         }
         let stack = DefaultStack::new(self.size + RESERVE)?;
         let Range { start, end } = bounds(&stack);
+        // SAFETY: the stack is mapped and unused, and the advice changes none of its contents. Without
+        // the advice, Linux may give each stack a whole huge page.
+        unsafe {
+            #[cfg(target_os = "linux")]
+            libc::madvise(
+                ptr::with_exposed_provenance_mut(start),
+                end - start,
+                libc::MADV_NOHUGEPAGE,
+            );
+            self.canary(&stack).write_bytes(CANARY, CANARY_BYTES);
+        }
         self.bounds.borrow_mut().insert(start, end);
         Ok(stack)
     }
@@ -61,8 +77,25 @@ impl Stacks {
         self.free.borrow_mut().push(stack);
     }
 
+    /// Whether a thread that has ended went far past its share of a stack between two steps.
+    pub fn have_overflowed(&self) -> bool {
+        self.free.borrow().iter().any(|stack| {
+            // SAFETY: the page is in a stack that is mapped and is not running. The compiler cannot see
+            // across the switch of stacks, so to it every byte is initialized.
+            unsafe {
+                slice::from_raw_parts(self.canary(stack), CANARY_BYTES) != [CANARY; CANARY_BYTES]
+            }
+        })
+    }
+
     pub fn hold(&self, address: usize) -> bool {
         self.bounds.borrow().range(..=address).next_back().is_some_and(|(_, &end)| address < end)
+    }
+
+    fn canary(&self, stack: &DefaultStack) -> *mut u8 {
+        ptr::with_exposed_provenance_mut(
+            bounds(stack).end - self.size - CANARY_DEPTH - CANARY_BYTES,
+        )
     }
 
     fn release(&self) {

@@ -1,13 +1,15 @@
 //! The coroutines of one launch, and how they are stopped after a fault.
 
-use super::Slot;
+use super::Run;
 use super::coroutine::{Coroutine, Turn};
-use super::grid::{Grid, Status};
 use super::stacks::Stacks;
 use crate::launch::Item;
-use crate::sim::report::{self, Fault};
+use crate::sim::panic::abort_unwinding;
+use crate::sim::{Fault, misuse};
 use core::cell::RefCell;
 use core::time::Duration;
+use device_atomic_sim::grid::Slot;
+use device_atomic_sim::{Report, report};
 use rustc_hash::FxHashSet;
 use std::rc::Rc;
 use std::time::Instant;
@@ -29,56 +31,53 @@ struct Threads {
     fault: Option<Fault>,
 }
 
-/// Runs `kernel` in each thread of `grid`, until all have ended or there is a fault.
-pub fn launch(grid: &RefCell<Grid>, kernel: &dyn Fn(Item)) -> Result<(), Fault> {
-    let (slots, stacks) = (grid.borrow().tasks.len(), grid.borrow().stacks.clone());
+/// Runs `kernel` in each thread, until all have ended or there is a fault. `seed` is the schedule's.
+pub fn launch(run: &RefCell<Run>, kernel: &dyn Fn(Item), seed: u64) -> Result<(), Report> {
+    let (slots, stacks) = (run.borrow().grid.slots(), run.borrow().stacks.clone());
     stacks.reserve(slots as u32);
     let coroutines = (0..slots).map(|_| None).collect();
     let mut threads = Threads { coroutines, stacks, fault: None };
-    let Err(fault) = threads.run(grid, kernel) else { return Ok(()) };
-    let fault = fault.with_seed(grid.borrow().plan.seed);
+    let Err(report) = threads.run(run, kernel) else { return Ok(()) };
+    let fault = threads.fault.insert(Fault::new(report.clone(), seed));
     if cfg!(not(panic = "unwind")) {
         std::panic!("{fault:?}");
     }
-    Err(threads.fault.insert(fault).clone())
+    Err(report)
 }
 
 impl Threads {
-    fn run(&mut self, grid: &RefCell<Grid>, kernel: &dyn Fn(Item)) -> Result<(), Fault> {
+    fn run(&mut self, run: &RefCell<Run>, kernel: &dyn Fn(Item)) -> Result<(), Report> {
         loop {
-            if grid.borrow().is_stalled {
-                return Err(self.diagnose(grid));
+            if run.borrow().grid.is_stalled {
+                return Err(self.diagnose(run));
             }
-            let Some(slot) = grid.borrow_mut().next()? else { return Ok(()) };
+            let Some(slot) = run.borrow_mut().grid.next_thread()? else { return Ok(()) };
             let coroutine = match &mut self.coroutines[slot] {
                 Some(coroutine) => coroutine,
                 vacant => {
-                    let stack = self.stacks.take().map_err(report::no_stack)?;
+                    let stack = self.stacks.take().map_err(misuse::no_stack)?;
                     // SAFETY: dropping `self` runs every coroutine to its end, or aborts, and `launch`
                     // does that while the borrows last.
-                    vacant.insert(unsafe { Coroutine::new(grid, slot, stack, kernel) })
+                    vacant.insert(unsafe { Coroutine::new(run, slot, stack, kernel) })
                 }
             };
             if let Turn::Ended = coroutine.resume()? {
                 self.release(slot);
-                grid.borrow_mut().end(slot)?;
+                run.borrow_mut().end(slot)?;
             }
         }
     }
 
     /// The fault of a launch that has spent its budget on polls. It is a hang if each running thread
     /// comes back to a state that it was in before. A thread that does not may be searching.
-    fn diagnose(&mut self, grid: &RefCell<Grid>) -> Fault {
+    fn diagnose(&mut self, run: &RefCell<Run>) -> Report {
         let (hang, over_budget) = {
-            let grid = &*grid.borrow();
+            let grid = &mut run.borrow_mut().grid;
             (report::endless_wait(grid), report::long_poll(grid))
         };
         for (slot, coroutine) in self.coroutines.iter_mut().enumerate() {
             let Some(coroutine) = coroutine else { continue };
-            let may_end = {
-                let task = &grid.borrow().tasks[slot];
-                task.status == Status::Ready && !task.spin.waits_without_limit()
-            };
+            let may_end = run.borrow().grid.may_end_by_itself(slot);
             let mut seen = FxHashSet::default();
             let mut states = (0..LONGEST_CYCLE).map_while(|_| coroutine.next_state());
             if may_end && !states.any(|state| !seen.insert(state)) {
@@ -117,7 +116,7 @@ impl Drop for Threads {
             });
             if turns >= UNWINDING_TURNS {
                 if since.get_or_insert_with(Instant::now).elapsed() > UNWINDING_TIME {
-                    report::abort_unwinding(self.fault.as_ref());
+                    abort_unwinding(self.fault.as_ref());
                 }
                 std::thread::sleep(Duration::from_millis(1));
             }

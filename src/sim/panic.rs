@@ -1,10 +1,11 @@
 //! Reports of panics, in a kernel or in the test.
 
-use super::fault::Place;
-use super::{Fault, FaultKind, StaleReads};
-use crate::sim::run::{Grid, Slot};
+use super::run::Run;
+use super::{Fault, FaultKind};
 use core::any::Any;
 use core::cell::Cell;
+use device_atomic_sim::grid::Slot;
+use device_atomic_sim::{Clues, Place, Report};
 use std::boxed::Box;
 use std::io::{self, Write};
 use std::string::String;
@@ -65,29 +66,24 @@ fn text(payload: &(dyn Any + Send)) -> String {
 }
 
 /// `payload` is `None` if the panic has not finished unwinding.
-fn panicked(who: &str, payload: Option<&(dyn Any + Send)>) -> Fault {
+fn panicked(who: &str, payload: Option<&(dyn Any + Send)>) -> Report {
     let message = payload.map(text);
     let seen = LAST.take().filter(|seen| message.as_ref().is_none_or(|text| *text == seen.message));
     let (place, message) = match seen {
         Some(Panic { place, message }) => (place, message),
         None => (None, message.unwrap_or_default()),
     };
-    let fault = Fault::new(FaultKind::Panic, format!("{who} panicked: {message}"));
-    place.into_iter().fold(fault, |fault, place| fault.at(place, "the panic is here"))
+    let report = Report::new(FaultKind::Panic, format!("{who} panicked: {message}"));
+    place.into_iter().fold(report, |report, place| report.at(place, "the panic is here"))
 }
 
-pub fn kernel_panic(grid: &Grid, slot: Slot, payload: Option<&(dyn Any + Send)>) -> Fault {
-    let (topology, task) = (grid.topology(), &grid.tasks[slot]);
-    let mut stale = StaleReads::default();
-    stale.extend(task.trail.stale_reads(&task.thread, topology));
-    if stale.is_empty() {
-        // The thread may have been given a value that another one read.
-        stale.append(&grid.stale_reads);
-        stale.extend(
-            grid.tasks.iter().flat_map(|task| task.trail.stale_reads(&task.thread, topology)),
-        );
-    }
-    stale.explain(panicked(&topology.thread_name(task.thread.id), payload))
+pub fn kernel_panic(
+    Run { grid, .. }: &Run,
+    slot: Slot,
+    payload: Option<&(dyn Any + Send)>,
+) -> Report {
+    let thread = grid.topology().thread_name(grid.thread(slot));
+    Clues::of_thread(grid, slot).explain(panicked(&thread, payload))
 }
 
 /// Prints the `fault` that stopped a launch, and ends the process because a thread cannot be unwound.
@@ -102,6 +98,6 @@ pub fn abort_unwinding(fault: Option<&Fault>) -> ! {
     process::abort()
 }
 
-pub fn test_panic(payload: &(dyn Any + Send), stale: &StaleReads) -> Fault {
-    stale.explain(panicked("the test", Some(payload)))
+pub fn test_panic(payload: &(dyn Any + Send)) -> Report {
+    panicked("the test", Some(payload))
 }
