@@ -67,6 +67,7 @@ impl Grid {
             }
         }
         self.model.now += 1;
+        self.tasks[slot].has_atomics = true;
         let outcome = loop {
             if let Some(outcome) = self.try_atomic(slot, &atomic) {
                 break outcome;

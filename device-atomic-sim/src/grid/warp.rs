@@ -218,8 +218,28 @@ impl Grid {
             slots.clone().for_each(|slot| self.tasks[slot].thread.publish_to(&mut view, now));
             slots.clone().for_each(|slot| self.tasks[slot].thread.learn(&view, now));
         }
+        if self.model.rules == Rules::Ptx {
+            self.share_atomics(gathered);
+        }
         slots.for_each(|slot| self.make_ready(slot));
         self.gathered.push(gathered);
         Ok(())
+    }
+
+    /// Shows the lanes each other's atomic accesses, without ordering any other access.
+    ///
+    /// PTX does not promise it, but a GPU keeps one warp's accesses to an address in order. Every
+    /// warp-aggregated atomic relies on that: a lane must see the update that its leader made for it.
+    fn share_atomics(&mut self, Gathered { first, lanes: here }: Gathered) {
+        let (mut shown, now) = (None::<View>, self.model.now);
+        for lane in lanes(here) {
+            let task = &mut self.tasks[first + lane];
+            if mem::take(&mut task.has_atomics) {
+                task.thread.show_to(shown.get_or_insert_default(), now);
+            }
+        }
+        if let Some(shown) = shown {
+            lanes(here).for_each(|lane| self.tasks[first + lane].thread.learn(&shown, now));
+        }
     }
 }

@@ -104,6 +104,13 @@ impl Thread {
         }
     }
 
+    /// Makes visible in `view` all that the thread has seen up to `now`.
+    pub fn show_to(&self, view: &mut View, now: Time) {
+        view.visible.join(&self.view.visible);
+        view.visible.join(&self.view.before);
+        view.visible.add(Epoch { thread: self.id, time: now });
+    }
+
     /// All that the thread knows, and its own steps up to `now`.
     pub fn publish(&self, now: Time) -> View {
         let mut view = View::default();

@@ -98,7 +98,7 @@ impl FirstSteps {
 pub(crate) struct View {
     /// The steps that happen before this one.
     pub before: Clock,
-    /// The steps that SeqCst fences have made visible. They bound stale reads, but can still race.
+    /// The steps that SeqCst fences, or a warp's collectives, have made visible. They bound stale reads, but can still race.
     pub visible: Clock,
     /// The time of the last SeqCst fence that is known, for each group of threads.
     pub fences: TimeMap,

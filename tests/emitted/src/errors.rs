@@ -1,10 +1,11 @@
 //! Using a feature that the GPU lacks is a compile error that names the fix, and an invalid
 //! ordering is a panic.
 
-use crate::machine::{Fault, Launch, Machine, Memory, Module};
+use crate::machine::{Launch, Machine, Memory, Module, fault};
 use crate::number::Format;
 use crate::scratch;
 use anyhow::{Context, Result, ensure};
+use device_atomic_sim::FaultKind;
 use xtask::ptx::Build;
 
 /// Checks that `source` fails to compile for `build`, with an error that contains `words`.
@@ -122,7 +123,7 @@ fn an_impossible_ordering_panics_before_any_access() -> Result<()> {
         let cell = machine.buffer(Memory::Global, Format::unsigned(32), [0]);
         machine.watch(cell);
         let result = machine.run(&name, &[cell.address]);
-        ensure!(Fault::of(&result) == Some(Fault::Panics), "`{call}`: {result:?}");
+        ensure!(fault(&result) == Some(FaultKind::Panic), "`{call}`: {result:?}");
         ensure!(machine.trace().is_empty(), "`{call}` ran {:?}", machine.trace());
     }
     Ok(())

@@ -30,7 +30,7 @@ fn assumed_scopes_reach_the_instructions_and_missing_widths_are_skipped() -> Res
         let module = Module::read(&file)?;
         let starting = |name: &str, head: &str| {
             let texts =
-                module.function(name)?.mnemonics().map(|mnemonic| mnemonic.text.to_string());
+                module.reached_from(name)?.swap_remove(0).mnemonics.into_iter().map(|it| it.text);
             anyhow::Ok(texts.filter(|text| text.starts_with(head)).collect::<Vec<_>>())
         };
         for (name, _) in NARROW {

@@ -9,7 +9,7 @@ use xtask::{builder, cache, cuda, target_dir};
 const KERNEL_PRELUDE: &str = "
 #![no_std]
 #![cfg(target_arch = \"nvptx64\")]
-#![feature(abi_ptx)]
+#![feature(abi_ptx, core_intrinsics)]
 #![allow(warnings)]
 use device_atomic::{*, Ordering::*, scope::*, space::*};
 use half::{bf16, f16};
@@ -32,7 +32,7 @@ fn in_both_arms<R>(f: impl Fn() -> R) -> R {
     if thread() % 3 == 1 { ARM.load(Relaxed); let result = f(); ARM.store(0, Relaxed); result } else { f() }
 }
 #[panic_handler]
-fn panic(_: &core::panic::PanicInfo) -> ! { loop {} }
+fn panic(_: &core::panic::PanicInfo) -> ! { core::intrinsics::abort() }
 ";
 
 /// The source of one kernel.

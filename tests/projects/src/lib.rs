@@ -3,6 +3,7 @@
 
 mod agreement;
 mod commands;
+mod compiled;
 mod composing;
 #[cfg(target_os = "linux")]
 mod demo;

@@ -115,6 +115,22 @@ fn the_environment_replays_a_seed() {
     assert!(errors("soon").contains("DEVICE_ATOMIC_SEED is \"soon\", which is not a seed"));
 }
 
+#[cfg(unix)]
+#[test]
+fn a_large_overflow_between_two_steps_is_a_fault() {
+    fn descend(depth: u32) -> u8 {
+        let frame = black_box([0; 10_000]);
+        if depth > 0 { descend(depth - 1) + black_box(&frame)[0] } else { 0 }
+    }
+    let run = |depth| {
+        Checker::new()
+            .schedules(2)
+            .run(|gpu| gpu.launch(grid(1, 2), |_| _ = descend(black_box(depth))))
+    };
+    assert_eq!(run(400).unwrap_err().kind(), FaultKind::StackOverflow);
+    run(20).unwrap();
+}
+
 #[test]
 #[ignore = "another test runs it"]
 fn recurse_with_no_step() {
@@ -126,7 +142,7 @@ fn recurse_with_no_step() {
 }
 
 #[test]
-fn an_overflow_between_steps_stops_at_the_guard_page() {
+fn endless_recursion_between_steps_stops_at_the_guard_page() {
     let status = run_apart("bad_input::recurse_with_no_step", "").status;
     assert!(!matches!(status.code(), Some(0 | 101)), "{status}");
 }

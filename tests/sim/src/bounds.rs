@@ -220,7 +220,7 @@ fn a_launch_that_needs_too_much_memory_is_over_budget() {
     small.run(|gpu| fill(gpu, 1, 1100)).unwrap();
     let fault = small.run(|gpu| fill(gpu, 1, 4000)).unwrap_err();
     assert!(fault.kind() == FaultKind::OverBudget, "{fault}");
-    assert!(fault.to_string().contains("`Checker::memory`"), "{fault}");
+    assert!(fault.to_string().contains("`Checker::memory("), "{fault}");
 }
 
 #[test]

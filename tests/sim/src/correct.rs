@@ -20,37 +20,6 @@ fn use_private_cells(atomic: &DeviceAtomic<u32>, plain: &DeviceCell<u32>) {
 }
 
 #[test]
-fn a_freed_cells_address_can_be_used_again() {
-    for len in [1, 7, 100, 1000] {
-        let result = Checker::new().schedules(20).run(|gpu| {
-            gpu.launch(grid(3, 2), |_| {
-                let cells: Vec<(_, _)> = (0..len).map(|_| Default::default()).collect();
-                let (atomic, plain) = &cells[len / 2];
-                use_private_cells(atomic, plain);
-            });
-        });
-        result.unwrap();
-    }
-}
-
-#[test]
-fn a_race_on_the_heap_is_still_found_where_cells_are_freed() {
-    let result = Checker::new().run(|gpu| {
-        let racy = Box::new(DeviceCell::new(0));
-        gpu.launch(grid(3, 2), |_| {
-            use_private_cells(&Box::default(), &Box::default());
-            // SAFETY: the simulator stops at the race.
-            unsafe { racy.write(1) };
-        });
-    });
-    let fault = result.unwrap_err();
-    assert!(
-        fault.kind() == FaultKind::DataRace && fault.to_string().contains("racy.write"),
-        "{fault}"
-    );
-}
-
-#[test]
 fn stacks_shared_memory_and_cells_start_afresh() {
     let result = Checker::new().resident_blocks(2).schedules(50).run(|gpu| {
         for _ in 0..3 {

@@ -92,6 +92,22 @@ impl Module {
     }
 }
 
+/// A path as `.file` has it, with `\\` for a backslash and three octal digits for other bytes.
+pub fn unescape(text: &str) -> String {
+    let (mut bytes, mut rest) = (Vec::new(), text.as_bytes());
+    loop {
+        let byte;
+        (byte, rest) = match *rest {
+            [b'\\', a @ b'0'..=b'3', b @ b'0'..=b'7', c @ b'0'..=b'7', ref after @ ..] => {
+                ((a & 7) << 6 | (b & 7) << 3 | c & 7, after)
+            }
+            [b'\\', byte @ b'\\', ref after @ ..] | [byte, ref after @ ..] => (byte, after),
+            [] => return String::from_utf8_lossy(&bytes).into(),
+        };
+        bytes.push(byte);
+    }
+}
+
 fn position(text: &str) -> Option<Position> {
     let mut numbers = text.split([' ', '\t', ',']).filter(|word| !word.is_empty());
     let mut next = || numbers.next()?.parse().ok();

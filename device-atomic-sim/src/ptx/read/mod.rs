@@ -191,7 +191,7 @@ impl Module {
                     let (number, line) = (tokens.integer()?, tokens.rest_of_line());
                     // Clang can give the folder and the name apart.
                     let parts: Vec<_> = line.split('"').skip(1).step_by(2).collect();
-                    self.files.insert(number, parts.join("/").replace("\\\\", "\\"));
+                    self.files.insert(number, lines::unescape(&parts.join("/")));
                 }
                 ".section" => tokens.skip_past("}")?,
                 ".pragma" => tokens.skip_past(";")?,

@@ -1,37 +1,27 @@
-//! Runs a kernel's PTX on a grid of threads, in a chosen [`Schedule`].
+//! Runs a kernel's PTX in the simulator, with buffers of any type in any kind of memory.
 //!
-//! It knows the instructions that the tests meet, and fails on any other. Unlike a GPU, it also
-//! fails on what PTX leaves undefined: an atomic on the stack, an address in the wrong space or out
-//! of bounds, or a lane outside its own mask. Memory is sequentially consistent.
+//! A launch fails on all that the simulator finds, on its warnings, and on code that ptxas gets wrong.
 
-mod access;
-mod alu;
-mod barrier;
-mod code;
-mod memory;
-mod mnemonic;
-mod read;
+mod module;
+mod ptxas;
 mod schedule;
 mod tests;
-mod thread;
-mod warp;
 
-pub use code::{Function, Module};
-pub use memory::Memory;
+pub use module::{Function, Mnemonic, Module};
 pub use schedule::Schedule;
 
 use crate::number::Format;
-use access::{Surroundings, Trace};
-use anyhow::{Context, Result, anyhow};
-use memory::{Allocation, Arena, UNDEFINED};
-use mnemonic::Meeting;
-use schedule::Scheduler;
-use std::collections::BTreeMap;
-use std::fmt;
-use thread::{State, Thread};
+use anyhow::{Context, Result};
+use device_atomic_sim::ptx::{self, Device, Event, Home, Instance, Lent, Probe};
+use device_atomic_sim::{FaultKind, Report, Settings, Shape};
+use std::collections::HashMap;
+use std::ops::Range;
 
 /// The lanes of a whole warp.
 pub const WARP: usize = 32;
+
+/// What fills a buffer of results, and the padding after any buffer.
+const FILLER: u8 = 0xcd;
 
 /// The shape of a launch, and its schedule.
 #[derive(Clone, Copy, Debug)]
@@ -64,24 +54,21 @@ impl Launch {
     }
 }
 
-/// A way for a launch to fail that PTX defines, and that a test may expect.
+/// The kind of fault that a launch ended with. A panic is a trap.
+pub fn fault<T>(result: &Result<T>) -> Option<FaultKind> {
+    result.as_ref().err()?.downcast_ref().map(Report::kind)
+}
+
+/// Where a buffer is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Fault {
-    Panics,
-    Traps,
-    Hangs,
-}
-
-impl Fault {
-    pub fn of<T>(result: &Result<T>) -> Option<Self> {
-        result.as_ref().err()?.downcast_ref().copied()
-    }
-}
-
-impl fmt::Display for Fault {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        write!(f, "the kernel {}", format!("{self:?}").to_lowercase())
-    }
+pub enum Memory {
+    Global,
+    /// Each block has its own copy, at the same address.
+    Shared,
+    /// The shared memory of another block in the cluster.
+    Neighbour,
+    /// Each thread has its own copy, at the same address.
+    Stack,
 }
 
 /// An array that a test made for a kernel.
@@ -91,42 +78,27 @@ pub struct Buffer {
     pub address: u64,
     format: Format,
     len: usize,
+    /// Its index among those outside global memory.
+    lent: Option<usize>,
 }
 
-pub struct Machine<'a> {
-    module: &'a Module,
+pub struct Machine {
+    device: Device,
+    instance: Instance,
     launch: Launch,
-    global: Arena,
-    neighbour: Arena,
-    /// One for each block.
-    shared: Vec<Arena>,
-    /// One for each thread.
-    stacks: Vec<Arena>,
-    trace: Trace<'a>,
+    lent: Vec<Lent>,
+    watched: Range<u64>,
+    trace: Vec<String>,
 }
 
-impl<'a> Machine<'a> {
-    pub fn new(module: &'a Module, launch: Launch) -> Self {
-        let mut shared = module.shared.clone();
-        shared.resize_first(launch.dynamic_shared as usize);
-        let (shared, stacks) =
-            (vec![shared; launch.blocks()], vec![Arena::default(); launch.threads()]);
-        let (global, (neighbour, trace)) = (module.global.clone(), Default::default());
-        Self { module, launch, global, neighbour, shared, stacks, trace }
+impl Machine {
+    pub fn new(module: &Module, launch: Launch) -> Self {
+        let (mut device, (lent, watched, trace)) = (Device::new(), Default::default());
+        let instance = device.load(&module.0).expect("a test's module loads");
+        Self { device, instance, launch, lent, watched, trace }
     }
 
-    /// The arena of `memory`, or that of each block or thread.
-    fn arenas(&mut self, memory: Memory) -> &mut [Arena] {
-        match memory {
-            Memory::Global => std::slice::from_mut(&mut self.global),
-            Memory::Neighbour => std::slice::from_mut(&mut self.neighbour),
-            Memory::Shared => &mut self.shared,
-            Memory::Stack => &mut self.stacks,
-        }
-    }
-
-    /// Makes an array of `values`, padded to whole words. In shared memory each block gets its own,
-    /// and on the stack each thread does.
+    /// Makes an array of `values`, padded to whole words.
     pub fn buffer(
         &mut self,
         memory: Memory,
@@ -138,77 +110,113 @@ impl<'a> Machine<'a> {
             values.into_iter().flat_map(|it| it.to_le_bytes().into_iter().take(size)),
         );
         let len = bytes.len() / size;
-        bytes.resize(bytes.len().next_multiple_of(4), UNDEFINED as u8);
-        let mut address = 0;
-        for arena in self.arenas(memory) {
-            address = arena.push(Allocation { alignment: 256, bytes: bytes.clone() });
-        }
-        Buffer { address: memory.base() + address, format, len }
+        bytes.resize(bytes.len().next_multiple_of(4), FILLER);
+        let (home, copies) = match memory {
+            Memory::Global => {
+                let address = self.device.allocate(bytes.len()).expect("the buffer is small");
+                self.device.write(address, &bytes).expect("it has just been allocated");
+                return Buffer { address, format, len, lent: None };
+            }
+            Memory::Shared => (Home::Shared, self.launch.blocks()),
+            Memory::Neighbour => (Home::Neighbour, 1),
+            Memory::Stack => (Home::Stack, self.launch.threads()),
+        };
+        let (index, lent) = (self.lent.len(), Lent { home, copies: vec![bytes; copies] });
+        let address = lent.address(index);
+        self.lent.push(lent);
+        Buffer { address, format, len, lent: Some(index) }
     }
 
     /// An array in global memory, for `len` results.
     pub fn output(&mut self, format: Format, len: usize) -> Buffer {
-        self.buffer(Memory::Global, format, vec![UNDEFINED; len])
+        self.buffer(Memory::Global, format, vec![u128::from_le_bytes([FILLER; 16]); len])
     }
 
     /// What `buffer` holds: for all blocks or threads in turn, if each has its own.
-    pub fn values(&mut self, Buffer { address, format, len }: Buffer) -> Vec<u128> {
-        let (size, mut values) = (format.bytes() as usize, Vec::new());
-        for arena in self.arenas(Memory::of(address).expect("`buffer` made it")) {
-            let bytes = arena.bytes(address, len * size).expect("`buffer` made it");
-            values.extend(bytes.chunks(size).map(|bytes| memory::decode(bytes, format)));
-        }
-        values
+    pub fn values(&mut self, Buffer { address, format, len, lent }: Buffer) -> Vec<u128> {
+        let size = format.bytes() as usize;
+        let copies = match lent {
+            Some(index) => self.lent[index].copies.clone(),
+            None => vec![self.device.read(address, len * size).expect("every result is defined")],
+        };
+        let value = |bytes: &[u8]| bytes.iter().rfold(0, |high, &low| high << 8 | u128::from(low));
+        copies.iter().flat_map(|copy| copy.chunks(size).take(len).map(value)).collect()
     }
 
     /// Has the accesses to `buffer` show in the [`trace`](Self::trace).
-    pub fn watch(&mut self, Buffer { address, format, len }: Buffer) {
-        self.trace.watched = address..address + len as u64 * format.bytes();
+    pub fn watch(&mut self, Buffer { address, format, len, .. }: Buffer) {
+        self.watched = address..address + len as u64 * format.bytes();
     }
 
     /// The fences that ran, and the accesses to the watched buffer.
-    pub fn trace(&self) -> &[&'a str] {
-        &self.trace.mnemonics
+    pub fn trace(&self) -> &[String] {
+        &self.trace
     }
 
-    /// Runs `kernel` until all of its threads have exited. All blocks are resident at once.
-    pub fn run(&mut self, kernel: &str, arguments: &[u64]) -> Result<()> {
-        let (code, launch) = ((self.module, self.module.function(kernel)?), self.launch);
-        let stacks = self.stacks.drain(..).enumerate();
-        let threads =
-            stacks.map(|(index, stack)| Thread::new(code, (launch, index), stack, arguments));
-        let mut threads = threads.collect::<Result<Vec<_>>>()?;
-        let result = self.run_threads(&mut threads);
-        self.stacks.extend(threads.into_iter().map(|thread| thread.stack));
+    /// Runs `kernel` until all of its threads have exited.
+    pub fn run(&mut self, kernel: &str, values: &[u64]) -> Result<()> {
+        let entry = self.instance.kernel(kernel).with_context(|| format!("no `{kernel}`"))?;
+        anyhow::ensure!(
+            entry.parameters().len() == values.len(),
+            "the arguments do not fit `{kernel}`"
+        );
+        let mut arguments = Vec::new();
+        for (bytes, value) in entry.parameters().iter().zip(values) {
+            arguments.resize(bytes.start, 0);
+            arguments.extend(&value.to_le_bytes()[..bytes.len()]);
+        }
+
+        let Self { device, launch, lent, watched, trace, .. } = self;
+        let homes =
+            Vec::from_iter(lent.iter().enumerate().map(|(at, it)| (it.address(at), it.home)));
+        let (mut barriers, mut mnemonics) = (ptxas::CountingBarriers::default(), HashMap::new());
+        let observe = &mut |Event { mnemonic, instruction, thread, address }: Event<'_>| {
+            let mnemonic =
+                &*mnemonics.entry(instruction).or_insert_with(|| Mnemonic { text: mnemonic() });
+            let text = &mnemonic.text;
+            let Some(address) = address else {
+                if text.starts_with("bar")
+                    && mnemonic.has("red")
+                    && !barriers.arrive(thread, instruction)
+                {
+                    return Err(format!("a warp is at two copies of `{text}`"));
+                }
+                trace.extend(text.starts_with(['f', 'm']).then(|| text.clone()));
+                return Ok(());
+            };
+            let holds =
+                |&&(start, _): &&(u64, Home)| address.wrapping_sub(start) < Lent::MAX_BYTES as u64;
+            match homes.iter().find(holds).map(|&(_, home)| home) {
+                Some(Home::Stack) if mnemonic.is_strong() => {
+                    Err(format!("`{text}` is on the stack"))
+                }
+                Some(Home::Neighbour) if ptxas::is_wrong_across_a_cluster(mnemonic) => {
+                    Err(format!("`{text}` is not atomic in another block's shared memory"))
+                }
+                _ => {
+                    trace.extend(watched.contains(&address).then(|| text.clone()));
+                    Ok(())
+                }
+            }
+        };
+
+        let (Launch { grid, block, dynamic_shared, schedule }, cluster) = (*launch, [1; 3]);
+        let outcome = device.launch(ptx::Launch {
+            kernel: &entry,
+            shape: Shape {
+                grid,
+                block,
+                cluster,
+                shared_bytes: dynamic_shared as usize,
+                is_cooperative: false,
+            },
+            arguments: &arguments,
+            settings: &Settings { steps: Some(1_000_000), ..Settings::DEFAULT },
+            scheduler: &|| schedule.scheduler(),
+            tolerates: &|_| false,
+            probe: Some(Probe { buffers: lent, observe }),
+        });
+        let result = outcome.result.and(outcome.warnings.into_iter().next().map_or(Ok(()), Err));
         result.with_context(|| format!("`{kernel}` fails in {launch:?}"))
-    }
-
-    fn run_threads(&mut self, threads: &mut [Thread<'a>]) -> Result<()> {
-        let Self { launch, global, neighbour, shared, trace, .. } = self;
-        let (block_len, mut scheduler) = (launch.block_len(), Scheduler::new(launch.schedule));
-        let warps = block_len.div_ceil(WARP);
-        let can_go_on =
-            |it: &Thread| matches!(it.state, State::Ready | State::At(Meeting::Converged, _));
-        while threads.iter().any(can_go_on) {
-            for warp in scheduler.next_round(launch.blocks() * warps) {
-                let (block, first) = (warp / warps, warp % warps * WARP);
-                let shared = &mut shared[block];
-                let block = &mut threads[block * block_len..][..block_len];
-                let lanes = &mut block[first..block_len.min(first + WARP)];
-                scheduler
-                    .run_warp(lanes, &mut Surroundings { global, shared, neighbour, trace })?;
-                barrier::complete(block)?;
-            }
-        }
-        let mut waiting = BTreeMap::<&str, Vec<usize>>::new();
-        for (index, thread) in threads.iter().enumerate() {
-            if let State::At(_, instruction) = thread.state {
-                waiting.entry(&instruction.mnemonic.text).or_default().push(index);
-            }
-        }
-        match waiting.is_empty() {
-            true => Ok(()),
-            false => Err(anyhow!(Fault::Hangs).context(format!("threads wait at {waiting:?}"))),
-        }
     }
 }

@@ -1,12 +1,11 @@
-//! Who runs next. From sm_70 on, only a `.sync` instruction or a barrier holds a lane back.
+//! The schedules that kernels are run in.
 
-use super::access::Surroundings;
-use super::thread::{State, Thread};
-use super::warp;
-use anyhow::Result;
+use device_atomic_sim::grid::Slot;
+use device_atomic_sim::schedule::{Random, Scheduler, Step, Turn};
+use std::collections::{BTreeSet, VecDeque};
 
-/// In all but [`Random`](Self::Random), lanes wait for each other at an `activemask`, so that they
-/// merge as much as they can.
+/// In all but [`Random`](Self::Random), no load is stale, and lanes wait for each other at an
+/// `activemask`, so that they merge as much as they can.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Schedule {
     /// Threads take turns of one access each.
@@ -15,7 +14,7 @@ pub enum Schedule {
     LowFirst,
     /// High lanes and high warps do.
     HighFirst,
-    /// The seed decides the order, the length of each turn, and which lanes are converged.
+    /// The simulator's own: the seed decides the order, the stale loads and the converged lanes.
     Random(u64),
 }
 
@@ -26,79 +25,50 @@ impl Schedule {
             .into_iter()
             .chain((0..random).map(Self::Random))
     }
+
+    pub(super) fn scheduler(self) -> Box<dyn Scheduler> {
+        let (ready, parked, last) = Default::default();
+        match self {
+            Self::Random(seed) => Box::new(Random::new(seed, 0)),
+            schedule => Box::new(Fixed { schedule, ready, parked, last }),
+        }
+    }
 }
 
-/// The accesses in a turn that ends only a spin.
-const LONG_TURN: u32 = 64;
-
-/// A lane at an `activemask` stops waiting for the others once in this many rounds, as they may be
-/// spinning on it.
-const PATIENCE: u32 = 64;
-
-pub struct Scheduler {
+struct Fixed {
     schedule: Schedule,
-    random: Option<fastrand::Rng>,
-    round: u32,
+    ready: BTreeSet<Slot>,
+    /// These run only when no other thread can.
+    parked: VecDeque<Slot>,
+    last: Slot,
 }
 
-impl Scheduler {
-    pub fn new(schedule: Schedule) -> Self {
-        let random = match schedule {
-            Schedule::Random(seed) => Some(fastrand::Rng::with_seed(seed)),
-            _ => None,
+impl Scheduler for Fixed {
+    fn push(&mut self, slot: Slot) {
+        self.ready.insert(slot);
+    }
+
+    fn park(&mut self, slot: Slot) {
+        self.parked.push_back(slot);
+    }
+
+    fn pop(&mut self) -> Option<Slot> {
+        let next = match self.schedule {
+            Schedule::InStep => self.ready.range(self.last + 1..).next().or(self.ready.first()),
+            Schedule::HighFirst => self.ready.last(),
+            _ => self.ready.first(),
         };
-        Self { schedule, random, round: 0 }
+        self.last = next.copied().or_else(|| self.parked.pop_front())?;
+        self.ready.remove(&self.last);
+        Some(self.last)
     }
 
-    /// The order of the warps in the next round.
-    pub fn next_round(&mut self, warps: usize) -> Vec<usize> {
-        self.round += 1;
-        self.order(warps)
-    }
-
-    fn order(&mut self, count: usize) -> Vec<usize> {
-        let mut order = Vec::from_iter(0..count);
-        match &mut self.random {
-            Some(random) => random.shuffle(&mut order),
-            None if self.schedule == Schedule::HighFirst => order.reverse(),
-            None => {}
+    fn gives_way(&mut self, Turn { slot, step, is_spinning, .. }: Turn<'_>) -> bool {
+        match step {
+            _ if is_spinning || step == Step::TimeSlice => self.park(slot),
+            Step::Atomic { .. } if self.schedule == Schedule::InStep => self.push(slot),
+            _ => return false,
         }
-        order
-    }
-
-    /// True once in `times`, and only in a random schedule.
-    fn chance(&mut self, times: u32) -> bool {
-        self.random.as_mut().is_some_and(|random| random.u32(..times) == 0)
-    }
-
-    /// Runs a warp until none of its lanes can go on, or one has had a full turn.
-    pub fn run_warp<'a>(
-        &mut self,
-        lanes: &mut [Thread<'a>],
-        surroundings: &mut Surroundings<'_, 'a>,
-    ) -> Result<()> {
-        let turn = match &mut self.random {
-            Some(random) => [0, 1, 1, 2, 5, LONG_TURN][random.usize(..6)],
-            None if self.schedule == Schedule::InStep => 1,
-            None => LONG_TURN,
-        };
-        let any_ready = |lanes: &[Thread]| lanes.iter().any(|it| matches!(it.state, State::Ready));
-        loop {
-            let mut is_over = false;
-            for lane in self.order(lanes.len()) {
-                if !self.chance(4) {
-                    is_over |= lanes[lane].run(turn, surroundings)?;
-                }
-            }
-            warp::complete_masked(lanes)?;
-            if !any_ready(lanes) || self.round.is_multiple_of(PATIENCE) || self.chance(32) {
-                let splits = self.chance(3);
-                let random = self.random.as_mut().filter(|_| splits);
-                warp::complete_converged(lanes, random.map_or(!0, |random| random.u32(..)))?;
-            }
-            if is_over || !any_ready(lanes) {
-                return Ok(());
-            }
-        }
+        true
     }
 }

@@ -1,13 +1,14 @@
-//! The machine itself, on PTX whose results follow from the PTX manual.
+//! The simulator and its fixed schedules, on PTX whose results follow from the PTX manual.
 
-use super::{Fault, Launch, Machine, Memory, Module, Schedule};
+use super::{Launch, Machine, Memory, Module, Schedule, fault};
 use crate::number::Format;
 use anyhow::{Result, ensure};
+use device_atomic_sim::FaultKind;
 
 /// Runs `code` in one block. It has its thread's number in `t`, and leaves a result in `r`.
 fn run(threads: u32, schedule: Schedule, code: &str) -> Result<Vec<u128>> {
     let module = Module::parse(&format!(
-        ".shared .align 4 .b8 word[4];
+        ".version 8.0 .target sm_90 .shared .align 4 .b8 word[4];
          .entry k(.param .u64 out) {{
              .reg .b32 t, r, x; .reg .b64 a; .reg .pred p, odd;
              mov.u32 t, %tid.x; and.b32 x, t, 1; setp.eq.u32 odd, x, 1; mov.u32 r, 0;
@@ -30,7 +31,7 @@ fn collectives_give_the_same_in_every_schedule() -> Result<()> {
         ("shfl.sync.up.b32 r, t, 2, 0, -1;", |t| if t % 32 < 2 { t } else { t - 2 }),
         ("shfl.sync.down.b32 r, t, 3, 0x181f, -1;", |t| if t % 8 < 5 { t + 3 } else { t }),
         ("shfl.sync.idx.b32 x|p, t, 16, 15, -1; selp.u32 r, 99, x, p;", |t| t),
-        ("shfl.sync.idx.b32 r, t, 9, 31, -1;", |t| if t < 32 { 9 } else { 0xcdcd_cdcd }),
+        ("shfl.sync.idx.b32 r, t, 7, 31, -1;", |t| if t < 32 { 7 } else { 39 }),
         ("vote.sync.ballot.b32 r, !odd, -1;", |t| if t < 32 { 0x5555_5555 } else { 0x55 }),
         ("@odd exit; vote.sync.all.pred p, !odd, -1; selp.u32 r, 1, 2, p;", |t| !t & 1),
         ("shr.u32 x, t, 2; match.any.sync.b32 r, x, -1;", |t| 15 << (t % 32 / 4 * 4)),
@@ -45,7 +46,7 @@ fn collectives_give_the_same_in_every_schedule() -> Result<()> {
             |_| 20,
         ),
         (
-            "st.shared.u32 [word], 0; bar.sync 0; red.shared.add.u32 [word], 1; bar.sync 1;
+            "setp.eq.u32 p, t, 0; @p st.shared.u32 [word], 0; bar.sync 0; red.shared.add.u32 [word], 1; bar.sync 1;
           ld.shared.u32 r, [word];",
             |_| 40,
         ),
@@ -80,7 +81,7 @@ fn only_a_sync_holds_a_lane_back() -> Result<()> {
     let code = |sync| {
         format!("setp.eq.u32 p, t, 31; @p st.shared.u32 [word], 7; {sync} ld.shared.u32 r, [word];")
     };
-    ensure!(run(32, Schedule::LowFirst, &code(""))?[0] != 7);
+    ensure!(fault(&run(32, Schedule::LowFirst, &code(""))) == Some(FaultKind::DataRace));
     ensure!(run(32, Schedule::LowFirst, &code("bar.warp.sync -1;"))? == [7; 32]);
     Ok(())
 }
@@ -88,22 +89,22 @@ fn only_a_sync_holds_a_lane_back() -> Result<()> {
 #[test]
 fn what_is_undefined_or_endless_fails() -> Result<()> {
     let cases = [
-        ("bar.warp.sync 1;", "with the mask 0x1"),
-        ("@odd bar.warp.sync -1; @!odd vote.sync.any.pred p, odd, -1;", "hangs"),
-        ("barrier.sync x;", "hangs"),
-        ("@odd bar.sync 0; @!odd bar.sync 0;", "two copies"),
-        ("@odd barrier.sync 0; @!odd barrier.red.or.pred p, 0, odd;", "undefined"),
+        ("bar.warp.sync 1;", "not in the mask"),
+        ("@odd bar.warp.sync -1; @!odd vote.sync.any.pred p, odd, -1;", "different collectives"),
+        ("barrier.sync x;", "deadlock"),
+        ("@odd bar.sync 0; @!odd bar.sync 0;", "divergent barrier"),
+        ("@odd barrier.sync 0; @!odd barrier.red.or.pred p, 0, odd;", "different kinds"),
         ("@odd barrier.red.or.pred p, 0, odd; @!odd barrier.red.or.pred p, 0, odd;", "two copies"),
         ("ld.shared.u32 r, [word+4];", "out of bounds"),
         ("ld.shared.u16 r, [word+1];", "misaligned"),
         ("cvta.shared.u64 a, word; ld.global.u32 r, [a];", "another space"),
-        (".local .u32 own; cvta.local.u64 a, own; atom.add.u32 r, [a], 1;", "on the stack"),
+        (".local .u32 own; cvta.local.u64 a, own; atom.add.u32 r, [a], 1;", "on a thread's stack"),
     ];
     for (code, message) in cases {
         let error = run(2, Schedule::InStep, code).err().map(|error| format!("{error:#}"));
         ensure!(error.as_ref().is_some_and(|it| it.contains(message)), "`{code}`: {error:?}");
     }
-    ensure!(Fault::of(&run(2, Schedule::InStep, "@odd trap;")) == Some(Fault::Traps));
+    ensure!(fault(&run(2, Schedule::InStep, "@odd trap;")) == Some(FaultKind::Panic));
     Ok(())
 }
 
@@ -118,7 +119,7 @@ fn what_ptxas_gets_wrong_across_a_cluster_fails() -> Result<()> {
         ("atom.cas.b64 a, [a], 0, 1;", false),
     ] {
         let module = Module::parse(&format!(
-            ".entry k(.param .u64 cell) {{
+            ".version 8.0 .target sm_90 .entry k(.param .u64 cell) {{
                  .reg .b32 r; .reg .b64 a; mov.u32 r, 0; ld.param.u64 a, [cell]; {code} ret;
              }}"
         ))?;

@@ -15,7 +15,7 @@ pub fn verify(module: &Module, case: Case, target: Target) -> Result<()> {
     // At opt-level 0 the kernel has the code for every ordering, and only running it shows which is
     // used.
     if !target.debug {
-        check_text(module, module.function(&name)?, case, target)?;
+        check_text(&module.reached_from(&name)?, case, target)?;
     }
     let memories: &[_] = match case.space {
         "Global" => &[Memory::Global],
@@ -40,16 +40,15 @@ pub fn verify(module: &Module, case: Case, target: Target) -> Result<()> {
 
 /// Checks the scope and space of every atomic and fence in the kernel's text, including those that
 /// would run only under contention.
-fn check_text(module: &Module, kernel: &Function, case: Case, target: Target) -> Result<()> {
+fn check_text(functions: &[Function], case: Case, target: Target) -> Result<()> {
     let scope = expected::scope(case.scope, target.sm);
     let mut writes = false;
     // Only the loop that merges tiny adds is out of line.
     let may_be_tiny = case.method.ty == Type("f32") && matches!(case.method.op, Op::Add | Op::Sub);
-    let functions = module.reached_from(kernel);
     for Function { name, .. } in &functions[1..] {
         ensure!(may_be_tiny && name.contains("in_turn"), "it can panic, or calls `{name}`");
     }
-    for instruction in functions.iter().flat_map(|function| function.mnemonics()) {
+    for instruction in functions.iter().flat_map(|function| &function.mnemonics) {
         let mnemonic = &instruction.text;
         if !instruction.is_strong() && !instruction.is_fence() {
             continue;

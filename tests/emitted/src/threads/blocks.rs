@@ -1,9 +1,10 @@
 //! Tests `Item`'s barriers and shared arrays, and what happens when safe code misuses a collective.
 
 use super::{Suite, U32};
-use crate::machine::{Fault, Launch, Machine};
+use crate::machine::{Launch, Machine, fault};
 use crate::scratch;
 use anyhow::{Result, ensure};
+use device_atomic_sim::FaultKind;
 
 const KERNELS: &str = r#"
 use launch::Item;
@@ -73,33 +74,36 @@ fn pair(item: Item, f: &dyn Fn()) {
 const DYNAMIC_BYTES: u32 = 200 + 4 + 4 + 72 * 16 + 200;
 
 /// Each misuse, and the fault that it must cause. `odd` is true in exactly one thread.
-const MISUSES: &[(&str, Fault)] = &[
-    ("if !odd { pair(item, &|| ()) }", Fault::Panics),
+const MISUSES: &[(&str, FaultKind)] = &[
+    ("if !odd { pair(item, &|| ()) }", FaultKind::Panic),
     (
         "if odd { pair(item, &|| ()) } else { item.with_shared(0_u32, |_: &[_; 2]| ()) }",
-        Fault::Panics,
+        FaultKind::Panic,
     ),
-    ("pair(item, &|| pair(item, &|| ()))", Fault::Panics),
-    ("if odd { item.barrier() } else { pair(item, &|| ()) }", Fault::Hangs),
-    ("if odd { item.barrier_count(true); } else { pair(item, &|| ()) }", Fault::Hangs),
-    ("if odd { item.barrier_count(true); } else { item.barrier() }", Fault::Hangs),
-    ("item.with_dynamic_shared(|it| { it.atomics(65, 0_u8); })", Fault::Panics),
-    ("item.with_dynamic_shared(|it| { it.atomics(usize::MAX / 4 + 2, 0_u32); })", Fault::Panics),
-    ("item.with_dynamic_shared(|it| { it.atomics(4 + odd as usize, 0_u8); })", Fault::Panics),
+    ("pair(item, &|| pair(item, &|| ()))", FaultKind::Panic),
+    ("if odd { item.barrier() } else { pair(item, &|| ()) }", FaultKind::Hang),
+    ("if odd { item.barrier_count(true); } else { pair(item, &|| ()) }", FaultKind::Hang),
+    ("if odd { item.barrier_count(true); } else { item.barrier() }", FaultKind::Hang),
+    ("item.with_dynamic_shared(|it| { it.atomics(65, 0_u8); })", FaultKind::Panic),
+    ("item.with_dynamic_shared(|it| { it.atomics(usize::MAX / 4 + 2, 0_u32); })", FaultKind::Panic),
+    ("item.with_dynamic_shared(|it| { it.atomics(4 + odd as usize, 0_u8); })", FaultKind::Panic),
     (
         "item.with_dynamic_shared(|it| if odd { it.atomics(4, true); } else { it.atomics(4, 2_u8); })",
-        Fault::Panics,
+        FaultKind::Panic,
     ),
-    ("item.with_dynamic_shared(|it| if !odd { it.atomics(4, true); })", Fault::Panics),
-    ("item.with_dynamic_shared(|_| item.with_dynamic_shared(|_| ()))", Fault::Panics),
-    ("if !odd { lanes.shuffle(true, 0); }", Fault::Panics),
-    ("if odd { lanes.shuffle(true, 0); } else { lanes.shuffle(Rgb([2; 3]), 0); }", Fault::Panics),
-    ("if odd { lanes.shuffle(true, 1); } else { lanes.shuffle(2_u8, 0); }", Fault::Hangs),
-    ("if odd { lanes.ballot(true); } else { item.barrier() }", Fault::Hangs),
+    ("item.with_dynamic_shared(|it| if !odd { it.atomics(4, true); })", FaultKind::Panic),
+    ("item.with_dynamic_shared(|_| item.with_dynamic_shared(|_| ()))", FaultKind::Panic),
+    ("if !odd { lanes.shuffle(true, 0); }", FaultKind::Panic),
+    (
+        "if odd { lanes.shuffle(true, 0); } else { lanes.shuffle(Rgb([2; 3]), 0); }",
+        FaultKind::Panic,
+    ),
+    ("if odd { lanes.shuffle(true, 1); } else { lanes.shuffle(2_u8, 0); }", FaultKind::Hang),
+    ("if odd { lanes.ballot(true); } else { item.barrier() }", FaultKind::Hang),
 ];
 
 static SUITE: Suite = Suite::new("blocks", |_| {
-    let misuse = |(nth, (text, _)): (usize, &(&str, Fault))| {
+    let misuse = |(nth, (text, _)): (usize, &(&str, FaultKind))| {
         let start = "let item = Item::current(); let (lanes, odd) = (item.warp(), item.local_index() == who);";
         scratch::kernel(&format!("misuse_{nth}"), "who: u32", &format!("{start} {text}"))
     };
@@ -158,13 +162,13 @@ fn dynamic_arrays_never_overlap_and_are_set_up_on_each_call() -> Result<()> {
 #[test]
 fn misuse_panics_or_hangs_and_does_nothing_undefined() -> Result<()> {
     SUITE.check(|module, target| {
-        for (nth, &(text, fault)) in MISUSES.iter().enumerate() {
+        for (nth, &(text, kind)) in MISUSES.iter().enumerate() {
             // The first thread writes the guard word, so test both it and another as the odd
             // thread.
             for (schedule, who) in target.schedules().zip([0, 37].into_iter().cycle()) {
                 let launch = Launch { schedule, dynamic_shared: 64, ..Launch::new(1, 40) };
                 let result = Machine::new(module, launch).run(&format!("misuse_{nth}"), &[who]);
-                ensure!(Fault::of(&result) == Some(fault), "`{text}` by thread {who}: {result:?}");
+                ensure!(fault(&result) == Some(kind), "`{text}` by thread {who}: {result:?}");
             }
         }
         Ok(())

@@ -40,14 +40,14 @@ pub struct Record {
     pub after: u128,
 }
 
-pub struct Outcome<'a> {
+pub struct Outcome {
     call: Call,
     /// The cells' final values, for each block or thread that has its own copy. They start at 0.
     pub cells: Vec<u128>,
     /// The records of the threads on each cell, by its index in `cells`.
     pub records: BTreeMap<usize, Vec<Record>>,
     /// The fences that ran, and the accesses to the cells.
-    pub trace: Vec<&'a str>,
+    pub trace: Vec<String>,
 }
 
 impl Contention {
@@ -93,7 +93,7 @@ impl Contention {
         verified.with_context(|| format!("`{}` on {} in {self:?}", call.text, call.ty))
     }
 
-    fn run(self, module: &Module, call: Call) -> Result<Outcome<'_>> {
+    fn run(self, module: &Module, call: Call) -> Result<Outcome> {
         let (Self { launch, memory, picks }, format) = (self, call.format());
         let mut random = fastrand::Rng::with_seed(match launch.schedule {
             Schedule::Random(seed) => seed,
@@ -131,7 +131,7 @@ impl Contention {
     }
 }
 
-impl Outcome<'_> {
+impl Outcome {
     /// Checks that running the calls one at a time, in some order, would give the same results.
     pub fn fits_a_serial_order(&self) -> Result<()> {
         let call = self.call;

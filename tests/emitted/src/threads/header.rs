@@ -6,8 +6,9 @@ use super::contention::{CELLS, Contention};
 use super::merging::check_tiny_adds_merge;
 use super::{U32, U64};
 use crate::case::Op::{Add, Max, Min, Or, Sub, Swap, Xor};
-use crate::machine::{Fault, Launch, Machine, Memory, Module};
+use crate::machine::{Launch, Machine, Memory, Module, fault};
 use anyhow::{Context, Result, anyhow, ensure};
+use device_atomic_sim::FaultKind;
 use std::sync::LazyLock;
 use xtask::cuda::Cuda;
 use xtask::{capture, root, shell, target_dir};
@@ -114,7 +115,7 @@ fn an_ordered_tiny_add_is_between_fences() -> Result<()> {
     let alone = Contention { launch: Launch::ONE_THREAD, ..Contention::HOT };
     check(|module, _, call| match call.operands {
         Tiny => alone.check(module, call, |outcome| {
-            let is_fence = |text: &&str| text.starts_with("fence");
+            let is_fence = |text: &String| text.starts_with("fence");
             let from_first_write = outcome.trace.iter().skip_while(|it| !it.starts_with("atom"));
             let steps = from_first_write.filter(|it| is_fence(it) || it.contains(".cas."));
             ensure!(steps.map(is_fence).eq([true, false, true]), "it ran {:?}", outcome.trace);
@@ -135,7 +136,7 @@ fn a_misaligned_cell_traps() -> Result<()> {
             machine.output(U64, 4),
         ];
         let result = machine.run(&call.name(), &arguments.map(|buffer| buffer.address));
-        ensure!(Fault::of(&result) == Some(Fault::Traps), "`{}`: {result:?}", call.text);
+        ensure!(fault(&result) == Some(FaultKind::Panic), "`{}`: {result:?}", call.text);
         Ok(())
     })
 }

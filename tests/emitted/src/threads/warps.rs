@@ -65,9 +65,9 @@ fn warps(launch: Launch) -> impl Iterator<Item = std::ops::Range<usize>> {
 #[test]
 fn lane_ids_ballot_and_sync_are_right() -> Result<()> {
     SUITE.check(|module, target| {
-        let syncs = module.reached_from(module.function("lanes")?);
+        let syncs = module.reached_from("lanes")?;
         // A vote would also make the lanes wait, but on a GPU it does not order memory.
-        ensure!(syncs.iter().flat_map(|it| it.mnemonics()).any(|it| it.text == "bar.warp.sync"));
+        ensure!(syncs.iter().flat_map(|it| &it.mnemonics).any(|it| it.text == "bar.warp.sync"));
         for launch in target.launches() {
             let mut machine = Machine::new(module, launch);
             let words = machine.buffer(Memory::Global, U32, vec![0; launch.threads()]);
