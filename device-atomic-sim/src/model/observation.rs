@@ -6,7 +6,7 @@
 //! counter with a plain store.
 
 use super::readers::Readers;
-use super::{Access, History, Thread, Time};
+use super::{Access, Epoch, History, Thread, Time};
 use crate::Topology;
 use rustc_hash::FxHashSet;
 
@@ -16,6 +16,8 @@ pub(crate) struct Observed<'a> {
     history: &'a History,
     thread: &'a Thread,
     topology: &'a Topology,
+    /// The time of that step. What it reads itself is not ordered before it.
+    now: Time,
     /// The writes from this index on have been visited.
     visited: usize,
     /// Whether the write before those was observed through the one after it.
@@ -24,9 +26,14 @@ pub(crate) struct Observed<'a> {
 }
 
 impl<'a> Observed<'a> {
-    pub fn new(history: &'a History, thread: &'a Thread, topology: &'a Topology) -> Self {
+    pub fn new(
+        history: &'a History,
+        thread: &'a Thread,
+        topology: &'a Topology,
+        now: Time,
+    ) -> Self {
         let (visited, times) = (history.writes.len(), FxHashSet::default());
-        Self { history, thread, topology, visited, is_chained: false, times }
+        Self { history, thread, topology, now, visited, is_chained: false, times }
     }
 
     pub fn includes(&mut self, write: &Access) -> bool {
@@ -48,10 +55,11 @@ impl<'a> Observed<'a> {
     fn visit(&mut self) -> (Option<Access>, bool) {
         self.visited -= 1;
         let (write, thread) = (&self.history.writes[self.visited], self.thread);
+        let follows = |step: Epoch| step.time < self.now && thread.follows(step);
         let is_observed = self.is_chained
             || match &write.readers {
-                Readers::Few(reads) => reads.iter().any(|read| thread.follows(read.epoch)),
-                Readers::Many(reads) => thread.sees_any(&reads.steps),
+                Readers::Few(reads) => reads.iter().any(|read| follows(read.epoch)),
+                Readers::Many(reads) => thread.saw_any(&reads.steps, self.now - 1),
             };
         let Some(by) = write.by else {
             self.is_chained = is_observed;
@@ -62,7 +70,7 @@ impl<'a> Observed<'a> {
         }
         let before = self.visited.checked_sub(1).and_then(|at| self.history.writes[at].by);
         self.is_chained = by.kind.reads()
-            && (is_observed || (!by.discards && thread.follows(by.epoch)))
+            && (is_observed || (!by.discards && follows(by.epoch)))
             && before.is_none_or(|before| before.is_in_scope_with(&by, self.topology));
         (Some(by), is_observed)
     }

@@ -74,8 +74,13 @@ impl Thread {
 
     /// Whether [`sees`](Self::sees) holds for any of `steps`.
     pub fn sees_any(&self, steps: &FirstSteps) -> bool {
+        self.saw_any(steps, Time::MAX)
+    }
+
+    /// The same, without the thread's own steps after `time`.
+    pub fn saw_any(&self, steps: &FirstSteps, time: Time) -> bool {
         let View { before, visible, .. } = &self.view;
-        steps.include(self.id)
+        steps.reach_thread(self.id, time)
             || steps.reach_block(self.id.block(), self.barrier)
             || before.covers_any(steps)
             || visible.covers_any(steps)

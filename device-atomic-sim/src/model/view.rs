@@ -59,6 +59,11 @@ impl FirstTimes {
         self.0.raise(key, !time);
     }
 
+    fn is_reached(&self, key: u32, time: Time) -> bool {
+        let inverted = self.0.get(key);
+        inverted != 0 && !inverted <= time
+    }
+
     /// Whether `times` has reached the first time of any key.
     pub fn any_reached(&self, times: &TimeMap) -> bool {
         self.0.any_pair(times, |inverted, time| time >= !inverted)
@@ -80,8 +85,12 @@ impl FirstSteps {
 
     /// Whether a thread of `block` has a step at or before `time`.
     pub fn reach_block(&self, block: u32, time: Time) -> bool {
-        let inverted = self.blocks.0.get(block);
-        inverted != 0 && !inverted <= time
+        self.blocks.is_reached(block, time)
+    }
+
+    /// Whether `thread` has a step at or before `time`.
+    pub fn reach_thread(&self, thread: ThreadId, time: Time) -> bool {
+        self.threads.is_reached(thread.key(), time)
     }
 
     /// Adds a step that is no earlier than those added before.

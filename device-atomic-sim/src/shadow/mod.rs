@@ -83,8 +83,8 @@ impl Page {
         for (word, bytes) in words(bytes.clone()) {
             let first = 4 * word + bytes.trailing_zeros() as usize;
             let history = cells.find(first).filter(|_| rules == Rules::Ptx);
-            let mut observed =
-                history.map(|history| Observed::new(history, by.thread, by.topology));
+            let mut observed = history
+                .map(|history| Observed::new(history, by.thread, by.topology, access.epoch.time));
             let mut is_excused = |write: &Access| {
                 !write.kind.is_plain() && observed.as_mut().is_some_and(|it| it.includes(write))
             };

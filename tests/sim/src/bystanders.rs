@@ -16,9 +16,9 @@ pub struct Extra {
     /// The threads, in blocks of their own, that read the kernel's cells.
     threads: u32,
     /// The length of each run of unrelated accesses in the kernel's own threads.
-    run: u32,
+    pub run: u32,
     /// Whether a run only reads one cell again and again, as a spin would.
-    only_polls: bool,
+    pub only_polls: bool,
 }
 
 impl Extra {
@@ -31,6 +31,11 @@ impl Extra {
         Self { threads: 64, run: 100, only_polls: true },
         Self { threads: 256, run: 0, only_polls: false },
     ];
+
+    /// How many blocks the bystanders take.
+    pub fn blocks(self, block_len: u32, cluster_len: u32) -> u32 {
+        self.threads.div_ceil(block_len).next_multiple_of(cluster_len)
+    }
 }
 
 /// The cells that only one thread uses.
@@ -65,7 +70,7 @@ impl Bystanders {
         kernel: &dyn Fn(Item),
     ) {
         let (blocks, block_len) = (range.grid()[0], range.block()[0]);
-        let extra = self.extra.threads.div_ceil(block_len).next_multiple_of(cluster_len);
+        let extra = self.extra.blocks(block_len, cluster_len);
         if self.extra.run > 0 {
             self.private.replace((0..range.len()).map(|_| Private::default()).collect());
         }

@@ -1,7 +1,10 @@
-//! The simulator against a brute-force check of the model's axioms, on tiny programs.
+//! Both front ends against a brute-force check of their models' axioms, on tiny programs.
 
+mod cxx_model;
 mod model;
 mod program;
+mod ptx_model;
+mod ptx_run;
 mod relation;
 mod run;
 
@@ -9,8 +12,10 @@ use crate::bystanders::{Bystanders, Extra};
 use crate::scoped::Scope;
 use device_atomic::Ordering::{Relaxed, SeqCst};
 use device_atomic::sim::Checker;
+use device_atomic_sim::model::Rules;
 use model::Execution;
 use program::{Instruction, Op, Outcome, Program};
+use ptx_run::Compiled;
 use std::collections::HashSet;
 use std::env;
 
@@ -51,11 +56,16 @@ struct Behaviour {
 }
 
 impl Behaviour {
-    fn allowed(executions: &HashSet<Execution>) -> Self {
-        let race_free = executions.iter().filter(|execution| execution.races.is_empty());
+    /// What the simulator should find.
+    fn required(executions: &HashSet<Execution>) -> Self {
+        Self::of(executions.iter().filter(|execution| !execution.is_late))
+    }
+
+    fn of<'a>(mut executions: impl Iterator<Item = &'a Execution> + Clone) -> Self {
+        let race_free = executions.clone().filter(|execution| execution.races.is_empty());
         Self {
             outcomes: race_free.map(|execution| execution.outcome).collect(),
-            is_racy: executions.iter().any(|execution| !execution.races.is_empty()),
+            is_racy: executions.any(|execution| !execution.races.is_empty()),
         }
     }
 
@@ -93,12 +103,18 @@ fn search(
     first_seed: u64,
 ) -> Result<Behaviour, String> {
     const BATCH: u32 = 50;
-    let (allowed, bystanders) = (Behaviour::allowed(executions), Bystanders::new(extra));
+    let (allowed, bystanders) = (Behaviour::of(executions.iter()), Bystanders::new(extra));
+    let compiled = (program.rules == Rules::Ptx).then(|| Compiled::new(program, extra));
     let (mut found, mut races, mut schedules) = (Behaviour::default(), 0, 0);
     let most = setting("SIM_SCHEDULES", 1000);
     for seed in first_seed.. {
         let checker = Checker::new().seed(seed).schedules(BATCH);
-        let race = run::run(program, &bystanders, &checker, &mut found.outcomes);
+        let race = match &compiled {
+            Some(it) => {
+                it.run(seed * u64::from(BATCH)..(seed + 1) * u64::from(BATCH), &mut found.outcomes)
+            }
+            None => run::run(program, &bystanders, &checker, &mut found.outcomes),
+        };
         // A batch ends at a race, which is mostly in its first few schedules.
         schedules += if race.is_some() { 4 } else { BATCH };
         if let Some(race) = race {
@@ -125,37 +141,50 @@ fn search(
 /// Runs `program`. Returns what it did that the axioms rule out for `judged`, if anything.
 fn compare(program: &Program, judged: &Program, tally: &mut Tally) -> Result<(), String> {
     let executions = model::executions(judged);
-    let allowed = Behaviour::allowed(&executions);
-    tally.add(&search((program, &executions), &allowed, Extra::NONE, 0)?, &allowed);
+    let required = Behaviour::required(&executions);
+    tally.add(&search((program, &executions), &required, Extra::NONE, 0)?, &required);
     Ok(())
 }
 
 /// `SIM_PROGRAMS` sets how many are tried.
-#[test]
-fn the_simulator_gives_what_the_axioms_allow_and_nothing_else() {
-    let mut tally = Tally::default();
-    for seed in 0..setting("SIM_PROGRAMS", 10_000).into() {
-        let program = Program::random(seed);
+fn compare_many(rules: Rules, programs: u32) -> Tally {
+    let (mut tally, mut wrong) = (Tally::default(), 0);
+    for seed in 0..setting("SIM_PROGRAMS", programs).into() {
+        let program = Program::random(rules, seed);
         if let Err(forbidden) = compare(&program, &program, &mut tally) {
-            panic!("the axioms rule out {forbidden} for program {seed}: {program:#?}");
+            let code: Vec<_> = program.code.iter().map(|code| format!("{code:?}")).collect();
+            let (threads, code) = (program.threads, code.join("\n"));
+            println!("the axioms rule out {forbidden} for program {seed}, in {threads:?}:\n{code}");
+            wrong += 1;
         }
     }
+    assert_eq!(wrong, 0, "that many programs did what the axioms rule out");
+    tally
+}
+
+#[test]
+fn the_simulator_gives_what_the_axioms_allow_and_nothing_else() {
     // The rarest outcomes take more than the default 1,000 schedules. The manual has both figures.
-    tally.require("of what the axioms allow", [92.0, 99.0]);
+    compare_many(Rules::Cxx, 10_000).require("of what the axioms allow", [92.0, 99.0]);
+}
+
+#[test]
+fn ptx_gives_what_its_axioms_allow_and_nothing_else() {
+    compare_many(Rules::Ptx, 2000).require("of what PTX's axioms allow", [92.0, 99.0]);
 }
 
 /// What is found in each of these many `programs` alone must be found again among bystanders.
-fn size_changes_no_verdict(programs: u32) {
+fn size_changes_no_verdict(rules: Rules, programs: u32) {
     let (mut enlarged, mut reseeded) = (Tally::default(), Tally::default());
     for (seed, extra) in (0..programs.into()).zip(Extra::ALL.into_iter().cycle()) {
-        let program = Program::random(seed);
+        let program = Program::random(rules, seed);
         let executions = model::executions(&program);
         let search = |wanted: &Behaviour, extra, first_seed| {
             search((&program, &executions), wanted, extra, first_seed).unwrap_or_else(|what| {
                 panic!("the axioms rule out {what} for program {seed} with {extra:?}")
             })
         };
-        let alone = search(&Behaviour::allowed(&executions), Extra::NONE, 0);
+        let alone = search(&Behaviour::required(&executions), Extra::NONE, 0);
         enlarged.add(&search(&alone, extra, 0), &alone);
         // The rarest outcomes are found by luck. Other seeds show how many are lost to that alone.
         reseeded.add(&search(&alone, Extra::NONE, 1 << 32), &alone);
@@ -166,13 +195,24 @@ fn size_changes_no_verdict(programs: u32) {
 
 #[test]
 fn bystanders_hide_nothing_in_a_few_programs() {
-    size_changes_no_verdict(30);
+    size_changes_no_verdict(Rules::Cxx, 30);
+}
+
+#[test]
+fn bystanders_hide_nothing_in_a_few_ptx_programs() {
+    size_changes_no_verdict(Rules::Ptx, 30);
 }
 
 #[test]
 #[ignore = "it takes minutes"]
 fn bystanders_hide_nothing_in_many_programs() {
-    size_changes_no_verdict(setting("SIM_PROGRAMS", 1000));
+    size_changes_no_verdict(Rules::Cxx, setting("SIM_PROGRAMS", 1000));
+}
+
+#[test]
+#[ignore = "it takes minutes"]
+fn bystanders_hide_nothing_in_many_ptx_programs() {
+    size_changes_no_verdict(Rules::Ptx, setting("SIM_PROGRAMS", 1000));
 }
 
 /// The control: judged by the axioms for a stronger program, the simulator must be caught out.
@@ -197,12 +237,24 @@ fn the_comparison_notices_each_ordering_and_scope() {
             code.scope = if code.op == Op::Fence { code.scope } else { Scope::System };
         }),
     ];
-    for (name, change) in changes {
-        let is_caught = (0..2000).map(Program::random).any(|program| {
-            let mut stronger = program.clone();
-            stronger.code.iter_mut().for_each(change);
-            compare(&program, &stronger, &mut Tally::default()).is_err()
-        });
-        assert!(is_caught, "the comparison is blind to {name}");
+    for rules in [Rules::Cxx, Rules::Ptx] {
+        for (name, change) in changes {
+            let is_caught = is_caught(rules, |program| program.code.iter_mut().for_each(change));
+            assert!(is_caught, "under {rules:?}, the comparison is blind to {name}");
+        }
     }
+}
+
+#[test]
+fn ptx_is_caught_out_by_the_axioms_of_cxx() {
+    assert!(is_caught(Rules::Ptx, |program| program.rules = Rules::Cxx));
+}
+
+/// Whether some program does what the axioms rule out for it after a `change`.
+fn is_caught(rules: Rules, change: impl Fn(&mut Program)) -> bool {
+    (0..2000).map(|seed| Program::random(rules, seed)).any(|program| {
+        let mut changed = program.clone();
+        change(&mut changed);
+        compare(&program, &changed, &mut Tally::default()).is_err()
+    })
 }

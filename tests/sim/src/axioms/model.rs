@@ -1,13 +1,11 @@
 //! The memory model as axioms on whole executions. It shares no code and no method with the
 //! simulator: it lists every candidate, and keeps those that the axioms allow.
-//!
-//! The axioms are C++20's [intro.races] and [atomics.order]. Scopes come in at three places: who
-//! synchronizes, whom SeqCst orders, and who races.
 
 use super::program::{CELLS, Instruction, MAX_LEN, Op, Outcome, Program};
 use super::relation::Relation;
 use crate::scoped::Scope;
 use device_atomic::Ordering::{self, *};
+use device_atomic_sim::model::Rules;
 use std::collections::HashSet;
 
 /// An execution that the axioms allow, without load buffering.
@@ -15,6 +13,16 @@ use std::collections::HashSet;
 pub struct Execution {
     pub outcome: Outcome,
     pub races: Relation,
+    /// Whether an update whose result is not used must take effect after a later step of its thread.
+    /// The simulator may give such an execution, and need not.
+    pub is_late: bool,
+}
+
+/// Which write each read takes, and the order of each cell's accesses.
+pub struct Candidate {
+    pub reads_from: Relation,
+    /// Each read stands just after the write that it read.
+    pub coherence: Relation,
 }
 
 pub fn executions(program: &Program) -> HashSet<Execution> {
@@ -34,15 +42,15 @@ pub fn executions(program: &Program) -> HashSet<Execution> {
 }
 
 #[derive(Clone, Copy, Default)]
-struct Event {
+pub struct Event {
     happens: bool,
-    reads: bool,
-    writes: bool,
-    is_atomic: bool,
-    is_fence: bool,
-    acquires: bool,
-    releases: bool,
-    is_seq_cst: bool,
+    pub reads: bool,
+    pub writes: bool,
+    pub is_atomic: bool,
+    pub is_fence: bool,
+    pub acquires: bool,
+    pub releases: bool,
+    pub is_seq_cst: bool,
 }
 
 impl Event {
@@ -66,15 +74,16 @@ impl Event {
 }
 
 /// A program's instructions under one guess.
-struct Events<'a> {
-    code: &'a [Instruction],
-    events: Vec<Event>,
-    sequenced: Relation,
+pub struct Events<'a> {
+    rules: Rules,
+    pub code: &'a [Instruction],
+    pub events: Vec<Event>,
+    pub sequenced: Relation,
     /// From all that a block does before its barrier to the barrier itself, in each thread.
-    barrier: Relation,
+    pub barrier: Relation,
     /// Each one's scope includes the other's thread.
-    in_scope: Relation,
-    conflict: Relation,
+    pub in_scope: Relation,
+    pub conflict: Relation,
 }
 
 impl<'a> Events<'a> {
@@ -105,10 +114,10 @@ impl<'a> Events<'a> {
                 && ((first.writes && (second.reads || second.writes))
                     || (first.reads && second.writes))
         });
-        Self { code, events, sequenced, barrier, in_scope, conflict }
+        Self { rules: program.rules, code, events, sequenced, barrier, in_scope, conflict }
     }
 
-    fn set(&self, holds: impl Fn(Event) -> bool) -> Relation {
+    pub fn set(&self, holds: impl Fn(Event) -> bool) -> Relation {
         Relation::on(self.code.len(), |at| holds(self.events[at]))
     }
 
@@ -135,10 +144,9 @@ impl<'a> Events<'a> {
         found: &mut HashSet<Execution>,
     ) {
         let Some(event) = self.events.get(at) else {
-            let outcome = self.outcome(order, sources);
-            found.extend(outcome.and_then(|outcome| {
-                Some(Execution { outcome, races: self.judge(order, sources)? })
-            }));
+            if let Some(outcome) = self.outcome(order, sources) {
+                found.extend(self.judge(order, sources, outcome));
+            }
             return;
         };
         let writes =
@@ -160,7 +168,11 @@ impl<'a> Events<'a> {
         let (mut written, mut cells) = ([0; MAX_LEN], [0; CELLS]);
         for &at in order {
             let Instruction { op, cell, .. } = self.code[at];
-            let kept = if matches!(op, Op::FetchAdd | Op::StoreAdd) { cells[cell] } else { 0 };
+            let kept = if matches!(op, Op::FetchAdd | Op::StoreAdd | Op::UnusedAdd) {
+                cells[cell]
+            } else {
+                0
+            };
             cells[cell] = kept + (1 << at);
             written[at] = cells[cell];
         }
@@ -177,16 +189,21 @@ impl<'a> Events<'a> {
             if is_wrong {
                 return None;
             }
-            if event.reads && code.op != Op::StoreAdd {
+            if event.happens && code.op.returns() {
                 (returned[at], last[code.thread]) = (Some(value), value);
             }
         }
         Some(Outcome { returned, cells })
     }
 
-    /// The races of a candidate, or `None` if an axiom rules it out.
-    fn judge(&self, order: &[usize], sources: &[Option<usize>]) -> Option<Relation> {
-        let Self { code, sequenced, barrier, in_scope, conflict, .. } = *self;
+    /// The executions that the axioms allow with these writes and reads.
+    fn judge(
+        &self,
+        order: &[usize],
+        sources: &[Option<usize>],
+        outcome: Outcome,
+    ) -> Vec<Execution> {
+        let Self { code, sequenced, barrier, .. } = *self;
         let (mut reads_from, mut rank) = (Relation::default(), [0; MAX_LEN]);
         for (position, &write) in order.iter().enumerate() {
             rank[write] = 2 * position + 2;
@@ -197,43 +214,22 @@ impl<'a> Events<'a> {
                 rank[at] = sources[at].map_or(0, |source| rank[source]) + 1;
             }
         }
-        if !(sequenced | barrier | reads_from).is_acyclic() {
-            return None;
+        // No thread gets a value that comes, through any updates, from a write that has yet to run.
+        let used = reads_from.closure().then(Relation::on(code.len(), |at| code[at].op.returns()));
+        if !(sequenced | barrier | used).is_acyclic() {
+            return Vec::new();
         }
-        // Coherence-ordered before: each read stands just after the write that it read.
         let accesses = self.set(|event| event.reads || event.writes);
         let by_rank =
             Relation::of(code.len(), |a, b| code[a].cell == code[b].cell && rank[a] < rank[b]);
         let coherence = accesses.then(by_rank).then(accesses);
 
-        let (atomic, fences) =
-            (self.set(|event| event.is_atomic), self.set(|event| event.is_fence));
-        let release = self.set(|event| event.releases).then(fences.then(sequenced).optional());
-        let sequence = reads_from.then(self.set(|event| event.writes)).closure().optional();
-        let returns = Relation::on(code.len(), |at| code[at].op != Op::StoreAdd);
-        let acquire = sequenced.then(fences).optional().then(self.set(|event| event.acquires));
-        let observed = atomic.then(sequence).then(reads_from).then(atomic).then(returns);
-        let synchronizes = release.then(observed).then(acquire) & in_scope;
-        let happens = (sequenced | barrier | synchronizes).closure();
-        if !happens.then(coherence.optional()).is_irreflexive() {
-            return None;
-        }
-
-        let seq_cst = self.set(|event| event.is_seq_cst);
-        let (sc_atomic, sc_fences) = (seq_cst & atomic, seq_cst & fences);
-        let between = sequenced.then(happens).then(sequenced);
-        let strongly =
-            (sequenced | sc_atomic.then(synchronizes).then(sc_atomic) | between).closure();
-        let observably = (sc_atomic | sc_fences.then(happens))
-            .then(atomic.then(coherence).then(atomic))
-            .then(sc_atomic | happens.then(sc_fences));
-        if !((seq_cst.then(strongly).then(seq_cst) | observably) & in_scope).is_acyclic() {
-            return None;
-        }
-
-        let is_safe = atomic.then(in_scope).then(atomic) | happens;
-        Some(Relation::of(code.len(), |a, b| {
-            conflict.has(a, b) && !is_safe.has(a, b) && !is_safe.has(b, a)
-        }))
+        let candidate = &Candidate { reads_from, coherence };
+        let races = match self.rules {
+            Rules::Cxx => self.judge_as_cxx(candidate).into_iter().collect(),
+            Rules::Ptx => self.judge_as_ptx(candidate),
+        };
+        let is_late = !(sequenced | barrier | reads_from).is_acyclic();
+        races.into_iter().map(|races| Execution { outcome, races, is_late }).collect()
     }
 }

@@ -2,6 +2,7 @@
 
 use crate::scoped::Scope::{self, *};
 use device_atomic::Ordering::{self, *};
+use device_atomic_sim::model::Rules;
 use fastrand::Rng;
 
 pub const CELLS: usize = 3;
@@ -17,11 +18,23 @@ pub enum Op {
     Swap,
     FetchAdd,
     StoreAdd,
-    Exchange { expected: u32, failure: Ordering },
+    /// An `atom` whose result is not used. Unlike a `red`, it is a read.
+    UnusedAdd,
+    Exchange {
+        expected: u32,
+        failure: Ordering,
+    },
     Read,
     Write,
     Fence,
     Barrier,
+}
+
+impl Op {
+    /// Whether its thread gets a value from it.
+    pub fn returns(self) -> bool {
+        matches!(self, Op::Load | Op::Swap | Op::FetchAdd | Op::Exchange { .. } | Op::Read)
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +50,8 @@ pub struct Instruction {
 
 #[derive(Clone, Debug)]
 pub struct Program {
+    /// The model that it is judged by, and so the front end that runs it.
+    pub rules: Rules,
     pub blocks: u32,
     pub block_len: u32,
     pub cluster_len: u32,
@@ -67,7 +82,19 @@ impl Program {
         }
     }
 
-    pub fn random(seed: u64) -> Self {
+    /// The cells that a thread of another block can load without a race.
+    pub fn watched_cells(&self) -> Vec<usize> {
+        let is_safe = |code: &Instruction| match code.op {
+            Op::Load | Op::Read | Op::Fence | Op::Barrier => true,
+            Op::Write => false,
+            _ => code.scope >= Device,
+        };
+        (0..CELLS)
+            .filter(|&cell| self.code.iter().all(|it| it.cell != cell || is_safe(it)))
+            .collect()
+    }
+
+    pub fn random(rules: Rules, seed: u64) -> Self {
         let rng = &mut Rng::with_seed(seed);
         let (blocks, block_len, cluster_len) = match rng.u8(..16) {
             0 => (2, 33, 1),
@@ -81,12 +108,43 @@ impl Program {
         rng.shuffle(&mut threads);
         threads.truncate(rng.usize(2..=4));
 
-        let mut program = Self { blocks, block_len, cluster_len, threads, code: Vec::new() };
+        let mut program = Self { rules, blocks, block_len, cluster_len, threads, code: Vec::new() };
         let style = Style::random(rng);
         for thread in 0..program.threads.len() {
             program.add_thread(thread, &style, rng);
         }
+        if rules == Rules::Ptx {
+            program.fit_to_ptx(rng);
+        }
         program
+    }
+
+    /// PTX has no scope below a block's, and no SeqCst access. It does have patterns of two accesses
+    /// to one cell, which chance would seldom make.
+    fn fit_to_ptx(&mut self, rng: &mut Rng) {
+        for code in &mut self.code {
+            code.scope = code.scope.max(Block);
+            code.order = match (code.op, code.order) {
+                (Op::Fence, order) => order,
+                (Op::Load, SeqCst) => Acquire,
+                (Op::Store | Op::StoreAdd, SeqCst) => Release,
+                (_, SeqCst) => AcqRel,
+                (_, order) => order,
+            };
+            let acquires = matches!(code.order, Acquire | AcqRel);
+            match &mut code.op {
+                Op::Exchange { failure, .. } => *failure = if acquires { Acquire } else { Relaxed },
+                Op::StoreAdd | Op::FetchAdd if rng.u8(..3) == 0 => code.op = Op::UnusedAdd,
+                _ => {}
+            }
+        }
+        let at = rng.usize(..self.code.len());
+        let relaxed = Instruction { order: Relaxed, ..self.code[at] };
+        match (relaxed.op, self.code[at].order) {
+            (Op::Load, Acquire) => self.code.insert(at, relaxed),
+            (Op::Store, Release) => self.code.insert(at + 1, relaxed),
+            _ => {}
+        }
     }
 
     fn add_thread(&mut self, thread: usize, style: &Style, rng: &mut Rng) {
@@ -134,7 +192,7 @@ impl Program {
             let is_narrow = rng.f32() < style.narrow;
             let scope = if is_narrow { any_scope(rng) } else { [Device, System][rng.usize(..2)] };
             push(op, cell, order, scope, has_read && (is_plain || is_narrow) && rng.u8(..4) > 0);
-            has_read |= !matches!(op, Op::Store | Op::StoreAdd | Op::Write);
+            has_read |= op.returns();
         }
     }
 }

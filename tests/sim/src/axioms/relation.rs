@@ -44,6 +44,10 @@ impl Relation {
         }))
     }
 
+    pub fn inverse(self) -> Self {
+        Self::of(MAX_LEN, |a, b| self.has(b, a))
+    }
+
     /// No step, or one.
     pub fn optional(self) -> Self {
         self | Self::on(MAX_LEN, |_| true)

@@ -1,9 +1,9 @@
-//! Running a tiny program in the simulator.
+//! Running a tiny program in the front end for Rust source.
 
 use super::program::{CELLS, Instruction, MAX_LEN, Op, Outcome, Program};
 use crate::bystanders::Bystanders;
 use crate::grid;
-use crate::scoped::{Scope, at_scope, fence};
+use crate::scoped::{at_scope, fence};
 use device_atomic::Ordering::Relaxed;
 use device_atomic::launch::Item;
 use device_atomic::sim::{Checker, Fault, FaultKind};
@@ -28,7 +28,7 @@ pub fn run(
     outcomes: &mut HashSet<Outcome>,
 ) -> Option<Race> {
     let (returned, next) = (Cell::new([None; MAX_LEN]), Cell::new([0; 4]));
-    let watched: Vec<_> = (0..CELLS).filter(|&cell| may_be_watched(program, cell)).collect();
+    let watched = program.watched_cells();
     let result = checker.run(|gpu| {
         returned.take();
         next.take();
@@ -63,15 +63,6 @@ pub fn run(
     Some(Race { later: next.get()[later], earlier: earlier.collect(), returned: returned.get() })
 }
 
-/// Whether a thread of another block can load `cell` without a race.
-fn may_be_watched(program: &Program, cell: usize) -> bool {
-    program.code.iter().filter(|code| code.cell == cell).all(|code| match code.op {
-        Op::Load | Op::Read | Op::Fence | Op::Barrier => true,
-        Op::Write => false,
-        _ => code.scope >= Scope::Device,
-    })
-}
-
 fn slots<T>(cell: &Cell<[T]>) -> &[Cell<T>] {
     cell.as_slice_of_cells()
 }
@@ -97,6 +88,7 @@ fn execute(item: Item, code: &Instruction, cell: &DeviceAtomic<u32>, bit: u32) -
         }
         Op::Store => cell.store(bit, order),
         Op::StoreAdd => cell.store_add(bit, order),
+        Op::UnusedAdd => _ = cell.fetch_add(bit, order),
         Op::Fence => fence(scope, order),
         Op::Barrier => item.barrier(),
         Op::Read | Op::Write => {}
