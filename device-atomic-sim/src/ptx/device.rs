@@ -279,6 +279,11 @@ impl Kernel {
         &self.function().name
     }
 
+    /// Its name in the source, without any path or types.
+    pub fn source_name(&self) -> &str {
+        source_name(self.name())
+    }
+
     /// The bytes of each parameter among the launch's arguments.
     pub fn parameters(&self) -> &[Range<usize>] {
         &self.function().parameters

@@ -92,7 +92,7 @@ impl Diagnosis {
                   launches"
                 .into(),
         });
-        match language == Language::Cuda && earlier.site == later.site {
+        match language == Language::Cuda && scene.place(earlier.site) == scene.place(later.site) {
             true => report
                 .help("if several threads update one value, use an atomic such as `atomicAdd`"),
             false => report,

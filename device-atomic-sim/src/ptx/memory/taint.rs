@@ -5,7 +5,7 @@
 //! when they decide a branch, an address or a result.
 
 use crate::model::Access;
-use crate::report::{Diagnosis, Scene, bits};
+use crate::report::{Diagnosis, Scene, bits, count};
 use crate::{FaultKind, Language, Report};
 use core::cell::Cell;
 use core::fmt;
@@ -71,11 +71,11 @@ pub struct Location {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let Self { buffer, len, offset, size } = self;
-        let (index, count) = (offset.div_euclid(*size as i64), len / size);
+        let (index, elements) = (offset.div_euclid(*size as i64), count(len / size, "element"));
         match *size == 1 || offset % *size as i64 != 0 || len % size != 0 {
             true => write!(f, "{size} of the {len} bytes of {buffer}, at byte {offset}"),
             false => {
-                write!(f, "index {index} of {buffer}, which has {count} elements of {size} bytes")
+                write!(f, "index {index} of {buffer}, which has {elements} of {size} bytes")
             }
         }
     }

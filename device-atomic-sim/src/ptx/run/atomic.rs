@@ -114,6 +114,9 @@ impl Run<'_, '_> {
         };
         let outcome = self.grid.atomic(slot, atomic);
         let (record, old) = (outcome.access, outcome.old >> shift & own);
+        if let Some(relay) = &mut self.judge.relay {
+            relay.note_atomic(start, &record, &self.grid.tasks[slot].thread);
+        }
 
         let mut taint = stored;
         if outcome.new.is_some() {

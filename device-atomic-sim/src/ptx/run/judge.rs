@@ -4,10 +4,12 @@
 //! |---|---|
 //! | racing stores write the same value | a warning |
 //! | a load races with atomics, and only guards or feeds an atomic on that address | a warning |
+//! | another block overwrites what a load read, after a barrier and a chain of relaxed atomics | a warning |
 //! | a load races or reads unwritten bytes, and its value is never used | nothing |
 //! | any other race, or use of such a value | a fault |
 
 use super::Run;
+use super::relay::Relay;
 use super::resolve::Spot;
 use crate::grid::Slot;
 use crate::model::{Access, Kind, Witness};
@@ -56,6 +58,10 @@ pub struct Judge<'a> {
     guards: FxHashSet<Site>,
     /// The racy loads that decided a branch, and that are faults unless they are among those.
     branches: BTreeMap<u32, Rc<Origin>>,
+    /// The loads whose value was used, and that another block is yet to overwrite.
+    overwritten: Vec<(Rc<Origin>, Access)>,
+    /// It is kept from the first load that another block will overwrite.
+    pub relay: Option<Relay>,
     pub warnings: Vec<Report>,
 }
 
@@ -72,6 +78,8 @@ impl<'a> Judge<'a> {
             tolerated,
             guards,
             branches,
+            overwritten: Vec::new(),
+            relay: None,
             warnings,
         }
     }
@@ -97,6 +105,13 @@ impl<'a> Judge<'a> {
     }
 }
 
+/// Whether the two are plain, and `write` is another block's and comes later.
+fn is_overwritten(read: &Access, write: &Access) -> bool {
+    (read.kind, write.kind) == (Kind::PlainRead, Kind::PlainWrite)
+        && read.epoch.time < write.epoch.time
+        && read.thread().block() != write.thread().block()
+}
+
 impl Run<'_, '_> {
     /// Judges a `read` of `value`, and returns its taint if it races.
     #[cold]
@@ -120,6 +135,9 @@ impl Run<'_, '_> {
                 None => return Ok(None),
             },
         };
+        if is_overwritten(read, &write) {
+            self.judge.relay.get_or_insert_with(Relay::default);
+        }
         let origin = self.origin(slot, Some(spot), read, Cause::Race { write, value, diagnosis });
         Ok(Some(Taint { bits: all_bits(spot.size), origin, is_computed: false }))
     }
@@ -146,6 +164,9 @@ impl Run<'_, '_> {
             }
         }
         let Some(read) = races.read else { return Ok(()) };
+        if let Some(relay) = &mut self.judge.relay {
+            relay.note_write(write);
+        }
         if !read.kind.is_plain() && !write.kind.is_plain() {
             return self.race(slot, spot, [&read, write], values());
         }
@@ -179,6 +200,13 @@ impl Run<'_, '_> {
         if origin.is_excused.get() || self.judge.tolerated.contains(&sites) {
             return Ok(());
         }
+        if let Cause::Race { write, .. } = origin.cause {
+            if is_overwritten(&origin.access, &write) {
+                origin.is_excused.set(true);
+                self.judge.overwritten.push((origin.clone(), write));
+                return Ok(());
+            }
+        }
         if how == Use::Branch && origin.may_guard_atomic() {
             self.judge.branches.entry(origin.access.site.0).or_insert_with(|| origin.clone());
             return Ok(());
@@ -197,6 +225,25 @@ impl Run<'_, '_> {
         self.judge.fault(report)?;
         self.judge.tolerated.insert(sites);
         origin.is_excused.set(true);
+        Ok(())
+    }
+
+    /// Judges the loads that another block overwrote, now that the launch has ended.
+    pub(super) fn judge_overwritten(&mut self) -> Result<(), Report> {
+        let judge = &mut self.judge;
+        let Some(relay) = judge.relay.take() else { return Ok(()) };
+        for (origin, write) in core::mem::take(&mut judge.overwritten) {
+            let sites = [origin.access.site, write.site];
+            match relay.has_waited(&write, &origin.access) {
+                Some(true) if judge.warned.insert(sites) => {
+                    let note = "the write waits for the read, through a barrier and relaxed \
+                                atomics, so it is harmless here";
+                    judge.warnings.push(origin.report().warning().note(note));
+                }
+                Some(false) if judge.tolerated.insert(sites) => judge.fault(origin.report())?,
+                _ => {}
+            }
+        }
         Ok(())
     }
 

@@ -10,6 +10,7 @@ mod copy;
 mod judge;
 mod library;
 mod printf;
+mod relay;
 mod resolve;
 mod sites;
 mod step;
@@ -207,7 +208,11 @@ impl<'a, 'p> Run<'a, 'p> {
 
     fn finish(mut self, result: Result<(), Report>) -> Outcome {
         // A race that was waiting for its verdict came first, and may be the cause of any other fault.
-        let mut result = self.judge_guards().and(result).and_then(|()| self.check_mapped());
+        let mut result = self
+            .judge_overwritten()
+            .and_then(|()| self.judge_guards())
+            .and(result)
+            .and_then(|()| self.check_mapped());
         if !self.module.has_lines() {
             let fix = self.grid.scene().language().pick(
                 "for lines of source, build with the profile's `debug` setting on",

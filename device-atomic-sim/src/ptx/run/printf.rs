@@ -96,13 +96,19 @@ impl Field {
                 self.precision.unwrap_or(1),
                 |text| if self.has(b'#') && value != 0 { text } else { "" },
             );
-        let (prefix, digits) = match kind {
+        let (prefix, mut digits) = match kind {
             b'd' | b'i' => (self.sign(signed < 0), format!("{:0least$}", signed.unsigned_abs())),
             b'u' => ("", format!("{value:0least$}")),
-            b'o' => (prefix("0"), format!("{value:0least$o}")),
+            b'o' => ("", format!("{value:0least$o}")),
             b'x' => (prefix("0x"), format!("{value:0least$x}")),
             _ => (prefix("0X"), format!("{value:0least$X}")),
         };
+        if value == 0 && least == 0 {
+            digits.clear();
+        }
+        if kind == b'o' && self.has(b'#') && !digits.starts_with('0') {
+            digits.insert(0, '0');
+        }
         self.pad(prefix, digits.into(), self.precision.is_none())
     }
 
@@ -129,16 +135,33 @@ impl Field {
                 }
                 (digits, exponent) => with_exponent((trim(digits), exponent)),
             },
-            _ => {
-                let (biased, fraction) = (size.to_bits() >> 52, size.to_bits() & ((1 << 52) - 1));
-                let exponent = if size == 0.0 { 0 } else { biased.max(1) as i64 - 1023 };
-                format!("0x{}p{exponent:+}", trim(format!("{}.{fraction:013x}", biased.min(1))))
-            }
+            _ => self.hexadecimal(size),
         };
+        let mut prefix = self.sign(value.is_sign_negative()).to_owned();
+        if value.is_finite() {
+            let is_hexadecimal = kind.eq_ignore_ascii_case(&b'a');
+            prefix += if is_hexadecimal { "0x" } else { "" };
+            if self.has(b'#') && !text.contains('.') {
+                text.insert(text.find(['e', 'p']).unwrap_or(text.len()), '.');
+            }
+        }
         if kind.is_ascii_uppercase() {
+            prefix.make_ascii_uppercase();
             text.make_ascii_uppercase();
         }
-        self.pad(self.sign(value.is_sign_negative()), text.into(), value.is_finite())
+        self.pad(&prefix, text.into(), value.is_finite())
+    }
+
+    /// `%a` without its `0x`. A precision rounds it to the nearest, and a tie to even.
+    fn hexadecimal(&self, size: f64) -> String {
+        let (biased, fraction) = (size.to_bits() >> 52, size.to_bits() & ((1 << 52) - 1));
+        let exponent = if size == 0.0 { 0 } else { biased.max(1) as i64 - 1023 };
+        let digits = self.precision.unwrap_or(13 - fraction.trailing_zeros().min(52) as usize / 4);
+        let unit = 1_u64 << (52 - 4 * digits.min(13));
+        let units = ((biased.min(1) << 52 | fraction) as f64 / unit as f64).round_ties_even();
+        let all = format!("{:014x}", units as u64 * unit);
+        let point = if digits == 0 { "" } else { "." };
+        format!("{}{point}{:0<digits$.digits$}p{exponent:+}", &all[..1], &all[1..])
     }
 
     fn pad(&self, prefix: &str, body: Vec<u8>, takes_zeros: bool) -> Vec<u8> {
