@@ -4,6 +4,7 @@ pub mod amd;
 pub mod builder;
 pub mod bundle;
 pub mod cache;
+pub mod checker;
 pub mod cross;
 pub mod cuda;
 pub mod demo;

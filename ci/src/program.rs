@@ -55,6 +55,11 @@ pub const PROGRAMS: &[Program] = &[
     },
     Program::benchmark("bench-host"),
     Program { features: "sim", ..Program::benchmark("bench-sim") },
+    Program {
+        features: "checker",
+        peers: &[Peer::Ptx("benches/checker/kernels.cu", 90, &["-lineinfo"])],
+        ..Program::benchmark("bench-checker")
+    },
 ];
 
 /// The header's kernels for each generation with code of its own, and under two flags that have

@@ -1,10 +1,10 @@
 //! The steps of `lint`, `test`, `cross` and `ci`.
 
 use crate::cross::{cargo_exe, header, releases, targets, windows};
-use crate::need::Need::{CrossTools, Cuda, DeviceRust, Linux, Program};
+use crate::need::Need::{CrossTools, Cuda, DeviceRust, Linux, NvccHost, Program};
 use crate::program::PROGRAMS;
 use crate::runner::Step;
-use crate::{lint, shell, standalone, suites};
+use crate::{checker, lint, shell, standalone, suites};
 
 /// `cargo xtask lint`
 pub fn lint() -> Vec<Step> {
@@ -42,6 +42,10 @@ pub fn test() -> Vec<Step> {
     // It shares the build of `kernel-tests`.
     let mock = Step::new("mock-driver", &[Linux, DeviceRust, Cuda], suites::mock_driver);
     steps.push(mock.in_lane("programs"));
+    // These share the build of the examples.
+    let slow = Step::new("checker-slow", &[CrossTools, DeviceRust, Cuda], checker::slow);
+    let quick = Step::new("checker", &[Linux, DeviceRust, Cuda, NvccHost], checker::quick);
+    steps.extend([quick, slow.on_request()].map(|step| step.in_lane("programs")));
     steps
 }
 

@@ -158,6 +158,11 @@ pub fn peer_library(program: &str, stem: &str) -> Result<PathBuf> {
     Ok(kernels(program)?.join(stem).with_extension(std::env::consts::DLL_EXTENSION))
 }
 
+/// The PTX that nvcc made for `sm` from the `STEM.cu` of `program`.
+pub fn peer_ptx(program: &str, stem: &str, sm: u32) -> Result<PathBuf> {
+    Ok(kernels(program)?.join(format!("{stem}-sm_{sm}.ptx")))
+}
+
 fn kernels(program: &str) -> Result<PathBuf> {
     let folder = std::env::current_exe()?.with_file_name("kernels").join(program);
     anyhow::ensure!(

@@ -31,15 +31,24 @@ pub fn under_each_compiler() -> Result<()> {
     Ok(())
 }
 
-/// Checks the layout of the header, its probes, its tests and its example.
+/// Checks the layout of the header, its probes, its tests and its example, and of the checker's C and C++.
 pub fn format() -> Result<()> {
     let sh = crate::shell()?;
     let mut files = Vec::new();
-    for folder in
-        ["include", "include/device_atomic", "probes/cxx", "tests/cxx/cpp", "examples/cuda-cpp/cpp"]
-    {
+    let header = [
+        "include",
+        "include/device_atomic",
+        "probes/cxx",
+        "tests/cxx/cpp",
+        "examples/cuda-cpp/cpp",
+    ];
+    let checker =
+        ["stand-in", "tests/cuda", "tests/cuda/faults", "tests/cuda/libraries", "tests/cuda/sound"];
+    let checker = checker.map(|folder| format!("device-atomic-check/{folder}"));
+    for folder in header.map(String::from).into_iter().chain(checker) {
         files.extend(sh.read_dir(folder)?.into_iter().filter(|path| path.is_file()));
     }
+    files.retain(|path| path.extension().is_none_or(|extension| extension != "txt"));
     Ok(cmd!(sh, "clang-format-19 --dry-run -Werror {files...}").quiet().run()?)
 }
 

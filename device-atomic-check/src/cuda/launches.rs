@@ -148,11 +148,16 @@ impl Process<'_> {
             [] => Ok(()),
             output => self.program.print(output),
         };
-        outcome.result.map_err(|report| match report.kind() {
-            FaultKind::Hang if self.memory.has_mirrors() => report.note(
+        let is_shared = |word: &[u8; 8]| self.memory.mirror(u64::from_ne_bytes(*word)).is_some();
+        let launch =
+            format!("this is launch {} of the process, of `{}`", number + 1, kernel.source_name());
+        outcome.result.map_err(|report| report.note(launch)).map_err(|report| {
+            match report.kind() {
+            FaultKind::Hang if arguments.as_chunks().0.iter().any(is_shared) => report.note(
                 "here a launch ends before the host goes on, so a kernel cannot wait for the host",
             ),
             _ => report,
+        }
         })?;
         printed?;
         self.copy_mirrors_out()
@@ -173,7 +178,7 @@ impl Process<'_> {
                 .read_extra(extra)?
                 .filter(|&(_, given)| given >= len as u64)
                 .ok_or_else(|| {
-                    let title = format!("the launch of `{}` lacks arguments", kernel.name());
+                    let title = format!("the launch of `{}` lacks arguments", kernel.source_name());
                     refusal(title, format!("pass all {len} bytes of them"))
                 })?;
             bytes = self.program.read(buffer, len as u64)?;
@@ -240,6 +245,6 @@ fn check_shape(function: &Function, shape: &Shape) -> Result {
     } else {
         return Ok(());
     };
-    let title = format!("no card can launch `{}` with {what}", function.kernel.name());
+    let title = format!("no card can launch `{}` with {what}", function.kernel.source_name());
     Err(Report::new(FaultKind::Refused, title).help(help).into())
 }

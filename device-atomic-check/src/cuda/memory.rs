@@ -41,10 +41,6 @@ impl Memory {
         let (start, mirror) = self.mirrors.range(..=address).next_back()?;
         (address - start < mirror.len).then_some((mirror, address - start))
     }
-
-    pub fn has_mirrors(&self) -> bool {
-        !self.mirrors.is_empty()
-    }
 }
 
 impl Process<'_> {

@@ -49,9 +49,16 @@ enum Image {
 
 struct Entry {
     image: u64,
-    name: String,
+    name: Name,
     /// What the program has set.
     most_dynamic_bytes: Option<u32>,
+}
+
+#[derive(Clone)]
+enum Name {
+    Read(String),
+    /// A program may register thousands of kernels, and asking for each name would slow its start.
+    At(u64),
 }
 
 /// A kernel, with what CUDA knows of it.
@@ -101,10 +108,8 @@ impl Process<'_> {
         let [a, b, c, d, ..] = call.arguments;
         match name {
             "__cudaRegisterFunction" => {
-                let name = self.program.read_name(d)?;
-                self.modules
-                    .functions
-                    .insert(b, Entry { image: a, name, most_dynamic_bytes: None });
+                let entry = Entry { image: a, name: Name::At(d), most_dynamic_bytes: None };
+                self.modules.functions.insert(b, entry);
                 Ok(())
             }
             "__cudaRegisterVar" => {
@@ -154,7 +159,7 @@ impl Process<'_> {
             "cuModuleGetFunction" | "cuLibraryGetKernel" | "cudaLibraryGetKernel" => {
                 let (name, handle) = (self.program.read_name(c)?, self.handle());
                 self.instance(b)?.0.kernel(&name).ok_or(Code::NotFound)?;
-                let entry = Entry { image: b, name, most_dynamic_bytes: None };
+                let entry = Entry { image: b, name: Name::Read(name), most_dynamic_bytes: None };
                 self.modules.functions.insert(handle, entry);
                 self.put_u64(a, handle)
             }
@@ -204,6 +209,10 @@ impl Process<'_> {
         };
         let (name, most_dynamic_bytes) = (entry.name.clone(), entry.most_dynamic_bytes);
         let (instance, sm) = self.instance(entry.image)?;
+        let name = match name {
+            Name::Read(name) => name,
+            Name::At(address) => self.program.read_name(address)?,
+        };
         let kernel = instance.kernel(&name).ok_or_else(|| {
             let help = "compile it for sm_90 or an older architecture, with PTX";
             refusal(format!("the program's PTX does not have the kernel `{name}`"), help)

@@ -9,7 +9,7 @@ use std::path::PathBuf;
 #[track_caller]
 fn refused(options: &[&str], program: impl AsRef<OsStr>, arguments: &[&str], parts: &[&str]) {
     let checked = check(options, program, arguments).expect(2, parts);
-    assert_eq!(checked.stderr.matches("error").count(), 1, "{}", checked.stderr);
+    assert_eq!(checked.stderr.matches("error: ").count(), 1, "{}", checked.stderr);
     assert_eq!(checked.json["verdict"], "unchecked");
 }
 

@@ -1,4 +1,4 @@
-// narrow-scope: `__threadfence_block` publishes data to another block.
+// data-race: `__threadfence_block` publishes data to another block.
 __global__ void hand_over(int* data, int* flag, int* out) {
     if (blockIdx.x == 0) {
         *data = 42;  // here
