@@ -33,6 +33,7 @@ pub const PROGRAMS: &[Program] = &[
     Program { peers: &[Peer::Linked], ..Program::new("cuda-cpp") },
 
     Program { package: "gpu-tests", features: "launch", ..Program::new("kernel-tests") },
+    Program { package: "gpu-tests", features: "arithmetic", ..Program::new("arithmetic-tests") },
     Program::suite("toolkit-tests", "toolkit", &[Build::sm(60), Build::sm(70), SM_90.backend("cas"), SM_90.debug(), SM_90.dev(), SM_90]),
     Program::suite("lane-tests", "lanes", &[SM_90.debug(), Build::sm(70), SM_90.opt_level("z"), SM_90.dev(), SM_90]),
     Program::suite("gpu-tests", "atomics", EVERY_PATH),
@@ -54,6 +55,11 @@ pub const PROGRAMS: &[Program] = &[
     },
     Program::benchmark("bench-host"),
     Program { features: "sim", ..Program::benchmark("bench-sim") },
+    Program {
+        features: "checker",
+        peers: &[Peer::Ptx("benches/checker/kernels.cu", 90, &["-lineinfo"])],
+        ..Program::benchmark("bench-checker")
+    },
 ];
 
 /// The header's kernels for each generation with code of its own, and under two flags that have
@@ -215,7 +221,10 @@ impl Program {
             sh.set_var("NVCC", Cuda::v13()?.tool("nvcc"));
         }
         // The toolkit benchmark also launches kernels that are inside its own library and the examples'.
-        if !self.builds.is_empty() && self.name != "toolkit-bench" {
+        // `arithmetic-tests` writes its own.
+        if !self.builds.is_empty() && self.name != "toolkit-bench"
+            || self.name == "arithmetic-tests"
+        {
             sh.set_var(builder::SKIP, "1");
         }
         eprintln!("Building {name}");

@@ -56,7 +56,7 @@ pub fn oldest_dependencies() -> Result<()> {
     let rust = Rust::device()?;
     let (sh, cargo) = (isolated(rust.shell()?), rust.tool("cargo"));
     let folder = target_dir().join("oldest-dependencies");
-    for package in ["device-atomic-build", "device-atomic-macros", "device-atomic"] {
+    for package in dependant::LIBRARIES {
         dependant::unpack(package, &folder.join(package))?;
         sh.change_dir(folder.join(package));
         // Development dependencies could raise a version above the one that a user may have.
@@ -66,8 +66,10 @@ pub fn oldest_dependencies() -> Result<()> {
         let mut manifest = Vec::from_iter(manifest.split("\n[").filter(is_for_users)).join("\n[");
         manifest += "[workspace]\n";
         if package == "device-atomic" {
-            manifest +=
-                "[patch.crates-io]\ndevice-atomic-macros.path = '../device-atomic-macros'\n";
+            manifest += "[patch.crates-io]\n";
+            for part in ["device-atomic-macros", "device-atomic-sim"] {
+                manifest += &format!("{part}.path = '../{part}'\n");
+            }
         }
         sh.write_file("Cargo.toml", manifest)?;
         sh.remove_path("Cargo.lock")?;

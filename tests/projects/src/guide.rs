@@ -61,7 +61,7 @@ fn from_packaged_crates_offline() -> Result<()> {
         project.replace("Cargo.toml", r#"edition = "2024""#, r#"edition = "2021""#)?;
         let config = capture(project.sh.cmd("cargo").args(["vendor", "--versioned-dirs"]))?;
         project.write(".cargo/config.toml", &config)?;
-        for package in ["device-atomic", "device-atomic-build", "device-atomic-macros"] {
+        for package in dependant::LIBRARIES {
             dependant::unpack(package, &project.path("vendor").join(package))?;
             project.write(&format!("vendor/{package}/.cargo-checksum.json"), r#"{"files": {}}"#)?;
         }

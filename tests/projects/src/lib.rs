@@ -3,11 +3,13 @@
 
 mod agreement;
 mod commands;
+mod compiled;
 mod composing;
 #[cfg(target_os = "linux")]
 mod demo;
 mod features;
 mod guide;
+mod lines;
 mod messages;
 mod newest;
 mod options;
