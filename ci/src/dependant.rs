@@ -8,6 +8,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use xshell::{Cmd, cmd};
 
+/// The packages that a user's project depends on. Each comes after those that it needs.
+pub const LIBRARIES: [&str; 4] =
+    ["device-atomic-build", "device-atomic-macros", "device-atomic-sim", "device-atomic"];
+
 /// Packages a crate as for a registry, and unpacks it as `folder`.
 ///
 /// It gets no lock file, as making one would look for device-atomic-macros in the registry.

@@ -2,10 +2,11 @@
 
 use crate::cache::{cached, micromamba};
 use crate::cuda::Cuda;
-use crate::{capture, root, shell};
+use crate::manual::block;
+use crate::{capture, checker, root, shell};
 use anyhow::{Context, Result, ensure};
 use std::path::Path;
-use xshell::{Shell, cmd};
+use xshell::cmd;
 
 const FIND: &str = "find_package(device_atomic 0.2 REQUIRED)";
 
@@ -18,26 +19,25 @@ const ROUTES: [&str; 3] = [
     FetchContent_MakeAvailable(device_atomic)"#,
 ];
 
-const HOST_PROGRAM: &str = "
+/// Added to the manual's project: a host program, and the kernel under the checker.
+const TESTS: &str = "
     add_executable(threads threads.cpp)
-    target_link_libraries(threads PRIVATE device_atomic::device_atomic -pthread)";
+    target_link_libraries(threads PRIVATE device_atomic::device_atomic -pthread)
+    enable_testing()
+    add_test(NAME threads COMMAND threads)
+    add_test(NAME app COMMAND device-atomic-check $<TARGET_FILE:app>)";
 
 /// Added to the manual's kernel, to show that both of nvcc's passes were probed.
 const PROBED: &str = "#ifndef DEVICE_ATOMIC_PROBED\n#error this pass was not probed\n#endif\n";
 
-/// The first block of `language` on a page of the manual.
-fn block(page: &str, language: &str) -> Result<String> {
-    let text = shell()?.read_file(root().join("docs").join(page))?;
-    let block = text.split("```").find_map(|part| part.strip_prefix(language)?.strip_prefix('\n'));
-    Ok(block.with_context(|| format!("{page} has no {language} block"))?.into())
-}
-
 /// Builds the manual's project by all three routes, outside the checkout and with no Rust on the
-/// path. If `DEVICE_ATOMIC_CHECK` names the checker, the kernel runs under it.
+/// path. CTest runs its kernel under the checker.
 pub fn cmake() -> Result<()> {
     let (sh, cuda) = (shell()?, Cuda::v13()?);
     let scratch = sh.create_temp_dir()?;
-    sh.set_var("PATH", "/usr/bin:/bin");
+    let tools = sh.create_dir(scratch.path().join("tools"))?;
+    sh.copy_file(checker::build()?, &tools)?;
+    sh.set_var("PATH", std::env::join_paths([tools, "/usr/bin".into(), "/bin".into()])?);
     sh.set_var("CUDACXX", cuda.tool("nvcc"));
     let archive = scratch.path().join("source.tar");
     let files = ["CMakeLists.txt", "cmake", "include", "probes", "LICENSE-APACHE", "LICENSE-MIT"];
@@ -66,22 +66,20 @@ pub fn cmake() -> Result<()> {
     };
     for route in ROUTES {
         eprintln!("{}", route.lines().last().unwrap_or_default().trim());
-        sh.write_file("app/CMakeLists.txt", project.replace(FIND, route) + HOST_PROGRAM)?;
+        sh.write_file("app/CMakeLists.txt", project.replace(FIND, route) + TESTS)?;
         // The probes have no declarations, so they must not take this warning for an answer.
         let log = configure("-Werror -Wmissing-declarations")?;
         ensure!(log.contains("CXX, host pass: builtins, orders\n"), "{log}");
         capture(cmd!(sh, "cmake --build build"))?;
-        capture(cmd!(sh, "build/threads"))?;
-        check(&sh, None)?;
+        let tested = capture(cmd!(sh, "ctest --test-dir build --verbose"))?;
+        ensure!(tested.contains("256 threads") && tested.contains("no fault in"), tested);
     }
-    if checker().is_some() {
-        let line = kernel.lines().position(|line| line.contains("fetch_add")).context("no add")?;
-        sh.write_file("app/app.cu", kernel.replace("scope::device", "scope::block"))?;
-        capture(cmd!(sh, "cmake --build build"))?;
-        check(&sh, Some(&format!("app.cu:{}", line + 1)))?;
-    } else {
-        eprintln!("The kernel was built but not run, as DEVICE_ATOMIC_CHECK is not set");
-    }
+    let line = kernel.lines().position(|line| line.contains("fetch_add")).context("no add")?;
+    sh.write_file("app/app.cu", kernel.replace("scope::device", "scope::block"))?;
+    capture(cmd!(sh, "cmake --build build"))?;
+    let tested = cmd!(sh, "ctest --test-dir build --verbose").quiet().ignore_status().read()?;
+    let place = format!("app.cu:{}", line + 1);
+    ensure!(tested.contains(&place) && tested.contains("1 tests failed"), tested);
 
     // The probes must find MSVC's intrinsics in a compiler that has only those, and must not blame a
     // compiler that rejects everything for lacking atomics.
@@ -93,23 +91,6 @@ pub fn cmake() -> Result<()> {
     }
     sh.write_file("app/CMakeLists.txt", project.replace("device_atomic 0.2", "device_atomic 0.3"))?;
     ensure!(configure("").is_err(), "version 0.2 was accepted for 0.3");
-    Ok(())
-}
-
-fn checker() -> Option<std::ffi::OsString> {
-    std::env::var_os("DEVICE_ATOMIC_CHECK").filter(|path| !path.is_empty())
-}
-
-/// Runs the kernel under the checker, if there is one. It must pass, or else report a `fault` there.
-fn check(sh: &Shell, fault: Option<&str>) -> Result<()> {
-    let Some(checker) = checker() else { return Ok(()) };
-    let output = cmd!(sh, "{checker} build/app").quiet().ignore_status().output()?;
-    let report = String::from_utf8_lossy(&[output.stdout, output.stderr].concat()).into_owned();
-    let as_expected = match fault {
-        None => output.status.success() && report.contains("256 threads"),
-        Some(place) => output.status.code() == Some(1) && report.contains(place),
-    };
-    ensure!(as_expected, "the checker ended with {}:\n{report}", output.status);
     Ok(())
 }
 
