@@ -41,7 +41,8 @@ fn manual() -> Result<()> {
         sh.write_file("hand_over.cu", source)?;
         capture(cmd!(sh, "{nvcc} -cudart shared -lineinfo hand_over.cu -o hand_over"))?;
         let output = cmd!(sh, "{check} ./hand_over").quiet().ignore_status().output()?;
-        let printed = String::from_utf8(output.stderr)?;
+        let folder = format!("{}/", scratch.path().canonicalize()?.display());
+        let printed = String::from_utf8(output.stderr)?.replace(&folder, "");
         let is_shown = shown.iter().any(|block| block.ends_with(&printed));
         ensure!(output.status.code() == Some(code) && is_shown, "the manual lacks:\n{printed}");
     }

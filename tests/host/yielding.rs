@@ -16,8 +16,8 @@ extern "C" fn sched_yield() -> c_int {
     }
     thread_local! {
         // ThreadSanitizer cannot see the lock of a shared `LazyLock`, which is in the prebuilt `std`.
-        // SAFETY: the C library's `sched_yield` has this signature.
         static ORIGINAL: Option<extern "C" fn() -> c_int> =
+            // SAFETY: the C library's `sched_yield` has this signature.
             unsafe { dlsym(RTLD_NEXT, c"sched_yield".as_ptr()) };
     }
 

@@ -4,11 +4,14 @@
 //! unbroken chain of read-modify-writes. Whatever comes after the read is then ordered after those
 //! writes, although nothing was acquired. That is why the last block to count itself in may reset the
 //! counter with a plain store.
+//!
+//! Here an observed write also stands for its thread's earlier atomics on that cell, such as the load
+//! before a compare-exchange. The ISA leaves those out, but coherence keeps them before the write.
 
 use super::readers::Readers;
 use super::{Access, Epoch, History, Thread, Time};
-use crate::Topology;
-use rustc_hash::FxHashSet;
+use crate::{ThreadId, Topology};
+use rustc_hash::FxHashMap;
 
 /// The writes to one cell that were observed before a thread's next step. It walks back through the
 /// history only as far as it is asked to.
@@ -22,7 +25,8 @@ pub(crate) struct Observed<'a> {
     visited: usize,
     /// Whether the write before those was observed through the one after it.
     is_chained: bool,
-    times: FxHashSet<Time>,
+    /// The time of each thread's latest observed write among them.
+    times: FxHashMap<ThreadId, Time>,
 }
 
 impl<'a> Observed<'a> {
@@ -32,27 +36,25 @@ impl<'a> Observed<'a> {
         topology: &'a Topology,
         now: Time,
     ) -> Self {
-        let (visited, times) = (history.writes.len(), FxHashSet::default());
+        let (visited, times) = (history.writes.len(), FxHashMap::default());
         Self { history, thread, topology, now, visited, is_chained: false, times }
     }
 
-    pub fn includes(&mut self, write: &Access) -> bool {
-        if self.times.contains(&write.epoch.time) {
-            return true;
+    /// Whether the atomic `access`, or a later write by its thread, was observed.
+    pub fn includes(&mut self, access: &Access) -> bool {
+        while self.visited > 0 && !self.times.contains_key(&access.thread()) {
+            self.visit();
         }
-        while self.visited > 0 {
-            let (by, is_observed) = self.visit();
-            if by.is_some_and(|by| by.epoch == write.epoch) {
-                return is_observed;
-            }
+        if let Some(&time) = self.times.get(&access.thread()) {
+            return time >= access.epoch.time;
         }
         // A write that the history no longer has gets the benefit of the doubt.
         let History { is_truncated, is_merged, writes, .. } = self.history;
-        let is_kept = || writes.iter().any(|it| it.by.is_some_and(|by| by.epoch == write.epoch));
-        (*is_truncated || *is_merged) && self.is_chained && !is_kept()
+        let is_kept = || writes.iter().any(|it| it.by.is_some_and(|by| by.epoch == access.epoch));
+        (*is_truncated || *is_merged) && self.is_chained && access.kind.writes() && !is_kept()
     }
 
-    fn visit(&mut self) -> (Option<Access>, bool) {
+    fn visit(&mut self) {
         self.visited -= 1;
         let (write, thread) = (&self.history.writes[self.visited], self.thread);
         let follows = |step: Epoch| step.time < self.now && thread.follows(step);
@@ -63,15 +65,14 @@ impl<'a> Observed<'a> {
             };
         let Some(by) = write.by else {
             self.is_chained = is_observed;
-            return (None, is_observed);
+            return;
         };
         if is_observed {
-            self.times.insert(by.epoch.time);
+            self.times.entry(by.thread()).or_insert(by.epoch.time);
         }
         let before = self.visited.checked_sub(1).and_then(|at| self.history.writes[at].by);
         self.is_chained = by.kind.reads()
             && (is_observed || (!by.discards && follows(by.epoch)))
             && before.is_none_or(|before| before.is_in_scope_with(&by, self.topology));
-        (Some(by), is_observed)
     }
 }

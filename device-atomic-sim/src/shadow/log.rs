@@ -83,7 +83,7 @@ impl Log {
         matches!(self, Self::Few { write: None, read: None })
     }
 
-    /// Records `access`, and adds to `races` what it races with. `is_excused` can rule out a write.
+    /// Records `access`, and adds to `races` what it races with. `is_excused` can rule one out.
     #[inline]
     pub fn record(
         &mut self,
@@ -141,7 +141,7 @@ impl Log {
             }
             return;
         }
-        let read = reads.find_race(&access, by, &mut |_| false);
+        let read = reads.find_race(&access, by, is_excused);
         races.read = races.read.or(read);
         if access.scope == Scope::Thread && write.or(read).is_none() {
             // This access races with anything unordered, so it replaces those that come before it.

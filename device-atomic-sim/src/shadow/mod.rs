@@ -85,8 +85,8 @@ impl Page {
             let history = cells.find(first).filter(|_| rules == Rules::Ptx);
             let mut observed = history
                 .map(|history| Observed::new(history, by.thread, by.topology, access.epoch.time));
-            let mut is_excused = |write: &Access| {
-                !write.kind.is_plain() && observed.as_mut().is_some_and(|it| it.includes(write))
+            let mut is_excused = |old: &Access| {
+                !old.kind.is_plain() && observed.as_mut().is_some_and(|it| it.includes(old))
             };
             self.words[word].record(Access { bytes, ..access }, by, races, &mut is_excused);
         }

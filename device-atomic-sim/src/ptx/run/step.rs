@@ -340,6 +340,8 @@ impl<'a> Run<'a, '_> {
                 return self.device.clock >> shift;
             }
             Special::LocalWindow => return address::window(address::LOCAL, thread.key()),
+            // A lent buffer has one address in all blocks, so their windows must start together.
+            Special::SharedWindow if !self.lent.is_empty() => return address::SHARED,
             Special::SharedWindow => {
                 let (cluster, rank) =
                     (thread.block() / topology.cluster_len, thread.block() % topology.cluster_len);

@@ -140,7 +140,11 @@ impl Machine {
             None => vec![self.device.read(address, len * size).expect("every result is defined")],
         };
         let value = |bytes: &[u8]| bytes.iter().rfold(0, |high, &low| high << 8 | u128::from(low));
-        copies.iter().flat_map(|copy| copy.chunks(size).take(len).map(value)).collect()
+        copies
+            .iter()
+            .flat_map(|copy| copy.chunks(size).take(len))
+            .map(|it| format.wrap(value(it)))
+            .collect()
     }
 
     /// Has the accesses to `buffer` show in the [`trace`](Self::trace).

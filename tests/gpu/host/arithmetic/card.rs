@@ -23,7 +23,7 @@ impl<'a> Loaded<'a> {
 
     /// The card's results for the form at `index`, extended to 64 bits as the interpreter's are.
     pub fn run(&self, index: usize, cases: &[Case]) -> Result<Vec<Results>> {
-        ensure!(cases.len() % BLOCK == 0, "the cases must fill whole blocks");
+        ensure!(cases.len().is_multiple_of(BLOCK), "the cases must fill whole blocks");
         let (gpu, function) = (self.gpu, self.module.load_function(&format!("form_{index}"))?);
         let sources = gpu.upload(cases.as_flattened())?;
         let mut results = gpu.stream.alloc_zeros::<u64>(2 * cases.len())?;

@@ -2,6 +2,9 @@
 //!
 //! Two things that the chapter leaves open are settled as the simulator settles them. An `atom.cas`
 //! that fails only reads, and a thread that has exited has arrived at its block's barrier.
+//!
+//! One kind of race is left out on purpose, as the manual says: an observed write stands for its
+//! thread's earlier atomics on that cell. That changes no allowed outcome.
 
 use super::model::{Candidate, Events};
 use super::program::Op;
@@ -44,7 +47,8 @@ impl Events<'_> {
             // These are the axioms Fence-SC, Coherence and Causality. Every candidate has Atomicity.
             let is_allowed = base.is_irreflexive()
                 && causality.then(reads_from | coherence.then(writes)).is_irreflexive();
-            let is_safe = morally_strong | causality | causality.inverse();
+            let ordered = causality | strong.then(in_order).then(observation).then(base);
+            let is_safe = morally_strong | ordered | ordered.inverse();
             is_allowed.then(|| Relation::of(len, |a, b| conflict.has(a, b) && !is_safe.has(a, b)))
         };
         orders.filter_map(judge).collect()

@@ -75,11 +75,11 @@ fn kernel(program: &Program, extra: Extra) -> String {
     let watch: String = watched
         .map(|cell| format!("ld.relaxed.gpu.u32 %dead, [%buffer+{}];\n", 4 * cell))
         .collect();
-    let mut text = format!(
-        ".version 8.6\n.target sm_90\n.file 1 \"program.cu\"\n.entry program(.param .u64 buffer) {{
+    let mut text = String::from(
+        ".version 8.6\n.target sm_90\n.file 1 \"program.cu\"\n.entry program(.param .u64 buffer) {
         .reg .u64 %buffer; .reg .u32 %block, %local, %last, %dead, %step; .reg .pred %p;
         ld.param.u64 %buffer, [buffer]; mov.u32 %block, %ctaid.x; mov.u32 %local, %tid.x;
-        mov.u32 %last, 0;\n"
+        mov.u32 %last, 0;\n",
     );
     for (thread, (block, local)) in program.threads.iter().enumerate() {
         text +=
