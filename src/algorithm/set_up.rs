@@ -49,8 +49,9 @@ impl<P: Platform> Guard<P> {
     #[inline]
     #[track_caller]
     pub unsafe fn open<T: Copy>(&self, cells: *mut T, len: usize, initial: T) {
+        // On the block's first call nothing has written the guard, and any value but the mark is fine.
         assert!(
-            self.thread != 0 || self.read() != self.open_mark(),
+            self.thread != 0 || self.block.freeze(self.read()) != self.open_mark(),
             "this shared memory is already in use by an outer call; pass its cells down instead"
         );
         // SAFETY: the caller's promise.

@@ -38,6 +38,12 @@ pub trait Block: Copy {
     /// A number that identifies this block. No earlier block of any launch had the same number.
     fn serial(self) -> u64;
 
+    /// Returns `bits`, and tells a checker that they may have come from unwritten memory on purpose.
+    #[inline]
+    fn freeze(self, bits: u64) -> u64 {
+        bits
+    }
+
     /// Waits for every thread of the block that has not ended, and orders memory among them.
     ///
     /// # Safety

@@ -57,6 +57,8 @@ pub enum Op {
         mask: u64,
         is_bitwise: bool,
     },
+    /// Copies its source, whose bits then count as written whatever they came from.
+    Freeze,
     Special(Special),
     Jump(u32),
     /// Jumps if its source is `when`.

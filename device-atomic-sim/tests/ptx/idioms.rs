@@ -45,6 +45,12 @@ crate::case::cases! {
         ],
     }
 
+    a_frozen_value_may_be_used: {
+        body: "ld.shared.u32 %r1, [tile]; { .reg .b32 %frozen; mov.b32 %frozen, %r1; mov.b32 %r1, %frozen; }
+            setp.eq.u32 %p0, %r1, 0x12345; @%p0 trap;",
+        controls: &[["mov.b32 %r1, %frozen;", "", "decides a branch"]],
+    }
+
     padding_is_only_copied: {
         body: "st.shared.u8 [tile], 5; ld.shared.u32 %r1, [tile]; st.global.u32 [%out+4], %r1;
             ld.global.u8 %r2, [%out+4]; st.global.u32 [%own], %r2;",

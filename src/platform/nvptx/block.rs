@@ -139,6 +139,19 @@ impl Block for ThreadBlock {
     }
 
     #[inline]
+    fn freeze(self, mut bits: u64) -> u64 {
+        // SAFETY: only copies a register. The checker knows the name, and ptxas drops the copies.
+        unsafe {
+            asm!(
+                "{{ .reg .b64 %frozen; mov.b64 %frozen, {0}; mov.b64 {0}, %frozen; }}",
+                inout(reg64) bits,
+                options(pure, nomem, nostack),
+            );
+        }
+        bits
+    }
+
+    #[inline]
     unsafe fn barrier(self) {
         // SAFETY: only waits. The asm is not `nomem`, so no access moves across it. LLVM may copy
         // it into branches. `barrier.sync` allows lanes to arrive through different copies, and for

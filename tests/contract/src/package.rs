@@ -19,11 +19,13 @@ fn the_package_holds_only_what_users_need() -> Result<()> {
         .collect();
     tops.dedup();
     let needed = [
+        "CMakeLists.txt",
         "LICENSE-APACHE",
         "LICENSE-MIT",
         "README.md",
         "build",
         "build.rs",
+        "cmake",
         "docs",
         "include",
         "probes",

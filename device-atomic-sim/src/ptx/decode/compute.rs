@@ -8,6 +8,10 @@ use crate::ptx::memory::address;
 use crate::ptx::read::Result;
 use std::sync::Arc;
 
+/// A `mov` to a register of this name says that the program expects any bits at all. The library's
+/// `Block::freeze` makes one, and the manual describes it.
+const FROZEN: &str = "%frozen";
+
 impl<'a> Decoder<'a> {
     pub(super) fn compute(
         &mut self,
@@ -20,6 +24,11 @@ impl<'a> Decoder<'a> {
                 || [target, source].iter().any(|it| matches!(it, Operand::List(_)))
             {
                 return self.move_vector(mnemonic, target, source);
+            }
+            if matches!(target, Operand::Name(FROZEN)) {
+                let (source, (result, _)) = (self.source(mnemonic, source)?, self.result(target)?);
+                self.emit(Op::Freeze, &[result], &[source]);
+                return Ok(());
             }
         }
         if mnemonic.opcode() == "createpolicy" {
