@@ -94,14 +94,12 @@ pub fn thread_sanitizer() -> Result<()> {
     let rust = Rust::device()?;
     let (sh, cargo) = (rust.shell()?, rust.tool("cargo"));
     sh.set_var("CARGO_TARGET_DIR", target_dir().join("tsan"));
-    sh.set_var("RUSTFLAGS", "-Zsanitizer=thread -Cunsafe-allow-abi-mismatch=sanitizer");
+    sh.set_var("RUSTFLAGS", "-Zsanitizer=thread");
     sh.set_var("TSAN_OPTIONS", "halt_on_error=1");
     sh.set_var("CARGO_INCREMENTAL", "0");
     sh.set_var("CARGO_PROFILE_DEV_DEBUG", "line-tables-only");
-    // The prebuilt `std` is not instrumented, so the channels between libtest's threads would be
-    // reported as races.
-    sh.set_var("RUST_TEST_THREADS", "1");
-    let flags = ["--target=host-tuple"];
+    // The prebuilt `std` is not instrumented, and its channels would be reported as races.
+    let flags = ["-Zbuild-std", "--target=host-tuple"];
     let tests =
         || cmd!(sh, "{cargo} test --quiet --package device-atomic {flags...} --test host --");
     tests().args(["races::", "handoffs::"]).run()?;

@@ -4,6 +4,7 @@
 use device_atomic::{DeviceAtomic, Ordering::Relaxed};
 use std::cell::Cell;
 use std::ffi::{c_char, c_int, c_void};
+use std::sync::LazyLock;
 
 thread_local!(static YIELDS: Cell<u32> = const { Cell::new(0) });
 
@@ -14,16 +15,14 @@ extern "C" fn sched_yield() -> c_int {
     unsafe extern "C" {
         fn dlsym(handle: *mut c_void, name: *const c_char) -> Option<extern "C" fn() -> c_int>;
     }
-    thread_local! {
-        // ThreadSanitizer cannot see the lock of a shared `LazyLock`, which is in the prebuilt `std`.
-        static ORIGINAL: Option<extern "C" fn() -> c_int> =
-            // SAFETY: the C library's `sched_yield` has this signature.
-            unsafe { dlsym(RTLD_NEXT, c"sched_yield".as_ptr()) };
-    }
+    static ORIGINAL: LazyLock<extern "C" fn() -> c_int> = LazyLock::new(|| {
+        // SAFETY: the C library's `sched_yield` has this signature.
+        unsafe { dlsym(RTLD_NEXT, c"sched_yield".as_ptr()) }.expect("the C library has it")
+    });
 
     YIELDS.set(YIELDS.get().wrapping_add(1));
     // The other tests in this program need their yields to take effect.
-    ORIGINAL.with(|original| original.expect("the C library has it")())
+    ORIGINAL()
 }
 
 #[test]
