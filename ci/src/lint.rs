@@ -21,6 +21,7 @@ pub fn host() -> Result<()> {
     cmd!(sh, "cargo clippy --quiet --workspace --all-targets --all-features -- -Dwarnings")
         .run()?;
     cmd!(sh, "cargo clippy --quiet --package device-atomic -- -Dwarnings").run()?;
+    cmd!(sh, "cargo clippy --quiet --package device-atomic --features sim -- -Dwarnings").run()?;
     with_loom(&sh, "clippy").args(["--", "-Dwarnings"]).run()?;
     sh.set_var("RUSTDOCFLAGS", "-Dwarnings");
     Ok(cmd!(sh, "cargo doc --quiet --workspace --all-features --no-deps --document-private-items")

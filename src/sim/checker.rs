@@ -39,6 +39,7 @@ pub struct Checker {
     pub(super) schedules: Option<u32>,
     pub(super) settings: Settings,
     pub(super) stack_size: usize,
+    #[cfg_attr(not(device_atomic_cpu), expect(dead_code, reason = "only an executor has PTX"))]
     pub(super) runs_ptx: bool,
 }
 

@@ -23,6 +23,7 @@ fn main() {
     } else {
         // The header needs no C++ library, and the emulated targets have none.
         build.cpp(true).cpp_link_stdlib(None).std("c++14").warnings_into_errors(true);
+        build.flag_if_supported("-fno-exceptions");
     }
     build.opt_level(2).debug(false).include(include).include(write_vecmem_alias());
     build.files(["cpp/host.cpp", "cpp/surface.cpp"]).compile("agreement");
