@@ -20,13 +20,14 @@ class contended_span {
     using F = typename traits::layout;
     using is_half = detail::flag<traits::is_float && sizeof(T) == 2>;
 
-    static_assert(traits::is_float || traits::is_refused,
-                  "device_atomic: contended_span is for floats only. Use contended() on each cell");
-
 public:
     /// Traps if `cells` is misaligned.
     DEVICE_ATOMIC_FN contended_span(T* cells, usize size)
         : cells_(traits::writable(cells)), size_(size) {
+        // In the class's body this would make Clang report each later use of a member too.
+        static_assert(
+            traits::is_float || traits::is_refused,
+            "device_atomic: contended_span is for floats only. Use contended() on each cell");
         if (detail::is_misaligned(cells)) detail::trap();
     }
 

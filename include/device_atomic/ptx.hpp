@@ -42,7 +42,7 @@ DEVICE_ATOMIC_FN void pause_wait(u32 round) { nap(16u << (round < 7 ? round : 7)
 template <class Bits>
 DEVICE_ATOMIC_FN bool read_constant(const Bits* cell, Bits& value) {
     if (is_global(cell) || !is_constant(cell)) return false;
-    copy(&value, cell, sizeof value);
+    copy(&value, disguised(cell), sizeof value);
     return true;
 }
 
@@ -163,9 +163,9 @@ DEVICE_ATOMIC_FN Bits run(Bits* cell, Bits operand, Bits expected, memory_order 
     if (is_private(cell)) {
         // PTX leaves atomics undefined on the stack, which no other thread can reach.
         Bits old;
-        copy(&old, cell, sizeof old);
+        copy(&old, disguised(cell), sizeof old);
         const Bits next = apply<Op>(old, operand, expected);
-        if (Op != op::load) copy(cell, &next, sizeof next);
+        if (Op != op::load) copy(disguised(cell), &next, sizeof next);
         return old;
     }
     return reachable<Scope>(tag<Op>(), cell, operand, expected, order);

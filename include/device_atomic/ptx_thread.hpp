@@ -55,28 +55,22 @@ DEVICE_ATOMIC_FN const void* testable(const void* cell) {
 
 DEVICE_ATOMIC_FN bool is_global(const void* cell) { return __isGlobal(testable(cell)); }
 DEVICE_ATOMIC_FN bool is_shared(const void* cell) { return __isShared(testable(cell)); }
-
-// These two tests lead to plain accesses. nvcc can crash in the same way on a plain access that
-// depends on `__isLocal` or `__isConstant`, so the tests are made in asm.
-#define DEVICE_ATOMIC_SPACE_TEST(name, space)                                         \
-    DEVICE_ATOMIC_FN bool name(const void* cell) {                                    \
-        if (is_global(cell) || is_shared(cell)) return false;                         \
-        u32 holds;                                                                    \
-        asm("{ .reg .pred %%p; isspacep." space " %%p, %1; selp.u32 %0, 1, 0, %%p; }" \
-            : "=r"(holds)                                                             \
-            : "l"(cell));                                                             \
-        return holds != 0;                                                            \
-    }
-DEVICE_ATOMIC_SPACE_TEST(is_private, "local")
-DEVICE_ATOMIC_SPACE_TEST(is_constant, "const")
-#undef DEVICE_ATOMIC_SPACE_TEST
-
+DEVICE_ATOMIC_FN bool is_private(const void* cell) { return __isLocal(testable(cell)); }
+DEVICE_ATOMIC_FN bool is_constant(const void* cell) { return __isConstant(testable(cell)); }
 DEVICE_ATOMIC_FN u64 in_global(void* cell) { return __cvta_generic_to_global(cell); }
 DEVICE_ATOMIC_FN u64 in_shared(void* cell) { return __cvta_generic_to_shared(cell); }
 DEVICE_ATOMIC_FN void copy(void* to, const void* from, usize size) { memcpy(to, from, size); }
 DEVICE_ATOMIC_FN u32 count_ones(u32 mask) { return u32(__popc(mask)); }
 DEVICE_ATOMIC_FN void trap() { __trap(); }
 #endif
+
+/// Returns `cell`, for a plain access that depends on a test of its space. nvcc 12.9 and 13.0 crash
+/// on such an access if they can tell that the address is from `__cluster_map_shared_rank`.
+template <class Bits>
+DEVICE_ATOMIC_FN Bits* disguised(Bits* cell) {
+    asm("" : "+l"(cell));
+    return static_cast<Bits*>(__builtin_assume_aligned(cell, sizeof(Bits)));
+}
 
 /// Whether a cell that is not on the stack is in another block's shared memory.
 DEVICE_ATOMIC_FN bool is_remote(const void* cell) {

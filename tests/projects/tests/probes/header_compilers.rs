@@ -17,11 +17,15 @@ fn assemble(ptx: &str) -> Result<()> {
     for instruction in ["cas.b128", "add.v4.f32", "add.noftz.bf16x2", "match.any", "inc.u32"] {
         assert!(ptx.contains(instruction), "{instruction} is missing");
     }
+    machine_code(ptx, &[cuda::QUICKLY]).map(drop)
+}
+
+fn machine_code(ptx: &str, flags: &[&str]) -> Result<String> {
     let sh = shell()?;
     let scratch = sh.create_temp_dir()?;
     let file = scratch.path().join("test.ptx");
     sh.write_file(&file, ptx)?;
-    cuda::assemble(&file, 90, &[cuda::QUICKLY]).map(drop)
+    cuda::disassemble(&cuda::assemble(&file, 90, flags)?, 90)
 }
 
 fn nvrtc(code: &str) -> Result<String> {
@@ -48,14 +52,14 @@ fn clang_compiles_cuda() -> Result<()> {
 
 #[test]
 fn constant_memory_gets_a_plain_load() -> Result<()> {
-    for (space, load) in [("__constant__", "ld.const"), ("__device__", "ld.acquire")] {
+    for (space, is_atomic) in [("__constant__", false), ("__device__", true)] {
         let ptx = nvrtc(&format!(
             "#include <device_atomic.hpp>
             {space} int limits[4];
             __global__ void read(int* out) {{ *out = device_atomic::ref<const int>(limits[threadIdx.x]); }}"
         ))?;
-        let found = ["ld.const", "ld.acquire"].into_iter().filter(|load| ptx.contains(load));
-        assert_eq!(found.collect::<Vec<_>>(), [load]);
+        let code = machine_code(&ptx, &[])?;
+        assert_eq!(code.contains(".STRONG"), is_atomic, "{code}");
     }
     Ok(())
 }
@@ -83,7 +87,8 @@ fn windows_h_may_come_first_or_last() -> Result<()> {
     let macros =
         "#undef min\n#undef max\n#define min(a, b) 1\n#define max(a, b) 2\n#define small char\n";
     for code in [[windows, macros, ours, used], [ours, windows, macros, used]] {
-        let flags = [&["--target=x86_64-w64-mingw32", "-fsyntax-only"][..], &STRICT].concat();
+        let mingw = ["--target=x86_64-w64-mingw32", "-isystem/usr/x86_64-w64-mingw32/include"];
+        let flags = [&mingw[..], &["-fsyntax-only"], &STRICT].concat();
         compile("clang++-19", &flags, &unconfigured(), &code.concat())?;
     }
     Ok(())
