@@ -49,9 +49,8 @@ impl<P: Platform> Guard<P> {
     #[inline]
     #[track_caller]
     pub unsafe fn open<T: Copy>(&self, cells: *mut T, len: usize, initial: T) {
-        // On the block's first call nothing has written the guard, and any value but the mark is fine.
         assert!(
-            self.thread != 0 || self.block.freeze(self.read()) != self.open_mark(),
+            self.thread != 0 || self.read() != self.open_mark(),
             "this shared memory is already in use by an outer call; pass its cells down instead"
         );
         // SAFETY: the caller's promise.
@@ -118,10 +117,11 @@ impl<P: Platform> Guard<P> {
         !OPENING ^ self.block.serial()
     }
 
+    /// On a block's first call nothing has written the word, and any value but the mark is fine.
     #[inline]
     fn read(&self) -> u64 {
         // SAFETY: the word is readable, and other threads read it only between the two barriers.
-        unsafe { self.word.read() }
+        unsafe { self.block.read_frozen(self.word) }
     }
 
     #[inline]

@@ -38,10 +38,15 @@ pub trait Block: Copy {
     /// A number that identifies this block. No earlier block of any launch had the same number.
     fn serial(self) -> u64;
 
-    /// Returns `bits`, and tells a checker that they may have come from unwritten memory on purpose.
+    /// Reads a word of shared memory that may never have been written, and tells a checker so.
+    ///
+    /// # Safety
+    ///
+    /// `word` must be in this block's shared memory, and no other thread may be writing it.
     #[inline]
-    fn freeze(self, bits: u64) -> u64 {
-        bits
+    unsafe fn read_frozen(self, word: *const u64) -> u64 {
+        // SAFETY: the caller's promise.
+        unsafe { word.read() }
     }
 
     /// Waits for every thread of the block that has not ended, and orders memory among them.

@@ -67,7 +67,7 @@ impl Grid {
             }
         }
         self.model.now += 1;
-        self.tasks[slot].has_atomics = true;
+        self.tasks[slot].shown_to = 0;
         let outcome = loop {
             if let Some(outcome) = self.try_atomic(slot, &atomic) {
                 break outcome;

@@ -69,8 +69,8 @@ pub(crate) struct Task {
     pub call: Call,
     /// The members of each merged operation that it is in. They can nest, through an update's closure.
     pub merges: Vec<u64>,
-    /// Whether it has made an atomic access since its last collective.
-    pub has_atomics: bool,
+    /// The lanes of its warp that have been shown all the atomic accesses that it knows of.
+    pub shown_to: u64,
     /// The phase of its cluster's barrier that it has arrived at, and has not waited for.
     pub cluster_phase: Option<u32>,
 }
@@ -366,7 +366,7 @@ impl Grid {
                 reply: [0; 2],
                 call: Call { site: Site(0), name: None },
                 merges: Vec::new(),
-                has_atomics: false,
+                shown_to: u64::MAX,
                 cluster_phase: None,
             };
             match self.tasks.get_mut(first + local as usize) {

@@ -233,13 +233,16 @@ impl Grid {
     fn share_atomics(&mut self, Gathered { first, lanes: here }: Gathered) {
         let (mut shown, now) = (None::<View>, self.model.now);
         for lane in lanes(here) {
-            let task = &mut self.tasks[first + lane];
-            if mem::take(&mut task.has_atomics) {
+            let task = &self.tasks[first + lane];
+            if here & !task.shown_to != 0 {
                 task.thread.show_to(shown.get_or_insert_default(), now);
             }
         }
-        if let Some(shown) = shown {
-            lanes(here).for_each(|lane| self.tasks[first + lane].thread.learn(&shown, now));
+        let Some(shown) = shown else { return };
+        for lane in lanes(here) {
+            let task = &mut self.tasks[first + lane];
+            task.thread.learn(&shown, now);
+            task.shown_to = here;
         }
     }
 }

@@ -57,8 +57,6 @@ pub enum Op {
         mask: u64,
         is_bitwise: bool,
     },
-    /// Copies its source, whose bits then count as written whatever they came from.
-    Freeze,
     Special(Special),
     Jump(u32),
     /// Jumps if its source is `when`.
@@ -126,6 +124,8 @@ pub struct Access {
     /// The ordering and scope of a strong access.
     pub strong: Option<(Ordering, Scope)>,
     pub is_volatile: bool,
+    /// Whether its bytes count as written from now on, whatever they hold.
+    pub freezes: bool,
     /// Whether it is a load, and an atomic in the same function has the same address operand.
     pub precedes_atomic: bool,
 }

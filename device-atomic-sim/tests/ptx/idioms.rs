@@ -45,10 +45,21 @@ crate::case::cases! {
         ],
     }
 
-    a_frozen_value_may_be_used: {
-        body: "ld.shared.u32 %r1, [tile]; { .reg .b32 %frozen; mov.b32 %frozen, %r1; mov.b32 %r1, %frozen; }
-            setp.eq.u32 %p0, %r1, 0x12345; @%p0 trap;",
-        controls: &[["mov.b32 %r1, %frozen;", "", "decides a branch"]],
+    frozen_bytes_count_as_written: {
+        body: ".reg .b32 %frozen; ld.shared.u32 %frozen, [tile]; mov.u32 %r1, %frozen;
+            red.shared.add.u32 [tile], 3; ld.shared.u32 %r2, [tile];
+            sub.u32 %r2, %r2, %r1; st.global.u32 [%own], %r2;",
+        result: |_| 3,
+        controls: &[["%frozen, [tile]; mov.u32 %r1, %frozen", "%r1, [tile]", "before it is written"]],
+    }
+
+    a_window_is_subtracted_before_it_is_added: {
+        body: "cvta.shared.u64 %rd0, 0; cvt.u64.u32 %rd1, %slot; sub.s64 %rd1, %rd1, %rd0;
+            cvta.shared.u64 %rd1, %rd1; st.shared.u32 [%rd1], 4;
+            ld.shared.u32 %r1, [%slot]; st.global.u32 [%own], %r1;",
+        blocks: 2,
+        result: |_| 4,
+        controls: &[["[%rd1], 4", "[%rd1+4], 4", "before it is written"]],
     }
 
     padding_is_only_copied: {

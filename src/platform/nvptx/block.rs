@@ -139,13 +139,16 @@ impl Block for ThreadBlock {
     }
 
     #[inline]
-    fn freeze(self, mut bits: u64) -> u64 {
-        // SAFETY: only copies a register. The checker knows the name, and ptxas drops the copies.
+    unsafe fn read_frozen(self, word: *const u64) -> u64 {
+        let bits;
+        // SAFETY: the caller's promise. The checker knows the register's name.
         unsafe {
             asm!(
-                "{{ .reg .b64 %frozen; mov.b64 %frozen, {0}; mov.b64 {0}, %frozen; }}",
-                inout(reg64) bits,
-                options(pure, nomem, nostack),
+                "{{ .reg .b64 %frozen; cvta.to.shared.u64 %frozen, {1};",
+                "ld.shared.b64 %frozen, [%frozen]; mov.b64 {0}, %frozen; }}",
+                out(reg64) bits,
+                in(reg64) word,
+                options(pure, readonly, nostack),
             );
         }
         bits
@@ -172,7 +175,7 @@ impl Block for ThreadBlock {
 
     /// Each thread that votes `true` increments a shared counter between the two barriers. The
     /// result is the counter's value after them minus its value before, so the counter never needs
-    /// initializing.
+    /// initializing. The name `%frozen` tells the checker that this is meant.
     ///
     /// `barrier.red` could count too, but compute-sanitizer reports an error if a diverged warp
     /// reaches it.
@@ -183,7 +186,8 @@ impl Block for ThreadBlock {
         // The asm is not `nomem`, so no access moves across it.
         unsafe {
             asm!(
-                "ld.shared.u32 {}, [$device_atomic_agreed];",
+                "{{ .reg .b32 %frozen; ld.shared.u32 %frozen, [$device_atomic_agreed];",
+                "mov.b32 {}, %frozen; }}",
                 converge!(),
                 "barrier.sync 1;",
                 out(reg32) before,

@@ -8,10 +8,6 @@ use crate::ptx::memory::address;
 use crate::ptx::read::Result;
 use std::sync::Arc;
 
-/// A `mov` to a register of this name says that the program expects any bits at all. The library's
-/// `Block::freeze` makes one, and the manual describes it.
-const FROZEN: &str = "%frozen";
-
 impl<'a> Decoder<'a> {
     pub(super) fn compute(
         &mut self,
@@ -24,11 +20,6 @@ impl<'a> Decoder<'a> {
                 || [target, source].iter().any(|it| matches!(it, Operand::List(_)))
             {
                 return self.move_vector(mnemonic, target, source);
-            }
-            if matches!(target, Operand::Name(FROZEN)) {
-                let (source, (result, _)) = (self.source(mnemonic, source)?, self.result(target)?);
-                self.emit(Op::Freeze, &[result], &[source]);
-                return Ok(());
             }
         }
         if mnemonic.opcode() == "createpolicy" {
@@ -169,7 +160,7 @@ impl<'a> Decoder<'a> {
             }
             ("mapa", _) => |shared, _, rank| address::with_rank(shared, rank),
             _ => |shared, window, _| {
-                address::rank(address::from_shared(shared, window)).unwrap_or(0).into()
+                address::rank(shared).or(address::rank(window)).unwrap_or(0).into()
             },
         };
         let formula = Arc::new(move |a, b, c, _| convert(a, b, c));

@@ -12,6 +12,10 @@ use crate::ptx::read::{Number::Integer, Result, Symbol};
 use core::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use rustc_hash::FxHashSet;
 
+/// A load into a register of this name says that the program expects any bits at all. The library
+/// makes such loads, and the manual describes them.
+const FROZEN: &str = "%frozen";
+
 impl<'a> Decoder<'a> {
     /// The space that an instruction names. Constants and an entry point's parameters have generic
     /// addresses, and a function's parameters are in its frame.
@@ -108,6 +112,7 @@ impl<'a> Decoder<'a> {
             mask: mask(results.iter().map(|result| result.1).min().unwrap_or(64)),
             strong,
             is_volatile,
+            freezes: matches!(target, Some(Operand::Name(FROZEN))),
             precedes_atomic: false,
         };
         let results: Vec<_> = results.iter().map(|result| result.0).collect();
@@ -175,7 +180,7 @@ impl<'a> Decoder<'a> {
         });
         let ((base, offset), space) = (self.address(object)?, self.space(mnemonic, Some(object)));
         let (size, count, mask) = (8, 1, u64::MAX);
-        let (is_signed, is_volatile, precedes_atomic) = Default::default();
+        let (is_signed, is_volatile, freezes, precedes_atomic) = Default::default();
         let access = Access {
             action,
             space,
@@ -186,6 +191,7 @@ impl<'a> Decoder<'a> {
             mask,
             strong,
             is_volatile,
+            freezes,
             precedes_atomic,
         };
         self.emit(Op::Access(Box::new(access)), result.as_slice(), &[&[base], sources].concat());

@@ -57,8 +57,10 @@ pub fn with_rank(shared: u64, rank: u64) -> u64 {
 
 /// The generic form of a shared address. `window` is the generic form of the block's own address 0.
 pub fn from_shared(shared: u64, window: u64) -> u64 {
-    let shared = shared & 0xffff_ffff;
-    if shared & RANK == 0 { window | shared } else { window & !RANK | shared }
+    // PTX defines the conversion as an add, and LLVM moves other adds across it. So `shared` may be
+    // any number, and has a rank only if it fits in 32 bits.
+    let has_rank = shared >> 32 == 0 && shared & RANK != 0;
+    if has_rank { window & !RANK | shared } else { window.wrapping_add(shared) }
 }
 
 pub fn to_shared(generic: u64, window: u64) -> u64 {

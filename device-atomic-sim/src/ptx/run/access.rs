@@ -50,6 +50,9 @@ impl Run<'_, '_> {
         if self.probe.is_some() {
             self.observe(slot, instruction, self.probed_address(spot, address))?;
         }
+        if access.freezes {
+            self.region(slot, spot.store).define(spot.offset..spot.offset + spot.size);
+        }
         let loaded = match (strong, access.action) {
             (Some((strong, _)), _) => {
                 self.atomic(slot, site, spot, (access, strong), &sources[1..])?

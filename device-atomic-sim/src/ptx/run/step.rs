@@ -153,11 +153,6 @@ impl<'a> Run<'a, '_> {
                 self.threads[slot].set(results[0], value, None);
                 return Ok(Flow::Continue);
             }
-            Op::Freeze => {
-                let thread = &mut self.threads[slot];
-                thread.set(results[0], thread.get(sources[0]), None);
-                return Ok(Flow::Continue);
-            }
             Op::Return if self.threads[slot].finish_call() => return Ok(Flow::Continue),
             Op::Return | Op::Exit => return self.exit(slot).map(|()| Flow::Suspend),
             Op::Barrier { .. } | Op::Warp(_) | Op::WaitInCluster => Some(Step::Collective),
@@ -261,7 +256,6 @@ impl<'a> Run<'a, '_> {
             Op::Compute { .. }
             | Op::Jump(_)
             | Op::Access(_)
-            | Op::Freeze
             | Op::Special(_)
             | Op::Return
             | Op::Exit => {

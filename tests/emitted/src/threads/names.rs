@@ -31,8 +31,11 @@ fn statics_named_like_asm_labels_assemble_and_work() -> Result<()> {
         loads += &format!("user::r#{name}.load(Relaxed),");
     }
     let parameters = format!("out: *mut [u32; {}]", names.len());
-    let kernel =
-        scratch::kernel("k", &parameters, &format!("{adds} launch::barrier(); *out = [{loads}]"));
+    let kernel = scratch::kernel(
+        "k",
+        &parameters,
+        &format!("{adds} launch::barrier(); if thread() == 0 {{ *out = [{loads}] }}"),
+    );
     let file = scratch::compile("names", build, &format!("mod user {{ {statics} }} {kernel}"))?;
     scratch::machine_code(&file, build.sm)?;
 

@@ -40,7 +40,7 @@ static BARE: DeviceAtomic<bool> = DeviceAtomic::new(false);
 
 #[unsafe(no_mangle)]
 unsafe extern "ptx-kernel" fn bare_static(out: *mut u32) {
-    *out = BARE.swap(true, Relaxed).into();
+    *out.add(thread()) = BARE.swap(true, Relaxed).into();
 }
 "#;
 
