@@ -82,7 +82,8 @@ impl<const BYTES: usize> ArenaSource for Budget<BYTES> {
             let agreed = platform::word::<u32, scope::Block, Shared>(&raw mut (*memory).agreed);
             if is_first {
                 agreed.store(0, Relaxed);
-                (*memory).tag = if (*memory).state == OPEN { !tag } else { tag };
+                let is_open = block.read_frozen(&raw const (*memory).state) == OPEN;
+                (*memory).tag = if is_open { !tag } else { tag };
                 (*memory).state = OPEN;
             }
             item.barrier();

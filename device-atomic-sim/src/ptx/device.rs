@@ -1,7 +1,8 @@
 //! A simulated GPU as a host program sees it: memory, modules and launches.
 
-use super::memory::{Allocation, FUNCTIONS, Global, MAX_ALLOCATED, Region, address, source_name};
+use super::memory::{Allocation, FUNCTIONS, Global, MAX_ALLOCATED, Region, address};
 use super::read::{Function, Module, Symbol};
+use super::symbol::source_name;
 use super::{Probe, run};
 use crate::schedule::Scheduler;
 use crate::{Clues, FaultKind, Report, Settings, Shape};
@@ -280,7 +281,7 @@ impl Kernel {
     }
 
     /// Its name in the source, without any path or types.
-    pub fn source_name(&self) -> &str {
+    pub fn source_name(&self) -> String {
         source_name(self.name())
     }
 

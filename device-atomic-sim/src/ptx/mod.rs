@@ -46,6 +46,7 @@ mod memory;
 mod probe;
 mod read;
 mod run;
+mod symbol;
 
 pub use device::{Device, Instance, Kernel, Launch, Outcome};
 pub use probe::{Event, Home, Lent, Probe};

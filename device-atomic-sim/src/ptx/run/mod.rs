@@ -62,7 +62,7 @@ pub fn launch(device: &mut Device, mut launch: Launch<'_>) -> Outcome {
     let plan = match plan(&launch) {
         Ok(plan) => plan,
         Err([why, fix]) => {
-            let name = super::memory::source_name(launch.kernel.name());
+            let name = launch.kernel.source_name();
             let report = Report::new(FaultKind::Refused, format!("cannot launch `{name}`: {why}"));
             let (warnings, output, steps, instructions, is_limited, clues) = Default::default();
             let result = Err(report.help(fix));
@@ -218,7 +218,7 @@ impl<'a, 'p> Run<'a, 'p> {
                 "for lines of source, build with the profile's `debug` setting on",
                 "for lines of source, compile with `-lineinfo`",
             );
-            let name = super::memory::source_name(self.kernel.name());
+            let name = self.kernel.source_name();
             result =
                 result.map_err(|report| report.note(format!("the kernel is `{name}`")).help(fix));
         }

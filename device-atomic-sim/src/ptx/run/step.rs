@@ -6,7 +6,8 @@ use super::thread::{Cycle, MAX_STACK};
 use crate::grid::{Barrier, Call, Slot};
 use crate::ptx::Event;
 use crate::ptx::code::{self, Instruction, Op, Register, Special, Tally};
-use crate::ptx::memory::{FUNCTIONS, address, source_name};
+use crate::ptx::memory::{FUNCTIONS, address};
+use crate::ptx::symbol::source_name;
 use crate::schedule::Step;
 use crate::{Clues, FaultKind, Report, Site};
 
