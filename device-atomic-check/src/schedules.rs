@@ -51,14 +51,22 @@ pub fn run(options: &Options) -> Summary {
         summary.add(second);
     }
     if !summary.is_over() {
-        run_rest(&mut summary, count, jobs.unwrap_or(1), run);
+        // Later schedules can take far longer than the first, as when threads spin.
+        let budget = if options.schedules.is_some() { u64::MAX } else { INSTRUCTIONS };
+        run_rest(&mut summary, (count, budget), jobs.unwrap_or(1), run);
     }
     bar.finish_and_clear();
     summary
 }
 
-/// Adds runs to `summary` in the order of their seeds, so that `jobs` does not change the result.
-fn run_rest(summary: &mut Summary, count: u64, jobs: usize, run: impl Fn(u64) -> Run + Sync) {
+/// Adds runs to `summary` in the order of their seeds, so that `jobs` does not change the result. It
+/// stops at `count` runs, or once it has the fewest and they have taken `budget` instructions.
+fn run_rest(
+    summary: &mut Summary,
+    (count, budget): (u64, u64),
+    jobs: usize,
+    run: impl Fn(u64) -> Run + Sync,
+) {
     let (next, end) = (&AtomicU64::new(summary.schedules), &AtomicU64::new(count));
     let (sender, receiver) = mpsc::channel();
     thread::scope(|scope| {
@@ -69,7 +77,7 @@ fn run_rest(summary: &mut Summary, count: u64, jobs: usize, run: impl Fn(u64) ->
                 for index in indices.take_while(|&index| index < end.load(Relaxed)) {
                     let run = run(index);
                     if run.tally.report.is_some() {
-                        end.fetch_min(index, Relaxed);
+                        end.fetch_min(index + 1, Relaxed);
                     }
                     let _ = sender.send((index, run));
                 }
@@ -78,8 +86,13 @@ fn run_rest(summary: &mut Summary, count: u64, jobs: usize, run: impl Fn(u64) ->
         let mut early = BTreeMap::new();
         for (index, run) in receiver {
             early.insert(index, run);
-            while let Some(run) = early.remove(&summary.schedules).filter(|_| !summary.is_over()) {
+            while summary.schedules < end.load(Relaxed)
+                && let Some(run) = early.remove(&summary.schedules)
+            {
                 summary.add(run);
+                if summary.schedules >= FEWEST && summary.tally.instructions >= budget {
+                    end.store(0, Relaxed);
+                }
             }
         }
     });

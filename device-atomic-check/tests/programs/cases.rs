@@ -22,12 +22,16 @@ const HEADERS: &[&str] = &[
 
 /// What is wrong with the check of a faulty program.
 fn missed(program: &Path, path: &Path) -> Option<String> {
+    // Clang's PTX does not say where a library's function was inlined.
+    let knows_lines = !stem(program).ends_with("clang");
     let (text, name) = (fs::read_to_string(path).unwrap(), stem(path));
     let kind = text.trim_start_matches("// ").split(':').next().unwrap();
     let checked = check(&[], program, &[name]);
     let is_right = checked.code == 1
         && checked.json["report"]["kind"] == kind
-        && marked(&text, "// here").into_iter().all(|line| checked.shows(path, line));
+        && marked(&text, "// here")
+            .into_iter()
+            .all(|line| !knows_lines || checked.shows(path, line));
     (!is_right).then(|| format!("{name} should be reported as {kind}:\n{}", checked.stderr))
 }
 
@@ -45,10 +49,10 @@ fn expect_none(errors: impl Iterator<Item = Option<String>>) {
     assert!(errors.is_empty(), "{}\n{} cases are wrong", errors.join("\n"), errors.len());
 }
 
-/// Checks the small programs, but for those that use what the compiler `lacks`.
+/// Checks the small programs, but for those whose text or name has a word of `lacks`.
 fn small_programs(name: &str, compiler: Command, lacks: &[&str]) {
     let compiles = |path: &PathBuf| {
-        let text = fs::read_to_string(path).unwrap();
+        let text = fs::read_to_string(path).unwrap() + stem(path);
         !lacks.iter().any(|feature| text.contains(feature))
     };
     let [faults, sound] =
@@ -95,13 +99,16 @@ fn cubs_scan_passes() {
 #[test]
 #[ignore = "it needs nvcc"]
 fn slow_unoptimized_with_cuda_12() {
-    small_programs("small-debug", nvcc(12, &[USUAL[0], "-G", USUAL[2]]), &[]);
+    // Here `atomicAdd` is a call that returns its result, so the add is never late.
+    small_programs("small-debug", nvcc(12, &[USUAL[0], "-G", USUAL[2]]), &["late_add"]);
 }
 
 #[test]
 #[ignore = "it needs Clang 19"]
 fn slow_with_clang() {
-    small_programs("small-clang", clang(), &["cuda::barrier", "this_cluster", "__managed__"]);
+    // Clang 19 swaps the mask and the value of `__reduce_add_sync`, which the checker reports.
+    let lacks = ["cuda::barrier", "this_cluster", "__managed__", "cg::reduce"];
+    small_programs("small-clang", clang(), &lacks);
 }
 
 #[test]

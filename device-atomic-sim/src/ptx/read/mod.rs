@@ -18,6 +18,10 @@ use std::sync::OnceLock;
 /// The room between two of a module's variables, so that an overrun of one never reaches the next.
 const GAP: u64 = 1 << 20;
 
+/// The address and size of the shared memory that a card sets aside for CUDA's cooperative groups.
+const RESERVED: &str = "%reserved_smem_offset_1";
+const RESERVED_BYTES: usize = 1 << 10;
+
 /// A PTX module, ready to be loaded.
 #[derive(Default)]
 pub struct Module {
@@ -75,6 +79,10 @@ impl Module {
     /// If the text is not PTX. An instruction that is not known is an error only when a thread runs it.
     pub fn parse(text: &str) -> core::result::Result<Self, Report> {
         let (mut module, mut tokens) = (Self::default(), Tokens::new(text, 0));
+        if text.contains(RESERVED) {
+            let index = module.shared.add(RESERVED.into(), Some(RESERVED_BYTES));
+            module.symbols.insert(RESERVED.into(), Symbol::Shared(index));
+        }
         let result = match text.len() < 1 << 31 {
             true => module.read(&mut tokens).and_then(|()| module.shared.arrange()),
             false => Err("it has more than 2 GiB".into()),
@@ -134,7 +142,10 @@ impl Module {
     pub(super) fn static_shared_bytes(&self, entry: usize) -> usize {
         *self.functions[entry].static_shared.get_or_init(|| {
             let size = |symbol| match symbol {
-                Symbol::Shared(index) => self.shared.variables[index].size,
+                Symbol::Shared(index) => {
+                    let variable = &self.shared.variables[index];
+                    variable.size.filter(|_| variable.name != RESERVED)
+                }
                 _ => None,
             };
             self.reached_from(entry).into_iter().filter_map(size).sum()

@@ -2,7 +2,7 @@
 
 use super::Run;
 use super::judge::Use;
-use super::thread::{Cycle, MAX_STACK};
+use super::thread::{Cycle, MAX_STACK, Thread};
 use crate::grid::{Barrier, Call, Slot};
 use crate::ptx::Event;
 use crate::ptx::code::{self, Instruction, Op, Register, Special, Tally};
@@ -30,6 +30,11 @@ pub enum Flow {
     Suspend,
 }
 
+/// The instructions after which a backward jump lets other threads run.
+fn time_slice(thread: &Thread<'_>) -> u64 {
+    if thread.cycle.is_found { 0 } else { TIME_SLICE }
+}
+
 impl<'a> Run<'a, '_> {
     pub(super) fn resume(&mut self, slot: Slot) -> Result<(), Report> {
         if let Some(instruction) = self.threads[slot].waits_at.take() {
@@ -37,9 +42,8 @@ impl<'a> Run<'a, '_> {
         }
         loop {
             let thread = &mut self.threads[slot];
-            let (before, slice) =
-                (thread.unspent, if thread.cycle.is_found { 0 } else { TIME_SLICE });
-            let instruction = thread.compute(slice);
+            let before = thread.unspent;
+            let instruction = thread.compute(time_slice(thread));
             self.instructions += thread.unspent - before;
             let flow = match instruction {
                 Some(instruction) => self.execute(slot, instruction)?,
@@ -154,12 +158,26 @@ impl<'a> Run<'a, '_> {
                 self.threads[slot].set(results[0], value, None);
                 return Ok(Flow::Continue);
             }
+            // This is a jump by a tracked value. It must give way exactly where `Thread::compute` would,
+            // or a launch's second run would not repeat the schedule of its first.
+            &Op::JumpIf { when, target } => {
+                let site = self.site(slot, instruction);
+                if (self.decide(slot, sources[0], site, Use::Branch)? & 1 == 1) == when {
+                    let thread = &mut self.threads[slot];
+                    let is_backward = (target as usize) < thread.frame().next;
+                    thread.jump(target as usize);
+                    if is_backward && thread.unspent >= time_slice(thread) {
+                        return self.end_slice(slot);
+                    }
+                }
+                return Ok(Flow::Continue);
+            }
             Op::Return if self.threads[slot].finish_call() => return Ok(Flow::Continue),
             Op::Return | Op::Exit => return self.exit(slot).map(|()| Flow::Suspend),
             Op::Barrier { .. } | Op::Warp(_) | Op::WaitInCluster => Some(Step::Collective),
             Op::Fence(..) | Op::ActiveMask | Op::ArriveInCluster { .. } => Some(Step::Event),
             Op::Sleep => Some(Step::TimeSlice),
-            // Recursion and a jump by an undefined value can loop too.
+            // Recursion and a jump through a table can loop too.
             _ => (self.threads[slot].unspent > TIME_SLICE || self.threads[slot].has_turn)
                 .then_some(Step::TimeSlice),
         };
@@ -168,11 +186,6 @@ impl<'a> Run<'a, '_> {
             return Ok(Flow::Suspend);
         }
         match instruction.op {
-            Op::JumpIf { when, target } => {
-                if (self.decide(slot, sources[0], site, Use::Branch)? & 1 == 1) == when {
-                    self.threads[slot].jump(target as usize);
-                }
-            }
             Op::JumpByIndex(ref targets) => {
                 let index = self.decide(slot, sources[0], site, Use::Branch)?;
                 let Some(&target) = targets.get(index as usize) else {
@@ -256,6 +269,7 @@ impl<'a> Run<'a, '_> {
             }
             Op::Compute { .. }
             | Op::Jump(_)
+            | Op::JumpIf { .. }
             | Op::Access(_)
             | Op::Special(_)
             | Op::Return
