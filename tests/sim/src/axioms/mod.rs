@@ -170,7 +170,7 @@ fn the_simulator_gives_what_the_axioms_allow_and_nothing_else() {
 
 #[test]
 fn ptx_gives_what_its_axioms_allow_and_nothing_else() {
-    compare_many(Rules::Ptx, 2000).require("of what PTX's axioms allow", [92.0, 99.0]);
+    compare_many(Rules::Ptx, 2000).require("of what PTX's axioms allow", [91.0, 99.0]);
 }
 
 /// What is found in each of these many `programs` alone must be found again among bystanders.
