@@ -61,7 +61,8 @@ impl Peer {
             }
             Self::Nvrtc(_) => {
                 let toolkit = format!("-I{}", Cuda::v13()?.include().display());
-                let flags = ["-arch=compute_90", "--device-int128", &toolkit];
+                // Without the last flag, NVRTC takes the test's generic lambdas for host code.
+                let flags = ["-arch=compute_90", "--device-int128", &toolkit, "-default-device"];
                 return Nvrtc::build()?.compile(
                     &source,
                     &flags,
