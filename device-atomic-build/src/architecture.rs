@@ -116,6 +116,9 @@ fn capabilities(name: &str) -> Option<Vec<RangeInclusive<u32>>> {
     let suffix = rest.trim_start_matches(|digit: char| digit.is_ascii_digit());
     let sm = u32::from(rest.strip_suffix(suffix)?.parse::<u16>().ok()?);
     match (sm, suffix) {
+        // From sm_75 on, a warp's lanes share some registers. In PTX for sm_6x, ptxas may then give one
+        // of those two uses in the arms of a divergent branch.
+        (..70, "") => Some(vec![sm..=74]),
         (_, "") => Some(vec![sm..=u32::MAX]),
         // CUDA 13 renamed sm_101 to sm_110. That GPU is not in the family of sm_100.
         (100, "f") => Some(vec![100..=100, 102..=109]),
@@ -142,13 +145,14 @@ mod tests {
     fn a_suffix_narrows_the_gpus() {
         for (name, expected) in [
             ("sm_101", &[101, 103, 110, 120, 121][..]),
+            ("sm_60", &[70]),
             ("sm_100f", &[100, 103]),
             ("sm_101f", &[101, 110]),
             ("sm_120f", &[120, 121]),
             ("sm_90a", &[90]),
         ] {
             let (ranges, mut gpus) =
-                (capabilities(name).unwrap(), vec![90, 100, 101, 103, 110, 120, 121]);
+                (capabilities(name).unwrap(), vec![70, 75, 90, 100, 101, 103, 110, 120, 121]);
             gpus.retain(|gpu| ranges.iter().any(|range| range.contains(gpu)));
             assert_eq!(gpus, expected, "{name}");
         }

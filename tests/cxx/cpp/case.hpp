@@ -257,11 +257,20 @@ struct Calls {
 };
 #undef CALL
 
+/// A GPU's compiler would take many minutes over one function that held every type's code.
+template <class T, class Body>
+#if defined(__CUDA_ARCH__) || defined(__HIP_DEVICE_COMPILE__)
+__attribute__((device, noinline))
+#endif
+void with(const Case& test, Slot* slot, Body body) {
+    body(Calls<T>(test, slot));
+}
+
 /// Calls `body` with the `Calls` of the case's type, if this target has atomics of its size.
 template <class Body>
 DEVICE_ATOMIC_FN void with_type(const Case& test, Slot* slot, Body body) {
 #define TYPE(kind, T) \
-    case Kind::kind: return body(Calls<T>(test, slot))
+    case Kind::kind: return with<T>(test, slot, body)
     switch (test.kind) {
         TYPE(I32, int);
         TYPE(U32, unsigned);

@@ -166,7 +166,9 @@ unsafe extern "ptx-kernel" fn append(
     // SAFETY: the test passes buffers of the right sizes.
     let buffer = unsafe { AppendBuffer::from_raw_parts(slots, capacity, state) };
     for id in Item::current().grid_stride(requests) {
-        let (count, value) = (count + id % spread, [id as u32, u32::MAX]);
+        // The sm_60 build runs on newer cards here, where ptxas miscompiles the counter that LLVM
+        // would derive for this. Users' sm_60 builds are kept off those cards.
+        let (count, value) = (core::hint::black_box(count + id % spread), [id as u32, u32::MAX]);
         let outcome = match count {
             // SAFETY: the slot is this request's own.
             1 => buffer.push(value).map(|at| unsafe { (*slots.add(at))[1] = at as u32 }),
