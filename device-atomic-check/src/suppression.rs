@@ -70,10 +70,27 @@ pub struct List {
 
 /// Reads one. A line that starts with `#` is a comment.
 pub fn read(path: &str) -> Result<List, String> {
-    let text = fs::read_to_string(path).map_err(|error| error.to_string())?;
+    let bytes = fs::read(path).map_err(|error| error.to_string())?;
+    let text = str::from_utf8(&bytes).ok().filter(|text| !text.contains('\0'));
+    let text = text.ok_or("it is not UTF-8 text; save it in that encoding")?;
+    // Some editors start a file with a byte order mark.
+    let text = text.trim_start_matches('\u{feff}');
     let entries = (1..)
         .zip(text.lines().map(str::trim))
         .filter(|(_, line)| !line.is_empty() && !line.starts_with('#'))
         .map(|(number, line)| line.parse().map_err(|why| format!("line {number}: {why}")));
     Ok(List { path: path.into(), entries: entries.collect::<Result<_, _>>()? })
+}
+
+#[test]
+fn a_file_is_read_as_editors_save_it() {
+    let read = |bytes: &[u8]| {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        fs::write(&file, bytes).unwrap();
+        read(file.path().to_str().unwrap()).map(|list| list.entries[0].to_string())
+    };
+    let line = "data-race:a.cu:4";
+    assert_eq!(read(format!("\u{feff}{line} \r\n\r\n").as_bytes()).unwrap(), line);
+    let utf_16 = Vec::from_iter(line.encode_utf16().flat_map(u16::to_le_bytes));
+    assert!(read(&utf_16).unwrap_err().contains("not UTF-8"));
 }
