@@ -14,7 +14,7 @@ concurrency:
   cancel-in-progress: true
 
 env:
-  HEADER_TESTS: cargo test --package cxx-agreement --no-default-features --test host
+  HEADER_TESTS: cargo test --package cxx-agreement --no-default-features --features=host --test host
 
 defaults:
   run:

@@ -1,6 +1,7 @@
 //! rustfmt, clippy and rustdoc, with warnings denied.
 
 use crate::cache::{cached, micromamba};
+use crate::cross::header;
 use crate::ptx::Build;
 use crate::suites::with_loom;
 use crate::toolchain::Rust;
@@ -18,6 +19,7 @@ pub fn format() -> Result<()> {
 pub fn host() -> Result<()> {
     let sh = shell()?;
     sh.set_var(builder::SKIP, "1");
+    sh.set_var(header::OPT_LEVEL, "0");
     cmd!(sh, "cargo clippy --quiet --workspace --all-targets --all-features -- -Dwarnings")
         .run()?;
     cmd!(sh, "cargo clippy --quiet --package device-atomic -- -Dwarnings").run()?;

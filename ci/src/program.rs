@@ -15,6 +15,18 @@ use harness::Gpu;
 use std::path::{Path, PathBuf};
 use xshell::cmd;
 
+/// A Cargo profile.
+#[derive(Clone, Copy)]
+pub struct Profile {
+    /// What `--profile` takes.
+    pub name: &'static str,
+    /// Where its outputs are, in the target folder.
+    pub subfolder: &'static str,
+}
+
+const DEV: Profile = Profile { name: "dev", subfolder: "debug" };
+const RELEASE: Profile = Profile { name: "release", subfolder: "release" };
+
 const SM_70: Build = Build::sm(70).ptx(63);
 const SM_90: Build = Build::sm(90).ptx(84);
 
@@ -164,20 +176,25 @@ impl Program {
 
     /// Runs the program, unless it is a benchmark. It says so if it finds no GPU.
     ///
-    /// With no GPU only the last build of the kernels is made, to show that they compile. The
+    /// With no GPU only the last build of a suite's kernels is made, to show that they compile. The
     /// `emitted` tests run the library's code in all the others.
     pub fn test(&self) -> Result<()> {
+        if standalone::PROJECTS.contains(&self.name) {
+            let binary = standalone::install(self.name, &target_dir().join("programs"), DEV)?;
+            return Ok(shell()?.cmd(binary).quiet().run()?);
+        }
         let is_benchmark = self.package == "benches";
-        if standalone::PROJECTS.contains(&self.name) || !is_benchmark && Gpu::open()?.is_some() {
+        if !is_benchmark && Gpu::open()?.is_some() {
             return self.run(&[] as &[&str]);
         }
         let kernels = self.empty_kernels(&target_dir().join("debug"))?;
-        self.builds.last().map(|&build| self.install_build(build, &kernels, None)).transpose()?;
         self.peers.iter().try_for_each(|peer| peer.check(&kernels))?;
-        // Clippy has type-checked a benchmark's host code.
-        if !is_benchmark {
-            shell()?.cmd(self.build_binary("dev", "debug")?).quiet().run()?;
+        // Clippy has type-checked a benchmark's Rust, for the host and for the device.
+        if is_benchmark {
+            return Ok(());
         }
+        self.builds.last().map(|&build| self.install_build(build, &kernels, None)).transpose()?;
+        shell()?.cmd(self.build_binary(DEV)?).quiet().run()?;
         if self.package == "examples" && Need::Cuda.lacking().is_none() {
             assemble_the_examples()?;
         }
@@ -187,7 +204,7 @@ impl Program {
     /// Builds the binary, the kernels and the peers into `folder`, and returns the binary.
     pub fn install(&self, folder: &Path, choices: &Choices) -> Result<PathBuf> {
         if standalone::PROJECTS.contains(&self.name) {
-            return standalone::install(self.name, folder);
+            return standalone::install(self.name, folder, RELEASE);
         }
         let kernels = self.empty_kernels(folder)?;
         for build in self.chosen_builds(&choices.builds)? {
@@ -195,7 +212,7 @@ impl Program {
         }
         self.peers.iter().try_for_each(|peer| peer.install(&kernels))?;
         let binary = executable(folder, self.name);
-        shell()?.copy_file(self.build_binary("release", "release")?, &binary)?;
+        shell()?.copy_file(self.build_binary(RELEASE)?, &binary)?;
         Ok(binary)
     }
 
@@ -220,8 +237,8 @@ impl Program {
         Ok(sh.create_dir(kernels)?)
     }
 
-    /// Builds the binary with a Cargo `profile`, whose outputs are in `subfolder`.
-    fn build_binary(&self, profile: &str, subfolder: &str) -> Result<PathBuf> {
+    /// Builds the binary, and returns its path.
+    fn build_binary(&self, Profile { name: profile, subfolder }: Profile) -> Result<PathBuf> {
         let (sh, Self { name, package, features, .. }) = (builder::with_kernels(shell()?)?, self);
         if let [Peer::Linked] = self.peers {
             sh.set_var("NVCC", Cuda::v13()?.tool("nvcc"));

@@ -1,6 +1,7 @@
 //! The projects that the manual spells out. They are built outside the workspace, as a user's is.
 
 use crate::cache::cache;
+use crate::program::Profile;
 use crate::ptx::Build;
 use crate::toolchain::Rust;
 use crate::{executable, root, shell, target_dir};
@@ -53,17 +54,17 @@ pub fn cargo_of<'a>(rust: &Rust, sh: &'a Shell) -> Result<Cmd<'a>> {
 }
 
 /// Builds a fresh copy of a project into `folder`, and returns the binary. The PTX is inside that.
-pub fn install(name: &str, folder: &Path) -> Result<PathBuf> {
+pub fn install(name: &str, folder: &Path, profile: Profile) -> Result<PathBuf> {
     eprintln!("Building {name} and its kernels");
     let sh = copy(name, &target_dir().join("standalone").join(name))?;
     cargo(&sh)?
-        .args(["build", "--quiet", "--release"])
+        .args(["build", "--quiet", "--profile", profile.name])
         // Lints the project's own packages as it builds them.
         .env("RUSTC_WORKSPACE_WRAPPER", Rust::device()?.tool("clippy-driver"))
         .env("CLIPPY_ARGS", "-Dwarnings")
         .run()?;
     let binary = executable(&sh.create_dir(folder)?, name);
-    sh.copy_file(executable(&shared_target_dir().join("release"), name), &binary)?;
+    sh.copy_file(executable(&shared_target_dir().join(profile.subfolder), name), &binary)?;
     Ok(binary)
 }
 

@@ -68,6 +68,7 @@ pub fn cross() -> Vec<Step> {
         Step::new("msrv", &[DeviceRust], releases::oldest),
         Step::new("lower-bounds", &[DeviceRust], releases::oldest_dependencies),
         Step::new("newest", &[Program("micromamba")], releases::newest),
+        Step::new("thorough", &[CrossTools, DeviceRust, Cuda], crate::cross::thorough).on_request(),
         Step::new("clang-format", &[CrossTools], header::format),
         Step::new("workflow", &[Program("micromamba")], lint::workflow),
     ]

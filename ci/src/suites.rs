@@ -9,12 +9,12 @@ use xshell::{Cmd, Shell, cmd};
 pub const HOST_TESTS: [&str; 3] = ["--test=host", "--test=building_blocks", "--test=kernel"];
 
 /// The library's tests and examples with every feature. One of those is `sim`, which replaces the
-/// host's platform, so the tests also run with none.
+/// host's platform, so the building blocks also run with none. `tsan` and `qemu` do that for the rest.
 pub fn host() -> Result<()> {
     let sh = shell()?;
     cmd!(sh, "cargo test --quiet --package device-atomic --all-features").run()?;
     let bare = cmd!(sh, "cargo test --quiet --package device-atomic --no-default-features");
-    Ok(bare.args(HOST_TESTS).run()?)
+    Ok(bare.arg("--test=building_blocks").run()?)
 }
 
 /// The host suite again: on the `cas` backend, and with no debug assertions.

@@ -9,9 +9,12 @@ const MIGRATING: &str = "../../docs/migrating.md";
 fn main() {
     println!("cargo::rerun-if-changed=cpp");
     println!("cargo::rerun-if-env-changed=AGREEMENT_NVCC_ARCH");
+    println!("cargo::rerun-if-env-changed=AGREEMENT_OPT_LEVEL");
     #[cfg(feature = "gpu")]
     device_atomic_build::Kernels::new().build();
-    if env::var("TARGET").is_ok_and(|target| target.starts_with("nvptx64")) {
+    if !cfg!(feature = "host")
+        || env::var("TARGET").is_ok_and(|target| target.starts_with("nvptx64"))
+    {
         return;
     }
     let include =
@@ -25,7 +28,8 @@ fn main() {
         build.cpp(true).cpp_link_stdlib(None).std("c++14").warnings_into_errors(true);
         build.flag_if_supported("-fno-exceptions");
     }
-    build.opt_level(2).debug(false).include(include).include(write_vecmem_alias());
+    let level = env::var("AGREEMENT_OPT_LEVEL").unwrap_or("2".into());
+    build.opt_level_str(&level).debug(false).include(include).include(write_vecmem_alias());
     build.files(["cpp/host.cpp", "cpp/surface.cpp"]).compile("agreement");
 }
 

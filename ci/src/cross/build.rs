@@ -11,6 +11,10 @@ pub fn isolated(sh: Shell) -> Shell {
     sh
 }
 
+/// These builds run little of the simulator, which takes far longer to optimize than that saves.
+pub const UNOPTIMIZED_SIMULATOR: &str =
+    "--config=profile.dev.package.device-atomic-sim.opt-level=0";
+
 /// `CARGO_TARGET_..._SETTING`
 pub fn target_variable(target: &str, setting: &str) -> String {
     format!("CARGO_TARGET_{}_{setting}", target.to_uppercase().replace('-', "_"))

@@ -7,6 +7,10 @@ use crate::toolchain::Rust;
 use anyhow::Result;
 use xshell::{Shell, cmd};
 
+/// The variable that sets how the tests' C++ is optimized. Optimizing takes Clang four times as long,
+/// so each backend gets it under one compiler of each family.
+pub const OPT_LEVEL: &str = "AGREEMENT_OPT_LEVEL";
+
 /// g++, clang++, clang-cl, an imitation of cl.exe, and nvcc over the first and the last.
 pub fn under_each_compiler() -> Result<()> {
     let native = || anyhow::Ok(isolated(Rust::device()?.shell()?));
@@ -14,17 +18,20 @@ pub fn under_each_compiler() -> Result<()> {
         test(&native()?, cxx, "builtin", &[])?;
     }
     let (cl, nvcc_host) = (windows::file("cl"), windows::file("nvcc-host"));
-    for (cxx, backend) in [("clang-cl-19", "builtin"), (&cl, "interlocked")] {
-        test(&windows::shell()?, cxx, backend, &["--target", windows::TARGET])?;
+    for (cxx, backend, level) in [("clang-cl-19", "builtin", "0"), (&cl, "interlocked", "2")] {
+        let sh = windows::shell()?;
+        sh.set_var(OPT_LEVEL, level);
+        test(&sh, cxx, backend, &["--target", windows::TARGET])?;
     }
-    for (cuda, arch, cxx, backend) in [
-        (Cuda::v13()?, "sm_90", "g++", "builtin"),
-        (Cuda::v12()?, "sm_52", &nvcc_host, "interlocked"),
+    for (cuda, arch, cxx, backend, level) in [
+        (Cuda::v13()?, "sm_90", "g++", "builtin", "0"),
+        (Cuda::v12()?, "sm_52", &nvcc_host, "interlocked", "2"),
     ] {
         let sh = native()?;
         sh.set_var("CUDA_PATH", &cuda.prefix);
         sh.set_var("NVCC", cuda.tool("nvcc"));
         sh.set_var("AGREEMENT_NVCC_ARCH", arch);
+        sh.set_var(OPT_LEVEL, level);
         eprint!("nvcc for {arch} over ");
         test(&sh, cxx, backend, &[])?;
     }
@@ -58,7 +65,7 @@ pub fn test(sh: &Shell, cxx: &str, backend: &str, flags: &[&str]) -> Result<()> 
     let cargo = Rust::device()?.tool("cargo");
     let tests = cmd!(
         sh,
-        "{cargo} test --quiet --package cxx-agreement --no-default-features --test host {flags...}"
+        "{cargo} test --quiet --package cxx-agreement --no-default-features --features=host --test host {flags...}"
     );
     Ok(tests.env("CXX", cxx).env("AGREEMENT_BACKEND", backend).quiet().run()?)
 }

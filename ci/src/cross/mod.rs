@@ -8,6 +8,16 @@ pub mod releases;
 pub mod targets;
 pub mod windows;
 
+/// Slow variants of checks that every CI run has a quicker form of.
+pub fn thorough() -> anyhow::Result<()> {
+    releases::host_suite_on_the_newest()?;
+    for package in ["projects", "emitted"] {
+        crate::suites::package(package, &["--", "--ignored"])?;
+    }
+    let sh = crate::shell()?;
+    Ok(crate::suites::simulator(&sh).arg("axioms_allow").env("SIM_PROGRAMS", "10000").run()?)
+}
+
 /// A file or program from each Debian package that the steps need.
 const PACKAGES: &[(&str, &str)] = &[
     ("g++", "g++"),

@@ -3,7 +3,7 @@
 use super::build::isolated;
 use crate::ptx::Build;
 use crate::toolchain::Rust;
-use crate::{capture, dependant, shell, target_dir};
+use crate::{capture, dependant, suites, target_dir};
 use anyhow::{Result, ensure};
 use xshell::cmd;
 
@@ -36,18 +36,20 @@ pub fn oldest() -> Result<()> {
     capture(build.cargo(&device, "check", "dependant")?).map(drop)
 }
 
-/// On the newest Rust the host suite passes with no warning. So does the guide's project, which has
-/// the other features, and the examples' kernels build and assemble.
+/// On the newest Rust the guide's project builds with no warning, and its test passes.
 pub fn newest() -> Result<()> {
+    suites::package("projects", &["--lib", "--", "--ignored", "newest::the_guide"])
+}
+
+/// On the newest Rust the host suite passes with no warning.
+pub fn host_suite_on_the_newest() -> Result<()> {
     let rust = Rust::newest()?;
     let (sh, cargo) = (isolated(rust.shell()?), rust.tool("cargo"));
     sh.set_var("CARGO_TARGET_DIR", target_dir().join("newest"));
     sh.set_var("RUSTFLAGS", "-Dwarnings");
     let features = "--features=bytemuck,half,portable-atomic";
     let test = cmd!(sh, "{cargo} test --quiet --package device-atomic {features} --test host");
-    test.env_remove("RUSTC_BOOTSTRAP").run()?;
-    let sh = shell()?;
-    Ok(cmd!(sh, "cargo test --quiet --package projects --lib -- --ignored newest::").run()?)
+    Ok(test.env_remove("RUSTC_BOOTSTRAP").run()?)
 }
 
 /// Each package that users get compiles, with every feature, against the lower bound of each of its

@@ -1,6 +1,6 @@
 //! Other processors and systems.
 
-use super::build::{isolated, target_variable};
+use super::build::{UNOPTIMIZED_SIMULATOR, isolated, target_variable};
 use super::{header, windows};
 use crate::dependant::{self, Probed};
 use crate::toolchain::Rust;
@@ -32,12 +32,13 @@ pub fn under_qemu() -> Result<()> {
         sh.set_var(target_variable(&target, "LINKER"), format!("{gnu}-gcc"));
         sh.set_var(target_variable(&target, "RUNNER"), format!("qemu-{qemu} -L /usr/{gnu}"));
         sh.set_var("CXXFLAGS", cxx_flags);
+        sh.set_var(header::OPT_LEVEL, "0");
         let flags = &rust.target_flags(&target)?;
         let test = |suite| {
             let features = "--features=bytemuck,half,portable-atomic,sim";
             cmd!(
                 sh,
-                "{cargo} test --quiet --package device-atomic {features} {flags...} --test {suite} --"
+                "{cargo} test --quiet --package device-atomic {features} {UNOPTIMIZED_SIMULATOR} {flags...} --test {suite} --"
             )
         };
         test("host").args(TOO_SLOW_OR_BLIND.map(|name| format!("--skip={name}"))).run()?;

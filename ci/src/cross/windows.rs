@@ -1,6 +1,6 @@
 //! The MSVC target under wine, with no file of Microsoft's. This is not Windows.
 
-use super::build::{isolated, target_variable};
+use super::build::{UNOPTIMIZED_SIMULATOR, isolated, target_variable};
 use crate::cache::{cache, cached};
 use crate::toolchain::Rust;
 use crate::{capture, root, standalone, suites, target_dir};
@@ -40,6 +40,7 @@ pub fn shell() -> Result<Shell> {
 pub fn host_suite() -> Result<()> {
     let (sh, cargo) = (shell()?, Rust::device()?.tool("cargo"));
     Ok(cmd!(sh, "{cargo} test --quiet --package device-atomic --all-features --target {TARGET}")
+        .arg(UNOPTIMIZED_SIMULATOR)
         .args(suites::HOST_TESTS)
         .run()?)
 }

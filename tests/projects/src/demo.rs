@@ -1,9 +1,10 @@
 //! What `cargo xtask demo` fetches on a machine that has a GPU. The driver is a mock.
 
 use crate::project::Project;
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
+use std::os::unix::fs::symlink;
 use xshell::cmd;
-use xtask::toolchain::{Rust, VERSION};
+use xtask::toolchain::{VERSION, device_sysroot};
 use xtask::{cache::cache, capture, shell, target_dir};
 
 #[test]
@@ -25,8 +26,9 @@ fn with_a_gpu_the_demo_fetches_only_rust_and_says_how_much() -> Result<()> {
     let printed = demo("".into())?;
     ensure!(printed.contains("GB of disk") && printed.contains("Install rustup"), printed);
 
-    // The cache has Rust for kernels, and nothing else.
-    Rust::device()?;
+    // The cache has Rust for kernels, and nothing else that is fetched. Its `core` saves time.
+    let core = device_sysroot()?.parent().context("a sysroot is in the cache")?.to_owned();
+    symlink(&core, own_cache.join(core.strip_prefix(cache()?)?))?;
     sh.copy_file(cache()?.join(format!("rust-{VERSION}.path")), &own_cache)?;
     let printed = demo(sh.var("PATH")?)?;
     ensure!(printed.contains("its kernels for Mock"), printed);

@@ -25,18 +25,24 @@ fn guide(name: &str, source: impl FnOnce(&Project) -> Result<String>) -> Result<
     Ok(project)
 }
 
-fn follow<'a>(
-    name: &str,
-    project: &Project,
-    cargo: impl Fn(&str) -> Result<Cmd<'a>>,
-) -> Result<()> {
+/// The project builds with no warning, and its program is right.
+fn build_and_run<'a>(cargo: impl Fn(&str) -> Result<Cmd<'a>>) -> Result<()> {
     let log = log(cargo("build")?)?;
     ensure!(!log.contains("warning"), log);
     ensure_fresh(cargo("build")?)?;
     let printed = capture(cargo("run")?)?;
     // The second count is the card's, or the CPU's again.
     ensure!(printed.starts_with("CPU") && printed.matches(": 78498 primes").count() == 2, printed);
+    Ok(())
+}
 
+/// [`build_and_run`], and then the project's test passes and its PTX assembles.
+fn follow<'a>(
+    name: &str,
+    project: &Project,
+    cargo: impl Fn(&str) -> Result<Cmd<'a>>,
+) -> Result<()> {
+    build_and_run(&cargo)?;
     let tested = capture(cargo(&format!("test --bin={name}"))?)?;
     ensure!(tested.contains("1 passed"), tested);
 
@@ -49,7 +55,7 @@ fn follow<'a>(
 #[test]
 fn from_a_git_url() -> Result<()> {
     let project = guide("from-git", |project| Ok(format!("git = '{}'", project.publish(root())?)))?;
-    follow("from-git", &project, |arguments| project.cargo(arguments))
+    build_and_run(|arguments| project.cargo(arguments))
 }
 
 /// With every crate vendored, an empty Cargo home, and the project's own target folder. With no lock

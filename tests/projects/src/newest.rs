@@ -27,7 +27,7 @@ fn the_guide_builds_with_no_warning_and_its_test_passes() -> Result<()> {
 }
 
 #[test]
-#[ignore = "fetches a toolchain; `cargo xtask cross newest` runs it"]
+#[ignore = "slow; `cargo xtask cross thorough` runs it"]
 fn the_examples_build_and_assemble() -> Result<()> {
     let project = Project::new("newest", "0", "")?;
     let options = format!(

@@ -39,36 +39,40 @@ fn assert_linked(scratch: &Scratch, file: &str, gpu: &str, kernels: &[String]) -
     Ok(())
 }
 
-#[test]
-fn they_link_for_waves_of_64() -> Result<()> {
-    let scratch = Scratch::new("wave64", &["half", "kernel"], DEPENDENCIES)?;
-    let (code, kernels) = examples(&scratch)?;
-    let file = scratch.link(&code, &amd::LINK_FLAGS, &[])?;
-    assert_linked(&scratch, &file.to_string_lossy(), amd::GPU, &kernels)
-}
-
-#[test]
-fn they_link_for_waves_of_32_through_the_build_crate() -> Result<()> {
+/// Links them as a user does, and looks the code object up by the GPU's name.
+fn link(name: &'static str, gpu: &str) -> Result<()> {
     let tables = format!(
         "{DEPENDENCIES}[build-dependencies]\ndevice-atomic-build.path = {:?}",
         root().join("device-atomic-build")
     );
-    let scratch = Scratch::new("wave32", &["half", "kernel"], &tables)?;
+    let scratch = Scratch::new(name, &["half", "kernel"], &tables)?;
     let ((code, kernels), sh) = (examples(&scratch)?, &scratch.sh);
     sh.write_file("src/lib.rs", format!("#![no_std]\n{code}"))?;
     sh.write_file(
         "build.rs",
-        r#"fn main() { device_atomic_build::Kernels::new().architectures(["gfx1100"]).build() }"#,
+        format!(
+            "fn main() {{ device_atomic_build::Kernels::new().architectures([{gpu:?}]).build() }}"
+        ),
     )?;
-    sh.write_file(
-        "src/main.rs",
-        r#"include!(env!("KERNEL_LOOKUP"));
+    let main = r#"include!(env!("KERNEL_LOOKUP"));
         fn main() {
-            assert!(code_object_for("gfx942").unwrap_err().contains("gfx1100") && ptx_for(90).is_err());
-            std::fs::write("kernels.elf", code_object_for("gfx1100:xnack-").unwrap()).unwrap();
-        }"#,
-    )?;
+            assert!(code_object_for("gfx90a").unwrap_err().contains("GPU") && ptx_for(90).is_err());
+            std::fs::write("kernels.elf", code_object_for("GPU:xnack-").unwrap()).unwrap();
+        }"#;
+    sh.write_file("src/main.rs", main.replace("GPU", gpu))?;
     sh.remove_path("kernels.elf")?;
-    capture(standalone::cargo(sh)?.args(["run", "--release"]))?;
-    assert_linked(&scratch, "kernels.elf", "gfx1100", &kernels)
+    capture(standalone::cargo(sh)?.arg("run"))?;
+    assert_linked(&scratch, "kernels.elf", gpu, &kernels)
+}
+
+#[test]
+fn they_link_for_waves_of_64() -> Result<()> {
+    link("wave64", amd::GPU)
+}
+
+/// Each AMD GPU takes a `core` of its own.
+#[test]
+#[ignore = "slow; `cargo xtask cross thorough` runs it"]
+fn they_link_for_waves_of_32() -> Result<()> {
+    link("wave32", "gfx1100")
 }

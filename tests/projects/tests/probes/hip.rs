@@ -88,17 +88,30 @@ fn a_cell_on_the_stack_gets_no_atomic_instruction() -> Result<()> {
     Ok(())
 }
 
-#[test]
-fn every_operation_compiles_for_both_passes() -> Result<()> {
-    let code = format!(
+/// A device function and a host function, which each call every operation on every type.
+fn every_operation() -> String {
+    format!(
         r#"#include "{}"
         __attribute__((device, used)) Outcome device(const Case& test, Slot* slot) {{ return run(test, slot); }}
         Outcome host(const Case& test, Slot* slot) {{ return run(test, slot); }}"#,
         root().join("tests/cxx/cpp/case.hpp").display()
-    );
-    assert!(assembly("gfx1100", &["-std=c++14"], &code)?.contains("flat_atomic_max_i32"));
+    )
+}
+
+#[test]
+fn every_operation_compiles_for_both_passes() -> Result<()> {
+    let ir = assembly("gfx1100", &["-std=c++14", "-O0", "-emit-llvm"], &every_operation())?;
+    assert!(ir.contains("atomicrmw max"));
     let host = [&HIP[..], &["-std=c++14", "--cuda-host-only", "-S", "-o-"]].concat();
-    assert!(compile(CLANG, &host, &unconfigured(), &code)?.contains("cmpxchg"));
+    assert!(compile(CLANG, &host, &unconfigured(), &every_operation())?.contains("cmpxchg"));
+    Ok(())
+}
+
+#[test]
+#[ignore = "slow; `cargo xtask cross thorough` runs it"]
+fn every_operation_becomes_machine_code() -> Result<()> {
+    let code = assembly("gfx1100", &["-std=c++14"], &every_operation())?;
+    assert!(code.contains("flat_atomic_max_i32"));
     Ok(())
 }
 

@@ -165,7 +165,7 @@ fn compare_many(rules: Rules, programs: u32) -> Tally {
 #[test]
 fn the_simulator_gives_what_the_axioms_allow_and_nothing_else() {
     // The rarest outcomes take more than the default 1,000 schedules. The manual has both figures.
-    compare_many(Rules::Cxx, 10_000).require("of what the axioms allow", [92.0, 99.0]);
+    compare_many(Rules::Cxx, 2000).require("of what the axioms allow", [92.0, 99.0]);
 }
 
 #[test]
