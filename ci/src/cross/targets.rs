@@ -32,7 +32,9 @@ pub fn under_qemu() -> Result<()> {
         sh.set_var(target_variable(&target, "LINKER"), format!("{gnu}-gcc"));
         sh.set_var(target_variable(&target, "RUNNER"), format!("qemu-{qemu} -L /usr/{gnu}"));
         sh.set_var("CXXFLAGS", cxx_flags);
-        sh.set_var(header::OPT_LEVEL, "0");
+        // An i686 function returns a float through x87, which quiets a signalling NaN unless the
+        // call is inlined.
+        sh.set_var(header::OPT_LEVEL, if arch == "i686" { "1" } else { "0" });
         let flags = &rust.target_flags(&target)?;
         let test = |suite| {
             let features = "--features=bytemuck,half,portable-atomic,sim";

@@ -162,7 +162,6 @@ fn in_the_classic_build_folder() -> Result<()> {
 }
 
 #[test]
-#[ignore = "slow; `cargo xtask cross thorough` runs it"]
 fn in_the_new_build_folder() -> Result<()> {
     Subject::new("agreement-new", true)?.check_all()
 }
