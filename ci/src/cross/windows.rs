@@ -87,12 +87,11 @@ pub(super) fn on_wine(path: &Path) -> String {
 
 /// The libraries that rustc links for MSVC, made from mingw's and wine's.
 pub(super) fn libraries() -> Result<PathBuf> {
-    cached("msvc-import-libraries-3", |folder| {
+    cached("msvc-import-libraries-4", |folder| {
         let sh = crate::shell()?;
         sh.change_dir(sh.create_dir(folder)?);
-        for name in
-            ["kernel32", "ntdll", "userenv", "ws2_32", "dbghelp", "advapi32", "ole32", "oleaut32"]
-        {
+        let system = "kernel32 ntdll userenv ws2_32 dbghelp advapi32 ole32 oleaut32 credui secur32";
+        for name in system.split(' ') {
             sh.copy_file(
                 Path::new(MINGW).with_file_name(format!("lib{name}.a")),
                 format!("{name}.lib"),
@@ -120,7 +119,9 @@ pub(super) fn libraries() -> Result<PathBuf> {
         let sources = [file("crt.c"), file("prng.c")];
         capture(cmd!(sh, "clang-19 --target={TARGET} -O1 -c {sources...}"))?;
         capture(cmd!(sh, "llvm-lib-19 -out:msvcrt.lib crt.o vcruntime140.a ucrtbase.a"))?;
-        sh.write_file("oldnames.lib", "!<arch>\n")?;
+        for empty in ["oldnames.lib", "legacy_stdio_definitions.lib"] {
+            sh.write_file(empty, "!<arch>\n")?;
+        }
         capture(cmd!(
             sh,
             "lld-link-19 -dll -noentry -nodefaultlib -out:bcryptprimitives.dll prng.o advapi32.lib"
