@@ -6,7 +6,7 @@ use std::fmt;
 /// rustc's code for a second panic handler.
 pub const DUPLICATE_LANG_ITEM: &str = "E0152";
 
-/// Advice for the errors that building for a GPU often causes.
+/// Advice for the errors that building for a GPU often causes, by their code or their words.
 const HINTS: &[(&str, &str)] = &[
     (
         DUPLICATE_LANG_ITEM,
@@ -17,6 +17,10 @@ const HINTS: &[(&str, &str)] = &[
         "a GPU has no `std`. Mark the library `#![no_std]`, put host dependencies under \
          `[target.'cfg(not(target_arch = \"nvptx64\"))'.dependencies]`, and name features that \
          need `std` in `without_features`",
+    ),
+    (
+        "inline assembly is not stable",
+        "if this points at `#[kernel]`, update Rust: for a GPU, that macro needs 1.94 or later",
     ),
 ];
 
@@ -45,7 +49,7 @@ impl Diagnostics {
     ) -> Rejected {
         let errors: String = self.rendered(false).collect();
         let errors = if errors.is_empty() { fallback } else { &errors };
-        let hints = HINTS.iter().filter(|(code, _)| self.has_error(code)).map(|(_, hint)| *hint);
+        let hints = HINTS.iter().filter(|(sign, _)| errors.contains(sign)).map(|(_, hint)| *hint);
         let hints: String =
             hints.chain(advice.as_deref()).map(|it| format!("help: {it}\n")).collect();
         Rejected(format!("the kernels do not build for {architecture}:\n\n{errors}{hints}"))

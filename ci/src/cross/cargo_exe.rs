@@ -56,6 +56,13 @@ pub fn demo_and_kernels() -> Result<()> {
     })?;
     copy_files(&source.join("lib/rustlib/src"), &rust_exe()?.join("lib/rustlib/src"))?;
     let build = "cargo.exe build --package examples --lib --no-default-features";
+    // No later Rust for Windows is on conda-forge, and this one needs a feature gate for `#[kernel]`.
+    let refused = wine(&sh, &[], build)?.ignore_status().read_stderr()?;
+    ensure!(refused.contains("needs 1.94 or later"), refused);
+    let gate =
+        "#![no_std]\n#![cfg_attr(target_arch = \"nvptx64\", feature(asm_experimental_arch))]";
+    let library = sh.read_file("examples/src/lib.rs")?;
+    sh.write_file("examples/src/lib.rs", library.replace("#![no_std]", gate))?;
     says(&format!("{build} -vv"), "sm_75.ptx")?;
     let again = says(build, "Finished")?;
     ensure!(!again.contains("Compiling"), "the second build was not idle:\n{again}");
