@@ -100,8 +100,6 @@ fn wine<'a>(sh: &'a Shell, more: &[PathBuf], command: &str) -> Result<Cmd<'a>> {
         .env("LIB", on_wine(&libraries()?))
         .env(target_variable(TARGET, "LINKER"), "rust-lld")
         .env("CARGO_NET_OFFLINE", "true")
-        // Under wine 8, starting a process can fail while another thread starts one too.
-        .env("CARGO_BUILD_JOBS", "1")
         // wine reads file names as the locale says.
         .env("LC_ALL", "C.UTF-8"))
 }

@@ -60,6 +60,8 @@ pub fn guide() -> Result<()> {
 pub(super) fn set_up_wine(sh: &Shell) -> Result<PathBuf> {
     sh.set_var("WINEPREFIX", cache()?.join("wine"));
     sh.set_var("WINEDEBUG", "-all");
+    // With the huge pages that CI asks glibc for, about one wine process in 500 fails to start.
+    sh.set_var("GLIBC_TUNABLES", "");
     // No offer to download Mono or Gecko, and no debugger to wait on a crash. No desktop either:
     // started by a child of cargo.exe, it keeps the child's pipe open, and the build never ends.
     sh.set_var("WINEDLLOVERRIDES", "mscoree,mshtml=;winedbg.exe,explorer.exe=d");
