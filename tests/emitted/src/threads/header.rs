@@ -36,12 +36,24 @@ const CALLS: &[Call] = &[
     Call::new("u64", Xor, "cell.fetch_xor(x)"),
     Call::new("f64", Swap, "cell.exchange(x)"),
     Call::new("u32", Add, "add_by_cas(cell, x)"),
+    // These cells share a word, and a subtraction from zero carries out of its cell.
+    Call::new("u8", Sub, "cell.fetch_sub(x)"),
+    Call::new("u16", Sub, "cell.store_sub(x)"),
+    Call::new("u8", Or, "cell.fetch_or(x)"),
+    Call::new("i8", Min, "cell.fetch_min(x)"),
+    Call::new("u16", Swap, "cell.exchange(x)"),
+    Call::new("u8", Add, "cell.contended().fetch_add(x)"),
+    Call::new("u32", Add, "cell.contended().store_add(x)"),
+    Call::new("i64", Sub, "cell.contended().fetch_sub(x)"),
+    Call::new("f32", Max, "cell.contended().fetch_max(x)"),
+    Call::new("f64", Add, "cell.contended().fetch_add(x)"),
 ];
 
 const PRELUDE: &str = r#"
 #include "device_atomic.hpp"
 using namespace device_atomic;
 using u32 = unsigned; using u64 = unsigned long long; using i32 = int; using i64 = long long;
+using u8 = unsigned char; using u16 = unsigned short; using i8 = signed char;
 using f32 = float; using f64 = double;
 
 __device__ u32 add_by_cas(ref<u32, scope::device> cell, u32 x) {
@@ -129,6 +141,10 @@ fn an_ordered_tiny_add_is_between_fences() -> Result<()> {
 #[test]
 fn a_misaligned_cell_traps() -> Result<()> {
     check(|module, _, call| {
+        // A byte is always aligned.
+        if call.format().bytes() == 1 {
+            return Ok(());
+        }
         let mut machine = Machine::new(module, Launch::ONE_THREAD);
         let cells = machine.output(U64, 2).address + call.format().bytes() / 2;
         let arguments = [

@@ -9,7 +9,7 @@ use xtask::cross::windows;
 use xtask::cuda::{self, Cuda};
 use xtask::shell;
 
-const PREAMBLE: &str = "#include <device_atomic.hpp>\nusing namespace device_atomic;\n";
+pub const PREAMBLE: &str = "#include <device_atomic.hpp>\nusing namespace device_atomic;\n";
 
 /// Each host compiler, and the flag that stands in for its probes.
 fn host_compilers() -> [(String, &'static str); 3] {
@@ -19,7 +19,7 @@ fn host_compilers() -> [(String, &'static str); 3] {
 }
 
 /// The PTX of `code`, and its machine code, for sm_90.
-fn nvcc(code: &str) -> Result<(String, String)> {
+pub fn nvcc(code: &str) -> Result<(String, String)> {
     let sh = shell()?;
     let scratch = sh.create_temp_dir()?;
     let (source, ptx) = (scratch.path().join("test.cu"), scratch.path().join("test.ptx"));

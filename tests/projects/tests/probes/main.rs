@@ -9,6 +9,7 @@ mod header;
 mod header_code;
 mod header_compilers;
 mod header_misuse;
+mod header_orders;
 mod hip;
 mod host;
 mod project;
