@@ -187,7 +187,7 @@ impl Program {
         if !is_benchmark && Gpu::open()?.is_some() {
             return self.run(&[] as &[&str]);
         }
-        let kernels = self.empty_kernels(&target_dir().join("debug"))?;
+        let kernels = self.empty_kernels(&target_dir().join(DEV.subfolder))?;
         self.peers.iter().try_for_each(|peer| peer.check(&kernels))?;
         // Clippy has type-checked a benchmark's Rust, for the host and for the device.
         if is_benchmark {

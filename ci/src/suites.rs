@@ -5,9 +5,6 @@ use crate::{builder, shell, target_dir};
 use anyhow::{Context, Result, ensure};
 use xshell::{Cmd, Shell, cmd};
 
-/// The library's integration tests that run on any host.
-pub const HOST_TESTS: [&str; 3] = ["--test=host", "--test=building_blocks", "--test=kernel"];
-
 /// The library's tests and examples with every feature. One of those is `sim`, which replaces the
 /// host's platform, so the building blocks also run with none. `tsan` and `qemu` do that for the rest.
 pub fn host() -> Result<()> {

@@ -22,19 +22,19 @@ const DEPEND_ON_THE_PROCESSOR: [&str; 4] =
 /// The host suite and the header on a 64-bit Arm, a big-endian and a 32-bit processor.
 pub fn under_qemu() -> Result<()> {
     let rust = Rust::device()?;
-    for (arch, qemu, cxx_flags) in [
-        ("aarch64", "aarch64", ""),
-        ("s390x", "s390x", ""),
-        ("i686", "i386", "-msse2 -mfpmath=sse"),
+    for (arch, qemu, cxx_flags, opt_level) in [
+        ("aarch64", "aarch64", "", "0"),
+        ("s390x", "s390x", "", "0"),
+        // An i686 function returns a float through x87, which quiets a signalling NaN unless the
+        // call is inlined.
+        ("i686", "i386", "-msse2 -mfpmath=sse", "1"),
     ] {
         let (sh, cargo) = (isolated(rust.shell()?), rust.tool("cargo"));
         let (target, gnu) = (format!("{arch}-unknown-linux-gnu"), format!("{arch}-linux-gnu"));
         sh.set_var(target_variable(&target, "LINKER"), format!("{gnu}-gcc"));
         sh.set_var(target_variable(&target, "RUNNER"), format!("qemu-{qemu} -L /usr/{gnu}"));
         sh.set_var("CXXFLAGS", cxx_flags);
-        // An i686 function returns a float through x87, which quiets a signalling NaN unless the
-        // call is inlined.
-        sh.set_var(header::OPT_LEVEL, if arch == "i686" { "1" } else { "0" });
+        sh.set_var(header::OPT_LEVEL, opt_level);
         let flags = &rust.target_flags(&target)?;
         let test = |suite| {
             let features = "--features=bytemuck,half,portable-atomic,sim";

@@ -3,7 +3,7 @@
 use super::build::{UNOPTIMIZED_SIMULATOR, isolated, target_variable};
 use crate::cache::{cache, cached};
 use crate::toolchain::Rust;
-use crate::{capture, root, standalone, suites, target_dir};
+use crate::{capture, root, standalone, target_dir};
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use xshell::{Cmd, Shell, cmd};
@@ -41,7 +41,7 @@ pub fn host_suite() -> Result<()> {
     let (sh, cargo) = (shell()?, Rust::device()?.tool("cargo"));
     Ok(cmd!(sh, "{cargo} test --quiet --package device-atomic --all-features --target {TARGET}")
         .arg(UNOPTIMIZED_SIMULATOR)
-        .args(suites::HOST_TESTS)
+        .args(["--test=host", "--test=building_blocks", "--test=kernel"])
         .run()?)
 }
 

@@ -36,22 +36,6 @@ fn build_and_run<'a>(cargo: impl Fn(&str) -> Result<Cmd<'a>>) -> Result<()> {
     Ok(())
 }
 
-/// [`build_and_run`], and then the project's test passes and its PTX assembles.
-fn follow<'a>(
-    name: &str,
-    project: &Project,
-    cargo: impl Fn(&str) -> Result<Cmd<'a>>,
-) -> Result<()> {
-    build_and_run(&cargo)?;
-    let tested = capture(cargo(&format!("test --bin={name}"))?)?;
-    ensure!(tested.contains("1 passed"), tested);
-
-    let ptx = capture(cargo(&format!("run --bin={name}-ptx"))?)?;
-    ensure!(ptx.contains(".relaxed.sys.global.add.u32"), ptx);
-    project.write("kernel.ptx", &ptx)?;
-    cuda::assemble(&project.path("kernel.ptx"), 75, &[cuda::QUICKLY]).map(drop)
-}
-
 #[test]
 fn from_a_git_url() -> Result<()> {
     let project = guide("from-git", |project| Ok(format!("git = '{}'", project.publish(root())?)))?;
@@ -73,9 +57,17 @@ fn from_packaged_crates_offline() -> Result<()> {
         }
         Ok("version = '0.2'".into())
     })?;
-    follow("packaged", &project, |arguments| {
+    let cargo = |arguments: &str| {
         let cargo =
             project.cargo(arguments)?.arg("--offline").env("CARGO_HOME", project.path("home"));
         Ok(cargo.env_remove("CARGO_TARGET_DIR"))
-    })
+    };
+    build_and_run(cargo)?;
+    let tested = capture(cargo("test --bin=packaged")?)?;
+    ensure!(tested.contains("1 passed"), tested);
+
+    let ptx = capture(cargo("run --bin=packaged-ptx")?)?;
+    ensure!(ptx.contains(".relaxed.sys.global.add.u32"), ptx);
+    project.write("kernel.ptx", &ptx)?;
+    cuda::assemble(&project.path("kernel.ptx"), 75, &[cuda::QUICKLY]).map(drop)
 }

@@ -40,12 +40,12 @@ fn assert_linked(scratch: &Scratch, file: &str, gpu: &str, kernels: &[String]) -
 }
 
 /// Links them as a user does, and looks the code object up by the GPU's name.
-fn link(name: &'static str, gpu: &str) -> Result<()> {
+fn link(gpu: &'static str) -> Result<()> {
     let tables = format!(
         "{DEPENDENCIES}[build-dependencies]\ndevice-atomic-build.path = {:?}",
         root().join("device-atomic-build")
     );
-    let scratch = Scratch::new(name, &["half", "kernel"], &tables)?;
+    let scratch = Scratch::new(gpu, &["half", "kernel"], &tables)?;
     let ((code, kernels), sh) = (examples(&scratch)?, &scratch.sh);
     sh.write_file("src/lib.rs", format!("#![no_std]\n{code}"))?;
     sh.write_file(
@@ -67,12 +67,12 @@ fn link(name: &'static str, gpu: &str) -> Result<()> {
 
 #[test]
 fn they_link_for_waves_of_64() -> Result<()> {
-    link("wave64", amd::GPU)
+    link(amd::GPU)
 }
 
 /// Each AMD GPU takes a `core` of its own.
 #[test]
 #[ignore = "slow; `cargo xtask cross thorough` runs it"]
 fn they_link_for_waves_of_32() -> Result<()> {
-    link("wave32", "gfx1100")
+    link("gfx1100")
 }
