@@ -44,6 +44,9 @@ pub fn probe(rustc: &Rustc, out_dir: &Path, facts: &mut Facts) -> Result<(), &'s
             "use a nightly, and add `-Clinker-plugin-lto -Clink-arg=--undefined-version` to the rustflags"
         ));
     }
+    if flags.contains("target-cpu=gfx9") {
+        println!("cargo::rustc-cfg=device_atomic_wide_warp");
+    }
     println!("cargo::rustc-link-search=native={}", out_dir.display());
     println!("cargo::rustc-link-lib=static={LIBRARY}");
     Ok(())

@@ -72,12 +72,13 @@ pub struct Report {
     pub facts: Facts,
 }
 
-const KNOWN_CFGS: [&str; 5] = [
+const KNOWN_CFGS: [&str; 6] = [
     r#"device_atomic_platform, values("amdgcn", "host", "nvptx", "sim")"#,
     r#"device_atomic_selected, values("intrinsic", "cas", "ptx", "amdgcn")"#,
     r#"device_atomic_no_load, device_atomic_no_exchange, device_atomic_no_arithmetic, values("8", "16", "32", "64", "ptr")"#,
     "device_atomic_no_pointer_arithmetic, device_atomic_no_space_intrinsics, device_atomic_no_core_ordering",
     "device_atomic_no_divergent_barrier, device_atomic_std, device_atomic_cpu",
+    "device_atomic_wide_warp",
 ];
 
 impl Report {

@@ -85,7 +85,8 @@
 //! | update an array at skewed indices, as a histogram does | [`scatter`] |
 //! | sum floats to the same bits on every run | [`ExactSum`], [`FixedSum`] |
 //! | synchronize fewer threads, at a lower cost | [`scope`], [`space`], [`fence`] |
-//! | size a launch; use blocks, shared memory and warps | [`launch`] |
+//! | size a launch; use the grid, blocks, shared memory and warps | [`launch`] |
+//! | take turns on a value, or pass values through a queue | [`sync`] |
 //! | share plain data under your own synchronization | [`DeviceCell`] |
 //! | give an 8- or 16-bit cell a whole word of its own | [`Padded`] |
 //! | set memory to a pattern | [`fill()`], [`fill_grid`] |
@@ -181,6 +182,7 @@ pub mod scope;
 pub mod sim;
 pub mod space;
 mod sum;
+pub mod sync;
 mod value;
 
 pub use alignment::AlignmentError;

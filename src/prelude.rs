@@ -17,11 +17,13 @@
 
 pub use crate::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 pub use crate::cell::address_bits::AddressBits;
-pub use crate::launch::{self, Item, Lanes, NdRange};
+pub use crate::launch::{self, Grid, Item, Lanes, NdRange};
 pub use crate::scope::{self, Block, Device, Scope};
 pub use crate::space::{self, Global, Shared, Space};
 #[cfg(device_atomic_cpu)]
 pub use crate::{Buffer, Executor, Strided, executor};
-pub use crate::{DeviceAtomic, DeviceAtomicRef, DeviceCell, ExactSum, FixedSum, fence, scatter};
+pub use crate::{
+    DeviceAtomic, DeviceAtomicRef, DeviceCell, ExactSum, FixedSum, fence, scatter, sync,
+};
 #[cfg(feature = "kernel")]
 pub use crate::{Output, kernel};

@@ -3,12 +3,13 @@
 //! The contenders of a row take turns in many short rounds, so that a change in the machine's speed
 //! meets them all. A ratio is the median of the rounds' ratios. Every trial's result is checked.
 //!
-//! Further tables time `scatter`, and kernels on the CPU executor. The argument `scatter` or `launch`
-//! prints only those.
+//! Further tables time `scatter`, the mutex and the queue, and kernels on the CPU executor. The argument
+//! `scatter`, `sync` or `launch` prints only those.
 
 mod launch;
 mod rows;
 mod scatter;
+mod sync;
 mod trial;
 
 use anyhow::{Result, ensure};
@@ -70,9 +71,12 @@ fn main() -> Result<()> {
     if arguments == ["launch"] {
         return launch::print_tables();
     }
+    if arguments == ["sync"] {
+        return sync::print_table();
+    }
     ensure!(
         arguments.is_empty() || arguments == ["scatter"],
-        "give `scatter`, `launch` or nothing"
+        "give `scatter`, `sync`, `launch` or nothing"
     );
     // The second pool's size is every core's, or RAYON_NUM_THREADS.
     let pool = |threads| ThreadPoolBuilder::new().num_threads(threads).build();
@@ -88,5 +92,9 @@ fn main() -> Result<()> {
         rows::rows().iter().try_for_each(|row| print_row(pool, row))?;
     }
     scatter::print_table(&pools)?;
-    if arguments.is_empty() { launch::print_tables() } else { Ok(()) }
+    if arguments.is_empty() {
+        sync::print_table().and_then(|()| launch::print_tables())
+    } else {
+        Ok(())
+    }
 }

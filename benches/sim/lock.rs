@@ -1,4 +1,4 @@
-//! Two threads that each take a spin lock once. loom tries every schedule, and the simulator samples.
+//! Two threads that each take a spin lock once. The simulator samples, and it and loom try every execution.
 
 use crate::{grid, timed};
 use anyhow::Result;
@@ -9,10 +9,16 @@ use loom::sync::{Arc, atomic::AtomicU32};
 
 pub fn report() -> Result<()> {
     println!("\n| Two-thread lock | Schedules | Whole check | One schedule |\n|---|--:|--:|--:|");
-    let (simulated, seconds) = timed(simulated);
-    for (name, (schedules, seconds)) in
-        [("simulator", (simulated?, seconds)), ("loom", timed(in_loom))]
-    {
+    let contenders: [(_, &dyn Fn() -> Result<u32>); 3] = [
+        ("simulator, sampling", &|| simulated(Checker::new())),
+        ("simulator, exhaustive", &|| simulated(Checker::new().exhaustive())),
+        ("loom", &|| Ok(in_loom())),
+    ];
+    for (name, check) in contenders {
+        let mut runs = Vec::from_iter((0..21).map(|_| timed(check)));
+        runs.sort_by(|a, b| a.1.total_cmp(&b.1));
+        let (schedules, seconds) = runs.swap_remove(10);
+        let schedules = schedules?;
         let (whole, each) = (seconds * 1e3, seconds * 1e6 / f64::from(schedules));
         println!("| {name} | {schedules} | {whole:.2} ms | {each:.1} µs |");
     }
@@ -20,8 +26,8 @@ pub fn report() -> Result<()> {
 }
 
 /// Returns the number of schedules.
-fn simulated() -> Result<u32> {
-    let summary = Checker::new().run(|gpu| {
+fn simulated(checker: Checker) -> Result<u32> {
+    let summary = checker.run(|gpu| {
         let (lock, count) = (DeviceAtomic::new(0_u32), DeviceCell::new(0));
         gpu.launch(grid(2, 1), |_| {
             while lock.compare_exchange(0, 1, Acquire, Relaxed).is_err() {}
@@ -56,5 +62,5 @@ fn in_loom() -> u32 {
         // SAFETY: the other thread has ended.
         assert_eq!(shared.1.with(|count| unsafe { *count }), 2);
     });
-    SCHEDULES.load(Relaxed)
+    SCHEDULES.swap(0, Relaxed)
 }

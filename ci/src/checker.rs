@@ -19,7 +19,7 @@ pub fn quick() -> Result<()> {
 /// All of CUB and Thrust that is tested, other compilers and flags, and the large examples.
 pub fn slow() -> Result<()> {
     tests("slow_")?;
-    examples(&["scan", "components", "scatter-add"], "--schedules=1")
+    examples(&["scan", "components", "scatter-add", "search", "group-by"], "--schedules=1")
 }
 
 /// Builds the command, and returns its path.

@@ -39,6 +39,8 @@ pub const PROGRAMS: &[Program] = &[
     Program::example("components"),
     Program::example("scatter-add"),
     Program::example("line-ends"),
+    Program::example("search"),
+    Program::example("group-by"),
     Program::new("two-crates"),
     Program::new(standalone::README),
     Program::new(standalone::GUIDE),
@@ -65,6 +67,7 @@ pub const PROGRAMS: &[Program] = &[
         peers: &[Peer::Kernels("benches/cells/peer.cu"), Peer::Kernels("benches/cells/header.cu"), Peer::Library("benches/cells/cub.cu")],
         ..Program::benchmark("bench")
     },
+    Program { features: "sync", peers: &[Peer::Kernels("benches/sync/peer.cu")], ..Program::benchmark("sync-bench") },
     Program::benchmark("bench-host"),
     Program { features: "sim", ..Program::benchmark("bench-sim") },
     Program {

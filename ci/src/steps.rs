@@ -27,6 +27,7 @@ pub fn test() -> Vec<Step> {
         Step::new("loom", &[], || Ok(suites::with_loom(&shell()?, "test").run()?)),
         Step::new("tsan", &[Linux, DeviceRust], suites::thread_sanitizer),
         Step::new("sim", &[], || Ok(suites::simulator(&shell()?).run()?)),
+        Step::new("compiled", &[DeviceRust], suites::compiled),
         Step::new("engine", &[], || suites::package("device-atomic-sim", &["--all-features"])),
         Step::new("xtask", &[], || suites::package("xtask", &[])),
         // The longest step. As a lane, it starts early.

@@ -110,8 +110,16 @@ pub fn thread_sanitizer() -> Result<()> {
     Ok(())
 }
 
-/// The simulator's tests. They take millions of steps, so the library is optimized for them.
+/// The simulator's tests take millions of steps, so the library is optimized for them.
+const OPTIMIZED: &str = "profile.dev.package.device-atomic.opt-level=2";
+
+/// The simulator's tests.
 pub fn simulator(sh: &Shell) -> Cmd<'_> {
-    let optimized = "profile.dev.package.device-atomic.opt-level=2";
-    cmd!(sh, "cargo test --quiet --package sim-tests --config {optimized}").env(builder::SKIP, "1")
+    cmd!(sh, "cargo test --quiet --package sim-tests --config {OPTIMIZED}").env(builder::SKIP, "1")
+}
+
+/// The simulator's tests of kernels that are built as PTX too.
+pub fn compiled() -> Result<()> {
+    let sh = builder::with_kernels(shell()?)?;
+    Ok(cmd!(sh, "cargo test --quiet --package compiled-tests --config {OPTIMIZED}").run()?)
 }

@@ -15,6 +15,7 @@ mod image;
 mod input;
 mod options;
 mod program;
+mod proof;
 mod run;
 mod schedules;
 mod stand_in;
@@ -24,6 +25,7 @@ mod verdict;
 
 use clap::Parser;
 use options::Options;
+use run::Runner;
 use std::fs::File;
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -47,7 +49,11 @@ fn check(options: &Options) -> io::Result<Verdict> {
         })
     });
     let json = json.transpose()?;
-    let summary: Summary = schedules::run(options);
+    let summary = match Runner::new(options) {
+        Ok(runner) if options.exhaustive => proof::run(options, &runner),
+        Ok(runner) => schedules::run(options, &runner),
+        Err(report) => Summary::refused(report),
+    };
     // A closed pipe must not change the verdict.
     let _ = summary.print(options);
     if let Some(mut file) = json {

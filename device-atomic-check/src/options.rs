@@ -19,7 +19,11 @@ pub struct Options {
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
 
-    /// How many schedules to run [default: from 4 to 100, by the work in the first]
+    /// Try every execution once, in place of sampling. It suits a launch of two to four threads
+    #[arg(long, conflicts_with_all = ["seed", "jobs"])]
+    pub exhaustive: bool,
+
+    /// How many schedules to run [default: from 4 to 100, by the work in the first; at most 10,000 with --exhaustive]
     #[arg(long, value_name = "N", value_parser = value_parser!(u64).range(1..))]
     pub schedules: Option<u64>,
 
@@ -79,10 +83,12 @@ impl Options {
         self.suppress.iter().chain(self.suppressions.iter().flat_map(|list| &list.entries))
     }
 
-    /// The shell command that runs the schedule `seed` again.
+    /// The shell command that runs the schedule `seed` again, or repeats an exhaustive search.
     pub fn replay(&self, seed: u64) -> String {
-        let mut words = vec![env!("CARGO_PKG_NAME").into(), "--seed".into(), seed.to_string()];
+        let mut words = vec![env!("CARGO_PKG_NAME").into()];
+        words.extend(self.exhaustive.then(|| "--exhaustive".into()));
         let numbers = [
+            if self.exhaustive { ("--schedules", self.schedules) } else { ("--seed", Some(seed)) },
             ("--resident-blocks", self.resident_blocks.map(u64::from)),
             ("--steps", self.steps),
             ("--memory", self.memory.map(u64::from)),

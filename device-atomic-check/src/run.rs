@@ -6,6 +6,7 @@ use crate::options::Options;
 use crate::program::Program;
 use crate::stand_in::StandIn;
 use crate::tally::Tally;
+use device_atomic_sim::schedule::{Random, Scheduler, Search};
 use device_atomic_sim::{FaultKind, Report};
 use rustix::process::{Pid, WaitId, WaitIdOptions, waitid};
 use std::fs::{self, File};
@@ -17,6 +18,32 @@ use std::thread;
 
 /// A main thread's usual stack, which the engine is written for.
 const STACK_BYTES: usize = 8 << 20;
+
+/// Where the choices of one run come from.
+#[derive(Clone, Copy)]
+pub enum Choices<'a> {
+    /// They are drawn from this seed.
+    Sampled(u64),
+    Searched(&'a Search),
+}
+
+impl Choices<'_> {
+    /// Makes schedulers for the launch with this `number`, which all make the same choices.
+    pub fn schedulers(self, number: u64) -> Box<dyn Fn() -> Box<dyn Scheduler>> {
+        match self {
+            Self::Sampled(seed) => Box::new(move || Box::new(Random::new(seed, number))),
+            Self::Searched(search) => Box::new(search.launch()),
+        }
+    }
+
+    /// The seed, or the number of the run in its search.
+    fn number(self) -> u64 {
+        match self {
+            Self::Sampled(seed) => seed,
+            Self::Searched(search) => search.runs + 1,
+        }
+    }
+}
 
 /// What all the runs of a check share.
 pub struct Runner<'a> {
@@ -47,19 +74,20 @@ impl<'a> Runner<'a> {
     }
 
     /// Only the first run's output passes through.
-    pub fn run(&self, seed: u64, is_first: bool) -> Run {
-        self.try_run(seed, is_first).unwrap_or_else(|error| {
+    pub fn run(&self, choices: Choices<'_>, is_first: bool) -> Run {
+        self.try_run(choices, is_first).unwrap_or_else(|error| {
             let title = format!("cannot run `{}`: {error}", self.options.command[0].display());
             let report = match error.kind() {
                 io::ErrorKind::NotFound => refusal(title).help("give its path, as in `./app`"),
                 _ => refusal(title),
             };
             let tally = Tally { report: Some(report), ..Tally::default() };
-            Run { seed, tally, output: Vec::new(), is_tidy: false }
+            Run { seed: choices.number(), tally, output: Vec::new(), is_tidy: false }
         })
     }
 
-    fn try_run(&self, seed: u64, is_first: bool) -> io::Result<Run> {
+    fn try_run(&self, choices: Choices<'_>, is_first: bool) -> io::Result<Run> {
+        let seed = choices.number();
         let socket = self.stand_in.folder().join(seed.to_string());
         let listener = UnixListener::bind(&socket)?;
         let mut captured = tempfile::tempfile_in(self.stand_in.folder())?;
@@ -79,7 +107,7 @@ impl<'a> Runner<'a> {
                 rustix::net::shutdown(&listener, rustix::net::Shutdown::Read)?;
                 ended
             });
-            let tally = self.serve(&listener, seed);
+            let tally = self.serve(&listener, choices);
             (waiter.join().expect("waiting does not panic"), tally)
         });
         let _ = fs::remove_file(socket);
@@ -98,7 +126,7 @@ impl<'a> Runner<'a> {
     }
 
     /// Serves each process that connects, until all have ended.
-    fn serve(&self, listener: &UnixListener, seed: u64) -> Tally {
+    fn serve(&self, listener: &UnixListener, choices: Choices<'_>) -> Tally {
         thread::scope(|scope| {
             let mut servers = Vec::new();
             for stream in listener.incoming() {
@@ -107,7 +135,8 @@ impl<'a> Runner<'a> {
                 }
                 let server = stream.and_then(|stream| {
                     let serve = move || {
-                        Process::new(Program::new(stream), self.options, &self.cache, seed).serve()
+                        Process::new(Program::new(stream), self.options, &self.cache, choices)
+                            .serve()
                     };
                     thread::Builder::new().stack_size(STACK_BYTES).spawn_scoped(scope, serve)
                 });

@@ -1,7 +1,7 @@
 //! Running the schedules: the first in the open, and the rest unseen, in parallel if that is safe.
 
 use crate::options::Options;
-use crate::run::{Run, Runner};
+use crate::run::{Choices, Run, Runner};
 use crate::verdict::Summary;
 use device_atomic_sim::{FaultKind, Report};
 use indicatif::{ProgressBar, ProgressStyle};
@@ -16,12 +16,8 @@ const INSTRUCTIONS: u64 = 100_000_000;
 const FEWEST: u64 = 4;
 const MOST: u64 = 100;
 
-pub fn run(options: &Options) -> Summary {
-    let runner = match Runner::new(options) {
-        Ok(runner) => runner,
-        Err(report) => return Summary::refused(report),
-    };
-    let seed = |index: u64| options.seed.unwrap_or(0).wrapping_add(index);
+pub fn run(options: &Options, runner: &Runner<'_>) -> Summary {
+    let seed = |index: u64| Choices::Sampled(options.seed.unwrap_or(0).wrapping_add(index));
     let mut summary = Summary::default();
     summary.add(runner.run(seed(0), true));
     if summary.tally.launches == 0 && !options.allow_no_launch {
@@ -98,7 +94,7 @@ fn run_rest(
     });
 }
 
-fn no_launch() -> Report {
+pub fn no_launch() -> Report {
     Report::new(FaultKind::Refused, "the program launched no kernel, so nothing was checked").help(
         "give it input that makes it launch one, and build it with CUDA 12 or 13;\n\
          or pass `--allow-no-launch` if that is expected",

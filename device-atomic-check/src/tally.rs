@@ -12,6 +12,8 @@ type Identity = (&'static str, BTreeSet<(String, u32)>);
 #[derive(Default)]
 pub struct Tally {
     pub launches: u64,
+    /// The processes that launched a kernel.
+    pub processes: u64,
     pub steps: u64,
     pub instructions: u64,
     /// The launches in which a limit of the model may have hidden a fault.
@@ -33,7 +35,7 @@ pub struct Tally {
 impl Tally {
     /// Counts a launch.
     pub fn count(&mut self, options: &Options, kernel: &str, outcome: &Outcome) {
-        self.launches += 1;
+        (self.launches, self.processes) = (self.launches + 1, 1);
         self.steps += outcome.steps;
         self.instructions += outcome.instructions;
         self.limited += u64::from(outcome.is_limited);
@@ -57,6 +59,7 @@ impl Tally {
     /// Adds a `later` one. The earlier of two like reports is kept.
     pub fn append(&mut self, later: Self) {
         self.launches += later.launches;
+        self.processes += later.processes;
         self.steps += later.steps;
         self.instructions += later.instructions;
         self.limited += later.limited;

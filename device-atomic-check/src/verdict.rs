@@ -46,6 +46,8 @@ pub fn kind_name(kind: FaultKind) -> &'static str {
 #[derive(Default)]
 pub struct Summary {
     pub schedules: u64,
+    /// The number of executions, if an exhaustive search has tried them all.
+    pub executions: Option<u64>,
     pub tally: Tally,
     /// The last run's seed, and its output if that was not shown.
     seed: u64,
@@ -84,8 +86,10 @@ impl Summary {
     pub fn print(&self, options: &Options) -> io::Result<()> {
         let mut out = io::stderr().lock();
         let color = out.is_terminal() && env::var_os("NO_COLOR").is_none_or(|it| it.is_empty());
+        let run =
+            format!("{} {}", if options.exhaustive { "in run" } else { "with seed" }, self.seed);
         if !self.output.is_empty() {
-            writeln!(out, "device-atomic-check: with seed {}, the program printed:", self.seed)?;
+            writeln!(out, "device-atomic-check: {run}, the program printed:")?;
             out.write_all(self.output.trim_ascii_end())?;
             writeln!(out, "\n")?;
         }
@@ -115,9 +119,15 @@ impl Summary {
             Verdict::Pass if launches == 0 => {
                 writeln!(out, "device-atomic-check: no kernel was launched")
             }
-            Verdict::Pass => writeln!(out, "device-atomic-check: no fault in {tried}"),
+            Verdict::Pass => match self.executions.map(|all| count(all, "execution", "s")) {
+                Some(all) => writeln!(
+                    out,
+                    "device-atomic-check: proved for this launch: no fault in its {all}"
+                ),
+                None => writeln!(out, "device-atomic-check: no fault in {tried}"),
+            },
             Verdict::Fault => {
-                writeln!(out, "device-atomic-check: a fault, with seed {}", self.seed)
+                writeln!(out, "device-atomic-check: a fault, {run}")
             }
             Verdict::Unchecked => {
                 writeln!(out, "device-atomic-check: the program could not be checked")
@@ -131,12 +141,13 @@ impl Summary {
             "verdict": (["pass", "fault", "unchecked"][self.verdict() as usize]),
             "command": options.words().collect::<Vec<_>>(),
             "schedules": self.schedules,
+            "proved_executions": self.executions,
             "launches": tally.launches,
             "instructions": tally.instructions,
             "steps": tally.steps,
             "limited_launches": tally.limited,
             "kernels": tally.kernels,
-            "seed": self.is_over().then_some(self.seed),
+            "seed": (self.is_over() && !options.exhaustive).then_some(self.seed),
             "report": self.report(options).as_ref().map(json),
             "warnings": tally.warnings.values().map(json).collect::<Vec<_>>(),
             "suppressed": tally.suppressed.values().map(json).collect::<Vec<_>>(),

@@ -64,6 +64,12 @@ impl Expansion<'_> {
     /// parameter, most uses of it then give the same error, which rustc shows once.
     fn as_parameter(&self, parameter: &Parameter) -> TokenStream {
         let (library, Parameter { ty, span, .. }) = (&self.library, parameter);
+        if parameter.is_grid {
+            return locate(
+                quote!(<#library::launch::Grid<'_> as #library::kernel::Parameter>),
+                *span,
+            );
+        }
         let mode = if parameter.is_reference { quote!(ByReference) } else { quote!(ByValue) };
         locate(quote!(<#ty as #library::kernel::Parameter<#library::kernel::#mode>>), *span)
     }
@@ -129,14 +135,17 @@ impl Expansion<'_> {
         let Kernel { visibility, name, .. } = kernel;
         let [executor, shape, launch, item] =
             ["executor", "shape", "launch", "item"].map(|name| self.local(name));
-        let names = kernel.parameters().map(|parameter| &parameter.name);
+        let taken = || kernel.parameters().filter(|parameter| !parameter.is_grid);
+        let names = taken().map(|parameter| &parameter.name);
+        let is_cooperative = kernel.parameters().any(|parameter| parameter.is_grid);
         let raws: Vec<_> = kernel.parameters().map(|parameter| self.raw_name(parameter)).collect();
-        let arguments = kernel.parameters().map(|parameter| {
+        let arguments = taken().map(|parameter| {
             let as_parameter = self.as_parameter(parameter);
             quote_spanned!(parameter.span=> #as_parameter::Argument<'_>)
         });
         let sent = kernel.parameters().map(|parameter| {
-            let (as_parameter, name) = (self.as_parameter(parameter), &parameter.name);
+            let as_parameter = self.as_parameter(parameter);
+            let name = if parameter.is_grid { &shape } else { &parameter.name };
             quote_spanned!(parameter.span=> #as_parameter::send(#name, &mut #launch))
         });
         let call = self.call();
@@ -163,13 +172,14 @@ impl Expansion<'_> {
                 #shape: impl ::core::convert::Into<#library::executor::Shape>,
                 #(#names: #arguments),*
             ) -> ::core::result::Result<(), #library::executor::Error> {
+                let #shape: #library::executor::Shape = #shape.into();
                 #[allow(unused_mut)]
                 let mut #launch = #library::executor::Launch::__new(#executor, Self::__kernel());
                 #(
                     let #raws = #sent;
                     let #raws = #launch.__sent(#raws)?;
                 )*
-                unsafe { #launch.__run(#shape.into(), &[#(&#raws),*], move |#item| { #call }) }
+                unsafe { #launch.__run(#shape, &[#(&#raws),*], move |#item| { #call }) }
             }
 
             /// The blocks and threads that a launch of `shape` would have on `executor`.
@@ -188,6 +198,7 @@ impl Expansion<'_> {
             fn __kernel() -> &'static #library::executor::__Kernel {
                 static KERNEL: #library::executor::__Kernel = #library::executor::__Kernel {
                     declaration: #name::__DECLARATION,
+                    is_cooperative: #is_cooperative,
                     ptx_for: <#library::executor::__Kernel as #library::executor::__Builds<#name>>::ptx_for,
                 };
                 &KERNEL
@@ -220,7 +231,7 @@ impl Expansion<'_> {
         quote! {
             #library::__entry! {
                 #name #export (#(#pieces),*) {
-                    let #item = #library::launch::Item::current();
+                    let #item = #library::launch::Item::__in_block(#name::__DECLARATION.bounds.required_block());
                     #(let #names = #raws;)*
                     unsafe { #call }
                 }

@@ -30,21 +30,25 @@ pub enum Input {
     Parameter(Parameter),
 }
 
-/// A parameter for which a launch takes an argument.
+/// A parameter for which the host sends something.
 pub struct Parameter {
     pub name: Ident,
     /// The type without its `&`, and with `'_` for each lifetime.
     pub ty: TokenStream,
     pub is_reference: bool,
+    /// Whether it is the launch's `Grid`, for which a launch takes no argument.
+    pub is_grid: bool,
     pub span: Span,
 }
 
 impl Kernel {
+    /// In the order in which they are sent. A grid is last, since its memory depends on the buffers.
     pub fn parameters(&self) -> impl Iterator<Item = &Parameter> {
-        self.inputs.iter().filter_map(|input| match input {
+        let all = self.inputs.iter().filter_map(|input| match input {
             Input::Item(_) => None,
             Input::Parameter(parameter) => Some(parameter),
-        })
+        });
+        all.clone().filter(|it| !it.is_grid).chain(all.filter(|it| it.is_grid))
     }
 }
 
@@ -129,7 +133,15 @@ fn read_input((position, input): (usize, &FnArg)) -> Result<Input> {
         _ => format_ident!("argument_{position}", span = Span::mixed_site()),
     };
     let (span, ty) = (ty.span(), erase_lifetimes(ty.to_token_stream()));
-    Ok(Input::Parameter(Parameter { name, ty, is_reference, span }))
+    Ok(Input::Parameter(Parameter { name, ty, is_reference, is_grid: is_grid(&input.ty), span }))
+}
+
+/// A macro sees only names. A user's own `Grid` is told apart by a path such as `self::Grid`.
+fn is_grid(ty: &Type) -> bool {
+    let Type::Path(ty) = bare(ty) else { return false };
+    let mut names = ty.path.segments.iter().rev().map(|segment| &segment.ident);
+    names.next().is_some_and(|last| last == "Grid")
+        && names.next().is_none_or(|module| module == "launch" || module == "prelude")
 }
 
 /// `ty` without parentheses, or the invisible group that a `macro_rules!` puts round it.

@@ -12,7 +12,7 @@
 //! | [`grid`] | one launch: its blocks, barriers and warps, and the steps that its threads take |
 //! | [`model`] | the memory model: which writes an access may use, and what it synchronizes with |
 //! | [`shadow`] | what is known of each byte, and the search for races |
-//! | [`schedule`] | every choice: which thread runs, and which write it sees |
+//! | [`schedule`] | every choice, sampled or tried in turn: which thread runs, and which write it sees |
 //! | [`report`] | the wording of faults |
 
 pub mod grid;

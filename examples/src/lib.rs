@@ -5,8 +5,10 @@
 #![no_std]
 
 pub mod components;
+pub mod group_by;
 pub mod histogram;
 pub mod line_ends;
 pub mod scan;
 pub mod scatter_add;
+pub mod search;
 pub mod substrings;

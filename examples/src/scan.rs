@@ -73,57 +73,35 @@ pub unsafe fn scan_tile<const QUADS: usize, S: Scope>(
     board: &[DeviceAtomic<u64, S>],
 ) {
     let (tickets, published) = board.split_first().expect("the board has a cell for the tickets");
-    let (lanes, is_first) = (item.warp(), item.local_index() == 0);
+    let (block, lanes, is_first) = (item.block(), item.warp(), item.local_index() == 0);
     let ticket = if is_first { tickets.fetch_add(1, Relaxed) as u32 } else { 0 };
-    item.with_shared(0, |[tile, before_tile, warp_sums @ ..]: &[DeviceAtomic<u32, _, _>; 34]| {
-        if is_first {
-            tile.store(ticket, Relaxed);
-        }
-        item.barrier();
-        let tile = tile.load(Relaxed) as usize;
+    let tile = block.broadcast(ticket, 0) as usize;
 
-        // A warp takes `QUADS` adjacent rows. A row has one quad for each lane.
-        let warp_start = (item.local_index() - lanes.lane()) as usize;
-        let start = (tile * item.range().block_len() as usize + warp_start) * QUADS;
-        let start = start + lanes.lane() as usize;
-        let step = |row: usize| (row as u32 * lanes.width()) as usize;
-        // Past the end, any value will do. Repeating the last saves a branch for each load.
-        let rest = &input[start.min(input.len() - 1)..];
-        let mut rows = [Quad::default(); QUADS];
-        for (row, quad) in rows.iter_mut().enumerate() {
-            *quad = rest[step(row).min(rest.len() - 1)];
-        }
-        let warp_sum = scan_rows(lanes, &mut rows);
-        if lanes.lane() == 0 {
-            warp_sums[lanes.index() as usize % 32].store(warp_sum, Relaxed);
-        }
-        item.barrier();
+    // A warp takes `QUADS` adjacent rows. A row has one quad for each lane.
+    let warp_start = (item.local_index() - lanes.lane()) as usize;
+    let start = (tile * item.range().block_len() as usize + warp_start) * QUADS;
+    let start = start + lanes.lane() as usize;
+    let step = |row: usize| (row as u32 * lanes.width()) as usize;
+    // Past the end, any value will do. Repeating the last saves a branch for each load.
+    let rest = &input[start.min(input.len() - 1)..];
+    let mut rows = [Quad::default(); QUADS];
+    for (row, quad) in rows.iter_mut().enumerate() {
+        *quad = rest[step(row).min(rest.len() - 1)];
+    }
 
-        let sum_of_warps = |count: u32| {
-            let (mut sum, mut warp) = (0_u32, lanes.lane());
-            while warp < count {
-                sum = sum.wrapping_add(warp_sums[warp as usize % 32].load(Relaxed));
-                warp += lanes.width();
-            }
-            lanes.sum(sum)
-        };
-        let before_warp = sum_of_warps(lanes.index());
-        if lanes.index() == 0 {
-            let before = look_back(lanes, published, tile, sum_of_warps(lanes.warps_in_block()));
-            if is_first {
-                before_tile.store(before, Relaxed);
-            }
-        }
-        item.barrier();
+    // Only a warp's last lane counts its sum, so all its lanes get the sum of the warps before.
+    let warp_sum = scan_rows(lanes, &mut rows);
+    let counted = if lanes.lane() == lanes.width() - 1 { warp_sum } else { 0 };
+    let (before_warp, tile_sum) = block.exclusive_sum_and_total(counted);
+    let found = if lanes.index() == 0 { look_back(lanes, published, tile, tile_sum) } else { 0 };
+    let before = block.broadcast(found, 0).wrapping_add(before_warp);
 
-        let before = before_tile.load(Relaxed).wrapping_add(before_warp);
-        for (row, Quad(sums)) in rows.iter().enumerate() {
-            if let Some(cell) = output.get(start + step(row)) {
-                // SAFETY: the ticket gives this quad to this thread alone.
-                unsafe { cell.write(Quad(sums.map(|sum| sum.wrapping_add(before)))) };
-            }
+    for (row, Quad(sums)) in rows.iter().enumerate() {
+        if let Some(cell) = output.get(start + step(row)) {
+            // SAFETY: the ticket gives this quad to this thread alone.
+            unsafe { cell.write(Quad(sums.map(|sum| sum.wrapping_add(before)))) };
         }
-    });
+    }
 }
 
 /// Turns a warp's values into their prefix sums, and returns the last.

@@ -1,5 +1,6 @@
 //! The types that can be copied between a host and a GPU.
 
+use crate::sync::{ArrayQueue, Latch, Mutex, QueueSlot, QueueState, Semaphore};
 use crate::{ExactSum, FixedSum, Summand};
 use bytemuck::{NoUninit, Zeroable};
 
@@ -17,7 +18,7 @@ pub trait Plain: NoUninit + Send + Sync {}
 #[diagnostic::do_not_recommend]
 impl<T: NoUninit + Send + Sync> Plain for T {}
 
-/// A type that a `Buffer` can hold: [`Plain`] data, or a sum.
+/// A type that a `Buffer` can hold: [`Plain`] data, a sum, or a lock or queue of [`sync`](crate::sync).
 ///
 /// # Safety
 ///
@@ -42,3 +43,26 @@ unsafe impl<const FRACTION_BITS: i32> Element for FixedSum<FRACTION_BITS> {}
 unsafe impl<T: Summand> Zeroable for ExactSum<T> {}
 // SAFETY: zeros are an empty sum.
 unsafe impl<const FRACTION_BITS: i32> Zeroable for FixedSum<FRACTION_BITS> {}
+
+/// Implements both traits for types that are integer cells and plain values, and are valid as zeros.
+macro_rules! primitives {
+    ($(impl[$($generics:tt)*] $type:ty;)*) => {$(
+        // SAFETY: it holds no pointer, and has no destructor that does anything for such values.
+        unsafe impl<$($generics)*> Element for $type {}
+        // SAFETY: zeros are its empty state.
+        unsafe impl<$($generics)*> Zeroable for $type {}
+    )*};
+}
+
+primitives! {
+    impl[] Semaphore;
+    impl[] Latch;
+    impl[] QueueState;
+    impl[T: Plain] QueueSlot<T>;
+    impl[T: Plain, const N: usize] ArrayQueue<T, N>;
+}
+
+// SAFETY: a mutex is an integer cell and its value.
+unsafe impl<T: Element> Element for Mutex<T> {}
+// SAFETY: a mutex whose cell is zero is unlocked.
+unsafe impl<T: Zeroable> Zeroable for Mutex<T> {}

@@ -19,6 +19,22 @@ const INCREMENT: u8 = UPDATE - 1;
 /// The operation code of [`in_turn`]. One is enough, because only float addition calls it.
 const IN_TURN: u8 = UPDATE - 2;
 
+/// What the lanes of a warp share a word for, other than one operation on it.
+#[derive(Clone, Copy)]
+#[repr(u8)]
+pub enum Purpose {
+    Lock = UPDATE - 3,
+    Push = UPDATE - 4,
+    Pop = UPDATE - 5,
+    CountDown = UPDATE - 6,
+}
+
+/// The lanes that are converged at this call for the same `purpose`, grouped by their word.
+#[inline(always)]
+pub fn peers_for<W: Word>(word: W, purpose: Purpose) -> Option<impl Groups> {
+    word.peers(key::<W::Bits>(purpose as u8, false, 1))
+}
+
 /// Identifies an operation, so that lanes merge only if they will make the same shuffles.
 ///
 /// Converged lanes can still be running different operations, because the compiler may hoist the

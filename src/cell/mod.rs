@@ -11,6 +11,8 @@ mod pointer;
 mod view;
 mod wait;
 
+pub(crate) use wait::Polls;
+
 use crate::bits::Bits;
 use crate::contract::{Operation, Platform, Widths, Word};
 use crate::platform::{self, Selected};

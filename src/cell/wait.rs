@@ -101,19 +101,57 @@ impl<T: Value, S: Scope, A: Space> DeviceAtomic<T, S, A> {
         limit: Option<u32>,
         mut condition: impl FnMut(T) -> bool,
     ) -> Result<T, T> {
-        const { refuse(refusal::<T>()) };
-        let mut polls = 0_u32;
+        let mut polls = Polls::new::<T>(limit);
         loop {
+            polls.begin();
             let value = self.load(order);
             if condition(value) {
                 return Ok(value);
             }
-            polls = polls.saturating_add(1);
-            if limit.is_some_and(|limit| polls >= limit) {
+            if !polls.pause() {
                 return Err(value);
             }
-            Selected::pause(polls - 1, limit.is_some());
         }
+    }
+}
+
+/// The count of one wait's polls. Each round of the wait calls `begin`, and then a pause.
+pub(crate) struct Polls {
+    count: u32,
+    limit: Option<u32>,
+}
+
+impl Polls {
+    /// `T` is any type that is not empty.
+    #[inline]
+    pub fn new<T>(limit: Option<u32>) -> Self {
+        const { refuse(refusal::<T>()) };
+        Self { count: 0, limit: limit.map(Selected::polls_to_make) }
+    }
+
+    #[inline]
+    pub fn begin(&self) {
+        if self.limit.is_none() {
+            Selected::enter_poll(&self.count);
+        }
+    }
+
+    /// Returns `false` at once if the wait should give up.
+    #[inline]
+    pub fn pause(&mut self) -> bool {
+        self.count = self.count.saturating_add(1);
+        let goes_on = self.limit.is_none_or(|limit| self.count < limit);
+        if goes_on {
+            Selected::pause(self.count - 1, self.limit.is_some());
+        }
+        goes_on
+    }
+
+    /// Pauses a wait with no limit, which should not end within `nanoseconds`.
+    #[inline]
+    pub fn pause_for(&mut self, nanoseconds: u32) {
+        Selected::pause_for(self.count, nanoseconds);
+        self.count = self.count.saturating_add(1);
     }
 }
 

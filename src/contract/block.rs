@@ -11,6 +11,10 @@ pub struct Ids {
     pub local: [u32; 3],
 }
 
+/// The shared memory through which a block's warps combine their totals. It has two slots for each
+/// warp, for each 32-bit word of the widest value.
+pub type Totals = [u32; 2 * 32 * 4];
+
 /// The calling thread's view of its block.
 pub trait Block: Copy {
     type Warp: WholeWarp;
@@ -71,8 +75,28 @@ pub trait Block: Copy {
     /// be read.
     fn static_shared<T, Site>(self) -> *mut T;
 
+    /// Reads a word of the block's [`Totals`], if the platform keeps those itself. It may race with a
+    /// write, and then gives an arbitrary value.
+    #[inline]
+    fn read_total(self, _index: u32) -> Option<u32> {
+        None
+    }
+
+    /// Writes such a word, and returns whether it did.
+    #[inline]
+    fn write_total(self, _index: u32, _value: u32) -> bool {
+        false
+    }
+
     /// The caller's whole warp. Lanes that the block lacks, or that have ended, take no part.
-    fn warp(self) -> Self::Warp;
+    #[inline]
+    fn warp(self) -> Self::Warp {
+        self.lanes(u64::MAX)
+    }
+
+    /// The lanes of the caller's warp that are in `mask`, which has the caller's. Their collectives do
+    /// not wait for the other lanes.
+    fn lanes(self, mask: u64) -> Self::Warp;
 
     /// Returns the warp if it is full, and all its lanes are converged at this call with the same
     /// `key`. Either every lane gets `Some` or every lane gets `None`. It never waits, and orders
@@ -116,7 +140,7 @@ impl Block for NoBlock {
         match self {}
     }
 
-    fn warp(self) -> NoWarp {
+    fn lanes(self, _: u64) -> NoWarp {
         match self {}
     }
 

@@ -8,7 +8,7 @@ mod operation;
 mod warp;
 mod word;
 
-pub use block::{Block, Ids, NoBlock};
+pub use block::{Block, Ids, NoBlock, Totals};
 pub use markers::{ScopeKind, ScopeMarker, SpaceKind, SpaceMarker};
 pub use operation::Operation;
 pub use warp::{Groups, NoWarp, Warp, WholeWarp};
@@ -27,6 +27,9 @@ pub trait Platform: Sized {
 
     /// Whether all code here runs in kernels, so that [`block`](Self::block) is never `None`.
     const IS_DEVICE: bool = false;
+
+    /// Whether the lanes of a warp share one program counter, so that one cannot wait for another.
+    const RUNS_IN_LOCKSTEP: bool = false;
 
     /// If threads cannot wait for each other on this platform, a message that gives the cause and
     /// the fix. A program that waits then fails to build with that message.
@@ -53,6 +56,36 @@ pub trait Platform: Sized {
     /// Pauses between two polls of a wait, for longer as `round` grows. `bounded` is true if the
     /// wait gives up by itself after a number of polls.
     fn pause(round: u32, bounded: bool);
+
+    /// Pauses between two polls of a wait with no limit, which should not end within `nanoseconds`.
+    #[inline]
+    fn pause_for(round: u32, _nanoseconds: u32) {
+        Self::pause(round, false);
+    }
+
+    /// Announces a poll of a wait that has no limit. `polls` counts the earlier ones, and its address
+    /// tells this wait from any that its condition makes.
+    #[inline(always)]
+    fn enter_poll(_polls: &u32) {}
+
+    /// How many polls to make in a wait that gives up after `limit`. A platform that tries every
+    /// value that one poll can read has no use for more.
+    #[inline(always)]
+    fn polls_to_make(limit: u32) -> u32 {
+        limit
+    }
+
+    /// Announces that the caller has taken the lock or a permit at `address`, or has given it back.
+    #[inline(always)]
+    fn note_holder(_address: usize, _holds: bool) {}
+
+    /// Announces that the caller has a `&mut T` to the value at `ptr`.
+    ///
+    /// # Safety
+    ///
+    /// The same as for [`core::ptr::read`], but the value need not be initialized.
+    #[inline(always)]
+    unsafe fn note_exclusive<T>(_ptr: *mut T) {}
 
     /// The calling thread's block, or `None` outside a kernel.
     fn block() -> Option<Self::Block>;

@@ -35,7 +35,8 @@ pub trait Warp: Copy {
     }
 }
 
-/// All the lanes of a warp. Each operation waits for every lane that has not ended.
+/// All the lanes of a warp, or a fixed set of them. Each operation waits for every one that has not
+/// ended. Lanes keep the numbers that they have in the warp.
 pub trait WholeWarp: Warp {
     /// The number of lanes in a full warp, which is a power of two.
     fn size(self) -> u32;
@@ -47,7 +48,20 @@ pub trait WholeWarp: Warp {
     /// A lane that is at a shuffle or a vote does not count as having arrived.
     fn count_if_equal(self, key: u64) -> u32;
 
-    /// The `value` of the lane `distance` below the caller, or its own if there is none.
+    /// One bit for each lane that passes the same `key` as the caller.
+    #[inline]
+    fn match_any(self, key: u64) -> u64 {
+        let (mut left, mut same) = (self.ballot(true), 0);
+        while left != 0 {
+            let is_equal = key == self.shuffle(key, left.trailing_zeros());
+            let equal = self.ballot(is_equal);
+            (left, same) = (left & !equal, if is_equal { equal } else { same });
+        }
+        same
+    }
+
+    /// The `value` of the lane `distance` below the caller, or its own if there is none. It is only for
+    /// all the lanes of a warp.
     #[inline]
     fn shuffle_up<B: Bits>(self, value: B, distance: u32) -> B {
         self.shuffle(value, self.lane().checked_sub(distance).unwrap_or(self.lane()))

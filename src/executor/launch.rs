@@ -1,15 +1,17 @@
 //! One launch: checking its arguments, and handing it to a back end.
 
 use super::backend::Backend;
-use super::{Error, ErrorKind, Executor, Shape, Slice};
-use crate::abi::{Address, Declaration, Raw};
-use crate::launch::{Item, NdRange};
+use super::{Buffer, Error, ErrorKind, Executor, Shape, Slice};
+use crate::abi::{Address, Declaration, Pair, Raw, Span};
+use crate::launch::{GridState, Item, NdRange};
 use core::fmt;
 
 /// What `#[kernel]` tells an executor of a kernel.
 pub struct Kernel {
     /// The kernel as the host's build sees it.
     pub declaration: Declaration,
+    /// Whether it takes a `Grid`, so that all its blocks must run at once.
+    pub is_cooperative: bool,
     /// The PTX that best suits a compute capability, or why there is none.
     pub ptx_for: fn(u32) -> Result<&'static str, &'static str>,
 }
@@ -51,6 +53,10 @@ pub struct Launch<'a> {
     kernel: &'static Kernel,
     /// How many arguments have been sent.
     sent: usize,
+    /// The memory behind the kernel's `Grid`. On a card it is the card's own, which is locked.
+    workspace: Option<Buffer<u8>>,
+    #[cfg(feature = "cudarc")]
+    card_workspace: Option<std::sync::MutexGuard<'a, super::cuda::Workspace>>,
     #[cfg(feature = "cudarc")]
     loans: std::vec::Vec<super::cuda::Loan>,
     #[cfg(device_atomic_platform = "sim")]
@@ -65,6 +71,9 @@ impl<'a> Launch<'a> {
             executor,
             kernel,
             sent: 0,
+            workspace: None,
+            #[cfg(feature = "cudarc")]
+            card_workspace: None,
             #[cfg(feature = "cudarc")]
             loans: std::vec::Vec::new(),
             #[cfg(device_atomic_platform = "sim")]
@@ -121,6 +130,28 @@ impl<'a> Launch<'a> {
                 simulated.launch(self.kernel, shape, (&call, raws), &self.buffers)
             },
         }
+    }
+
+    /// The memory for the `Grid` of a launch with this `shape`.
+    pub(crate) fn workspace(&mut self, _shape: Shape) -> Result<Span<u8>, Error> {
+        let is_second = self.workspace.is_some();
+        #[cfg(feature = "cudarc")]
+        let is_second = is_second || self.card_workspace.is_some();
+        if is_second || !self.kernel.is_cooperative {
+            let why = "a kernel takes at most one grid, by the name `Grid`; pass copies of it on from there";
+            return Err(Error::new(ErrorKind::Shape, why));
+        }
+        let bytes = size_of::<GridState>();
+        #[cfg(feature = "cudarc")]
+        if let Backend::Cuda(card) = &*self.executor.0 {
+            let layout = core::alloc::Layout::new::<GridState>();
+            let workspace = self.card_workspace.insert(card.workspace(layout)?);
+            return Ok(Pair(Address(workspace.start), bytes));
+        }
+        let buffer = self.executor.zeros(bytes)?;
+        let start = self.lend::<u8, _>(&buffer, None)?;
+        self.workspace = Some(buffer);
+        Ok(Pair(start, bytes))
     }
 
     /// The address of `buffer`, for a kernel that views each value as a `Cell`. It must have `len`

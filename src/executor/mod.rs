@@ -36,6 +36,7 @@ mod cuda;
 mod entry;
 mod error;
 mod launch;
+mod queued;
 mod shape;
 #[cfg(device_atomic_platform = "sim")]
 mod sim;
@@ -50,6 +51,7 @@ pub use error::{Error, ErrorKind, Panic};
 pub use launch::Launch;
 #[doc(hidden)]
 pub use launch::{Builds as __Builds, Kernel as __Kernel};
+pub use queued::Queued;
 pub use shape::{Shape, Strided};
 pub use slice::Slice;
 
@@ -58,6 +60,7 @@ use backend::Backend;
 use bytemuck::Zeroable;
 use core::fmt;
 use std::sync::Arc;
+use std::vec::Vec;
 
 /// Something that runs kernels: CPU threads, a CUDA card, or the simulator.
 ///
@@ -154,7 +157,33 @@ impl Executor {
         buffer.write(values).map(|()| buffer)
     }
 
-    /// A buffer of `len` values whose bytes are all zero: zeros, `false`, or empty sums.
+    /// [`upload`](Self::upload) for values that cannot be copied, such as locks and sums.
+    ///
+    /// # Errors
+    ///
+    /// If there is too little memory, or an earlier kernel failed.
+    ///
+    /// ```
+    /// # use device_atomic::{Executor, sync::Semaphore};
+    /// let permits = Executor::cpu().upload_owned([Semaphore::new(4)])?;
+    /// assert_eq!(permits.to_vec()?[0].available(), 4);
+    /// # Ok::<(), device_atomic::executor::Error>(())
+    /// ```
+    pub fn upload_owned<T: Element>(&self, values: impl Into<Vec<T>>) -> Result<Buffer<T>, Error> {
+        let values: Vec<T> = values.into();
+        // SAFETY: no other thread can reach the values, and the buffer is returned only once every
+        // one is written.
+        unsafe {
+            let buffer = Buffer::<T>::allocate(self, values.len())?;
+            buffer.access(|memory, start, bytes| {
+                memory.write(start, values.as_ptr().cast(), bytes)
+            })?;
+            Ok(buffer)
+        }
+    }
+
+    /// A buffer of `len` values whose bytes are all zero: zeros, `false`, empty sums and queues, or
+    /// unlocked mutexes.
     ///
     /// # Errors
     ///

@@ -17,7 +17,8 @@ pub(super) const NO_CLUSTER: [u32; 3] = [1; 3];
 /// | the CPU | a few blocks of one thread for each thread of the pool |
 /// | the simulator | three blocks of a little more than a warp |
 ///
-/// A kernel's `block` and `max_threads` options hold on all three. `Strided(0)` runs no threads.
+/// A kernel's `block` and `max_threads` options hold on all three. A kernel that takes a `Grid` gets no
+/// more blocks than can run at once. `Strided(0)` runs no threads.
 ///
 /// ```
 /// use device_atomic::prelude::*;
@@ -174,6 +175,18 @@ impl Shape {
         let grid = [preferred.blocks.div_ceil(x * y * z) * x, y, z];
         Ok(NdRange::from_grid(grid, bounds.required_block().unwrap_or([threads, 1, 1]))?)
     }
+}
+
+/// Refuses a cooperative launch of `range`, if no more than `most` of its blocks can run at once.
+pub(super) fn check_resident(range: NdRange, most: u32) -> Result<(), Error> {
+    let (blocks, threads) = (range.len() / u64::from(range.block_len()), range.block_len());
+    if blocks <= most.into() {
+        return Ok(());
+    }
+    refuse(format_args!(
+        "a kernel that takes a `Grid` needs all its blocks to run at once, and the launch has {blocks}; \
+         launch at most {most} blocks of {threads} threads, or use `Strided`"
+    ))
 }
 
 fn check_bounds(range: NdRange, bounds: Bounds) -> Result<(), Error> {

@@ -2,7 +2,7 @@
 
 use super::backend::Backend;
 use super::launch::{Kernel, Pieces};
-use super::shape::{Capacity, Preferred};
+use super::shape::{Capacity, Preferred, check_resident};
 use super::{Error, ErrorKind, Executor, Shape, cpu, entry};
 use crate::launch::{Item, Limits, NdRange};
 use crate::sim::{Compiled, Gpu, LentBuffer};
@@ -73,7 +73,13 @@ impl Simulated {
             let (limits, bounds) = (Limits::CUDA, kernel.declaration.bounds);
             let threads = gpu.warp_width() + EXTRA_THREADS;
             let capacity = Capacity { limits, bounds, shared_bytes: cpu::MAX_SHARED_BYTES };
-            shape.resolve(capacity, |_| Ok(Preferred { blocks: STRIDED_BLOCKS, threads }))
+            let room = if kernel.is_cooperative { gpu.room_for(threads) } else { u32::MAX };
+            let blocks = STRIDED_BLOCKS.min(room);
+            let range = shape.resolve(capacity, |_| Ok(Preferred { blocks, threads }))?;
+            match kernel.is_cooperative {
+                true => check_resident(range, gpu.room_for(range.block_len())).map(|()| range),
+                false => Ok(range),
+            }
         };
         self.gpu().and_then(resolve).map_err(|error| kernel.refuse(error))
     }
@@ -91,6 +97,7 @@ impl Simulated {
     ) -> Result<(), Error> {
         let range = self.range(kernel, shape)?;
         let gpu = self.gpu()?.shared_bytes(shape.shared_bytes).cluster(shape.cluster);
+        let gpu = if kernel.is_cooperative { gpu.cooperative() } else { gpu };
         let code = if gpu.runs_ptx() && !range.is_empty() { code(kernel) } else { Ok(None) };
         let (code, mut arguments) = (code.map_err(|error| kernel.refuse(error))?, Vec::new());
         raws.iter().for_each(|raw| raw.visit(&mut |piece| arguments.push(piece)));

@@ -259,7 +259,7 @@ impl<T: Element> Slice<T> {
 
     /// Runs `work` on the slice's start and its size in bytes. With no bytes it only waits, so that
     /// an earlier kernel's failure is reported whatever the length.
-    fn access(
+    pub(super) fn access(
         &self,
         work: impl FnOnce(&dyn Memory, *mut u8, usize) -> Result<(), Error>,
     ) -> Result<(), Error> {

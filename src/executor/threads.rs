@@ -2,7 +2,7 @@
 
 use super::cpu::{self, Cause, Failure};
 use super::launch::Kernel;
-use super::shape::{Capacity, Extent, Preferred};
+use super::shape::{Capacity, Extent, Preferred, check_resident};
 use super::{Error, ErrorKind, Panic, Shape};
 use crate::launch::{Item, NdRange};
 use std::sync::OnceLock;
@@ -39,19 +39,28 @@ impl Threads {
         let bounds = kernel.declaration.bounds;
         let capacity =
             Capacity { limits: cpu::LIMITS, bounds, shared_bytes: cpu::MAX_SHARED_BYTES };
-        let prefer = |len| {
-            let blocks = cpu::Launch::strided(len).range.grid()[0];
-            let threads = bounds.required_block().map_or(1, |block| block.iter().product());
-            Ok(Preferred { blocks, threads }.covering(len))
+        let threads = bounds.required_block().map_or(1, |block| block.iter().product());
+        let strided = |len| match kernel.is_cooperative {
+            true => cpu::Launch::one_block_each(len, cpu::MAX_RESIDENT_THREADS / threads),
+            false => cpu::Launch::strided(len),
         };
+        let prefer =
+            |len| Ok(Preferred { blocks: strided(len).range.grid()[0], threads }.covering(len));
         let range = shape.resolve(capacity, prefer).map_err(|error| kernel.refuse(error))?;
         let strided = match shape.extent {
-            Extent::Strided(len) => Some(cpu::Launch::strided(len)),
+            Extent::Strided(len) => Some(strided(len)),
             Extent::Exact(_) => None,
         };
         // A kernel's own block size, or clusters, can rule out the CPU's layout in long runs.
         let launch = strided.filter(|it| it.range == range).unwrap_or(cpu::Launch::new(range));
-        Ok(cpu::Launch { shared_bytes: shape.shared_bytes, cluster: shape.cluster, ..launch })
+        let launch =
+            cpu::Launch { shared_bytes: shape.shared_bytes, cluster: shape.cluster, ..launch };
+        if !kernel.is_cooperative {
+            return Ok(launch);
+        }
+        let most = cpu::MAX_RESIDENT_THREADS / range.block_len();
+        check_resident(range, most).map_err(|error| kernel.refuse(error))?;
+        Ok(cpu::Launch { cluster: range.grid(), is_cooperative: true, ..launch })
     }
 
     fn explain(&self, Failure { cause, still_running }: Failure) -> Error {

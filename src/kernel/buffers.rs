@@ -92,6 +92,8 @@ macro_rules! cells {
     )*};
 }
 
+pub(super) use {cells, exactly, slices};
+
 slices!(impl[T: Plain] T, from &[T], lend);
 
 cells! {

@@ -7,6 +7,7 @@ mod buffers;
 mod entry;
 mod output;
 mod parameter;
+mod sync;
 
 #[doc(hidden)]
 pub use crate::abi::{Bounds as __Bounds, Declaration as __Declaration, Declared as __Declared};

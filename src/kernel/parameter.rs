@@ -79,7 +79,7 @@ pub enum ByReference {}
     message = "a kernel cannot take `{Self}` in this way",
     label = "this cannot cross to a GPU",
     note = "by value, take a number, a `bool`, an array, a struct that derives `bytemuck::Pod`, or `Output<T>`",
-    note = "by reference, take a slice of such values, or cells, sums or an `AppendBuffer`",
+    note = "by reference, take a slice of such values, or cells, sums, locks, queues or an `AppendBuffer`",
     note = "a pointer, a reference inside a struct or a `Vec` leads to the host's memory; put the data in a `Buffer`"
 )]
 pub unsafe trait Parameter<Mode = ByValue> {

@@ -35,6 +35,28 @@ impl Item {
         let block = block();
         Self::from_ids(block.ids()).with_run_len(block.run_len())
     }
+
+    /// [`current`](Self::current), in a kernel that may require a size of block. After the check, the
+    /// compiler knows that size.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn __in_block(required: Option<[u32; 3]>) -> Self {
+        let item = Self::current();
+        if let Some([x, y, z]) = required {
+            let [width, height, depth] = item.range.block();
+            assert!(
+                width == x && height == y && depth == z,
+                "the block's size is not the kernel's `block`"
+            );
+            // SAFETY: a thread is within its block.
+            unsafe {
+                core::hint::assert_unchecked(
+                    item.local[0] < x && item.local[1] < y && item.local[2] < z,
+                )
+            };
+        }
+        item
+    }
 }
 
 /// Waits until every thread of the block has called it, or has ended. Only in device code.

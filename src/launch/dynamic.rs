@@ -154,7 +154,11 @@ impl<'a> SharedMemory<'a> {
     /// A `Cell` must have the size of a `T`, and the bytes of any `T` must be a valid `Cell`.
     #[inline]
     #[track_caller]
-    unsafe fn take<T: Copy, Cell: 'static>(&mut self, len: usize, initial: T) -> &'a [Cell] {
+    pub(crate) unsafe fn take<T: Copy, Cell: 'static>(
+        &mut self,
+        len: usize,
+        initial: T,
+    ) -> &'a [Cell] {
         let padding = (self.start.addr() + self.used).wrapping_neg() % align_of::<Cell>();
         let offset = self.used + padding;
         // Round up to 4 bytes, because a GPU updates an 8- or 16-bit cell through its whole word.

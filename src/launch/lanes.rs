@@ -2,14 +2,21 @@
 
 use super::Item;
 use super::block::SelectedBlock;
+use super::warp_scan::on_values;
 use crate::bits::Bits;
-use crate::contract::{Block, Operation, Platform, Warp, WholeWarp};
+use crate::contract::{Block, Platform, Warp, WholeWarp};
 use crate::platform::Selected;
-use crate::value::repr::{BitsOf, NumberRepr, Repr, decode, encode};
+use crate::value::repr::{BitsOf, NumberRepr, encode};
 use crate::{Number, Value};
 use core::marker::PhantomData;
 
-/// The lanes of the calling thread's warp. Get it from [`Item::warp`].
+/// The number of lanes in a full warp: 32, or 64 on the AMD GPUs that have such waves.
+///
+/// A simulator that is set to 64 lanes does not change it. [`Lanes::full_width`] does follow that.
+pub const WARP_WIDTH: u32 = if cfg!(device_atomic_wide_warp) { 64 } else { 32 };
+
+/// The lanes of the calling thread's warp, from [`Item::warp`]. If `TILE` is not 0, they are a
+/// [tile](Self::tile) of that many lanes, and the methods say "warp" for the tile.
 ///
 /// A warp has 32 lanes on an NVIDIA GPU, and one on a host. A block's last warp has fewer if the
 /// block's size is not a multiple of that. All the methods that are not `const` are
@@ -24,11 +31,12 @@ use core::marker::PhantomData;
 /// ```
 #[doc(alias("sub_group", "wave"))]
 #[derive(Clone, Copy, Debug)]
-pub struct Lanes {
-    lane: u32,
-    width: u32,
-    index: u32,
-    count: u32,
+pub struct Lanes<const TILE: u32 = 0> {
+    /// The caller's number in its block, and the block's size.
+    thread: u32,
+    threads: u32,
+    /// A power of two.
+    full_width: u32,
     /// The value describes one thread, so it must not be sent to another.
     not_send: PhantomData<*const ()>,
 }
@@ -56,15 +64,13 @@ impl Item {
     pub fn warp(self) -> Lanes {
         let block = self.real_block::<SelectedBlock>();
         let item = block.map_or(self, |block| Self::from_ids(block.ids()));
-        let size = real_warp().map_or(1, WholeWarp::size);
         let (thread, threads) = (item.local_index(), item.range.block_len());
-        let (index, count) = (thread / size, threads.div_ceil(size));
-        let width = (threads - index * size).min(size);
-        Lanes { lane: thread % size, width, index, count, not_send: PhantomData }
+        let full_width = real_warp().map_or(1, WholeWarp::size);
+        Lanes { thread, threads, full_width, not_send: PhantomData }
     }
 }
 
-impl Lanes {
+impl<const TILE: u32> Lanes<TILE> {
     /// The caller's number in its warp.
     ///
     /// ```
@@ -74,7 +80,7 @@ impl Lanes {
     #[doc(alias = "laneid")]
     #[inline]
     pub const fn lane(self) -> u32 {
-        self.lane
+        self.thread & (self.full_width - 1)
     }
 
     /// How many lanes this warp has.
@@ -85,7 +91,40 @@ impl Lanes {
     /// ```
     #[inline]
     pub const fn width(self) -> u32 {
-        self.width
+        let left = self.threads - (self.thread - self.lane());
+        if left < self.full_width { left } else { self.full_width }
+    }
+
+    /// How many lanes a full warp has. Only a block's last warp can have fewer.
+    ///
+    /// ```
+    /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
+    /// assert!(item.warp().width() <= item.warp().full_width());
+    /// ```
+    #[doc(alias = "warpSize")]
+    #[inline]
+    pub const fn full_width(self) -> u32 {
+        self.full_width
+    }
+
+    /// The caller's part of the warp, if that is divided into parts of `N` adjacent lanes. `N` is a
+    /// power of two, up to 32. A tile's collectives do not wait for the other tiles.
+    ///
+    /// ```
+    /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
+    /// let half = item.warp().tile::<16>();
+    /// assert_eq!((half.lane(), half.sum(1)), (item.local_index() % 16, half.width()));
+    /// ```
+    #[doc(alias = "tiled_partition")]
+    #[inline]
+    pub const fn tile<const N: u32>(self) -> Lanes<N> {
+        const {
+            assert!(
+                N.is_power_of_two() && N <= if TILE == 0 { 32 } else { TILE },
+                "device-atomic: a tile's size is a power of two, at most 32, and within any tile that it is taken from"
+            );
+        }
+        Lanes { thread: self.thread, threads: self.threads, full_width: N, not_send: PhantomData }
     }
 
     /// This warp's number in its block.
@@ -96,10 +135,10 @@ impl Lanes {
     /// ```
     #[inline]
     pub const fn index(self) -> u32 {
-        self.index
+        self.thread >> self.full_width.trailing_zeros()
     }
 
-    /// How many warps the block has: 32 at most.
+    /// How many warps the block has.
     ///
     /// ```
     /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
@@ -107,7 +146,7 @@ impl Lanes {
     /// ```
     #[inline]
     pub const fn warps_in_block(self) -> u32 {
-        self.count
+        (self.threads + self.full_width - 1) >> self.full_width.trailing_zeros()
     }
 
     /// Waits for every lane. Whatever any lane did before the call happens before whatever any lane
@@ -126,7 +165,7 @@ impl Lanes {
     #[track_caller]
     pub fn sync(self) {
         Selected::enter_collective::<()>("sync");
-        if let Some(warp) = real_warp() {
+        if let Some((warp, _)) = self.real() {
             warp.sync();
         }
     }
@@ -143,10 +182,29 @@ impl Lanes {
     #[track_caller]
     pub fn ballot(self, vote: bool) -> u64 {
         Selected::enter_collective::<()>("ballot");
-        match real_warp() {
-            Some(warp) => warp.ballot(vote),
+        match self.real() {
+            Some((warp, first)) => warp.ballot(vote) >> first,
             None => vote.into(),
         }
+    }
+
+    /// One bit for each lane whose `value` has the same bits as the caller's.
+    ///
+    /// ```
+    /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
+    /// let lanes = item.warp();
+    /// assert_eq!(lanes.match_any(lanes.lane()), 1 << lanes.lane());
+    /// ```
+    #[doc(alias = "__match_any_sync")]
+    #[inline]
+    #[track_caller]
+    pub fn match_any<T: Value>(self, value: T) -> u64 {
+        Selected::enter_collective::<T>("match_any");
+        let Some((warp, first)) = self.real() else { return 1 };
+        let bits = encode(value).widen();
+        let high =
+            if size_of::<BitsOf<T>>() > 8 { warp.match_any((bits >> 64) as u64) } else { !0 };
+        (warp.match_any(bits as u64) & high) >> first
     }
 
     /// Returns the `value` that lane `from_lane` passes. If `from_lane` is not less than the
@@ -166,19 +224,8 @@ impl Lanes {
     #[inline]
     #[track_caller]
     pub fn shuffle<T: Value>(self, value: T, from_lane: u32) -> T {
-        let Some(warp) = real_warp() else { return value };
-        if let Some(tag) = T::__Repr::tag_if_partial() {
-            assert!(
-                warp.count_if_equal(tag) == self.width,
-                "lanes of this warp have ended, or are shuffling different types; \
-                 have every lane make the same calls, in the same order"
-            );
-        }
         Selected::enter_collective::<T>("shuffle");
-        let from = if from_lane < self.width { from_lane } else { self.lane };
-        // SAFETY: either every bit pattern is a valid `T`, or the check above has shown that every
-        // lane passed a `T`.
-        unsafe { decode(warp.shuffle(encode(value), from)) }
+        self.shuffle_value(value, if from_lane < self.width() { from_lane } else { self.lane() })
     }
 
     /// The sum of every lane's `value`. Integers wrap. Floats are added in a fixed order, so every
@@ -193,7 +240,7 @@ impl Lanes {
     #[track_caller]
     pub fn sum<T: Number>(self, value: T) -> T {
         Selected::enter_collective::<T>("sum");
-        self.reduce(T::__Repr::ADD, value)
+        self.reduce_number(T::__Repr::ADD, value)
     }
 
     /// The least of every lane's `value`. NaNs are ignored, unless every value is one.
@@ -206,7 +253,7 @@ impl Lanes {
     #[track_caller]
     pub fn min<T: Number>(self, value: T) -> T {
         Selected::enter_collective::<T>("min");
-        self.reduce(T::__Repr::MIN, value)
+        self.reduce_number(T::__Repr::MIN, value)
     }
 
     /// The greatest of every lane's `value`. NaNs are ignored, unless every value is one.
@@ -219,7 +266,7 @@ impl Lanes {
     #[track_caller]
     pub fn max<T: Number>(self, value: T) -> T {
         Selected::enter_collective::<T>("max");
-        self.reduce(T::__Repr::MAX, value)
+        self.reduce_number(T::__Repr::MAX, value)
     }
 
     /// The [`sum`](Self::sum) over the caller and the lanes below it.
@@ -233,39 +280,64 @@ impl Lanes {
     #[track_caller]
     pub fn inclusive_sum<T: Number>(self, value: T) -> T {
         Selected::enter_collective::<T>("inclusive_sum");
-        let Some(warp) = real_warp() else { return value };
-        // SAFETY: every bit pattern is a valid number.
-        unsafe { decode(self.scan(warp, T::__Repr::ADD, encode(value))) }
+        self.scan(value, on_values(T::__Repr::ADD))
     }
 
+    /// The [`sum`](Self::sum) over the lanes below the caller. The first lane gets zero.
+    ///
+    /// ```
+    /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
+    /// assert_eq!(item.warp().exclusive_sum(1), item.warp().lane());
+    /// ```
     #[inline]
     #[track_caller]
-    fn reduce<T: Number>(self, op: impl Operation<BitsOf<T>>, value: T) -> T {
-        let Some(warp) = real_warp() else { return value };
-        let bits = encode(value);
-        let at_once = match op.integer() {
-            Some(op) if size_of::<T>() == 4 => warp.reduce(op, bits.widen() as u32),
-            _ => None,
-        };
-        let total = match at_once {
-            Some(total) => Bits::narrow(total.into()),
-            None => warp.shuffle(self.scan(warp, op, bits), self.width - 1),
-        };
-        // SAFETY: every bit pattern is a valid number.
-        unsafe { decode(total) }
+    pub fn exclusive_sum<T: Number>(self, value: T) -> T {
+        Selected::enter_collective::<T>("exclusive_sum");
+        self.sum_before(value, self.scan(value, on_values(T::__Repr::ADD)))
     }
 
-    /// An inclusive scan. Each lane reads only from lanes below it, so this also works in a partial
-    /// warp.
+    /// Combines every lane's `value` with `op`, which must be associative. It need not commute.
+    ///
+    /// ```
+    /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
+    /// assert_eq!(item.warp().reduce(0b10_u32, |a, b| a | b), 0b10);
+    /// ```
     #[inline]
     #[track_caller]
-    fn scan<B: Bits>(self, warp: impl WholeWarp, op: impl Operation<B>, mut value: B) -> B {
-        for round in 0..warp.size().ilog2() {
-            let below = warp.shuffle(value, self.lane.saturating_sub(1 << round));
-            if self.lane >= 1 << round {
-                value = op.apply(below, value);
-            }
+    pub fn reduce<T: Value>(self, value: T, op: impl Fn(T, T) -> T) -> T {
+        Selected::enter_collective::<T>("reduce");
+        self.shuffle_value(self.scan(value, op), self.width() - 1)
+    }
+
+    /// [`reduce`](Self::reduce) over the caller and the lanes below it.
+    ///
+    /// ```
+    /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();
+    /// let lanes = item.warp();
+    /// assert_eq!(lanes.inclusive_scan(lanes.lane(), u32::max), lanes.lane());
+    /// ```
+    #[inline]
+    #[track_caller]
+    pub fn inclusive_scan<T: Value>(self, value: T, op: impl Fn(T, T) -> T) -> T {
+        Selected::enter_collective::<T>("inclusive_scan");
+        self.scan(value, op)
+    }
+
+    /// The platform's lanes, and the number of the first in the whole warp.
+    #[inline(always)]
+    #[track_caller]
+    pub(super) fn real(self) -> Option<(impl WholeWarp, u32)> {
+        let block = Selected::block().filter(|block| !block.is_alone())?;
+        if TILE == 0 {
+            return Some((block.warp(), 0));
         }
-        value
+        let first = self.thread & (block.warp().size() - 1) & !(TILE - 1);
+        Some((block.lanes(((1 << TILE) - 1) << first), first))
+    }
+
+    /// The caller's number in its block, and the block's size.
+    #[inline(always)]
+    pub(super) fn place_in_block(self) -> (u32, u32) {
+        (self.thread, self.threads)
     }
 }

@@ -29,7 +29,9 @@
 //! |---|---|
 //! | a barrier | [`Item::barrier`], [`barrier_count`](Item::barrier_count), [`barrier_any`](Item::barrier_any), [`barrier_all`](Item::barrier_all) |
 //! | shared memory | [`Item::with_shared`], [`with_shared_cells`](Item::with_shared_cells), [`with_dynamic_shared`](Item::with_dynamic_shared) |
-//! | shuffles, votes and sums in a warp | [`Item::warp`] |
+//! | sums, scans and broadcasts in a block | [`Item::block`] |
+//! | shuffles, votes, sums and scans in a warp, or a tile of one | [`Item::warp`], [`Lanes::tile`] |
+//! | a barrier for the whole launch | [`Grid`] |
 //!
 //! Every thread of the block, or every lane of the warp, must make the same calls in the same order.
 //! It may reach them through different branches. Code that gets this wrong can hang, panic or get
@@ -48,17 +50,11 @@
 //!
 //! /// Makes one global atomic for each block.
 //! fn sum(item: Item, values: &[u32], total: &DeviceAtomic<u32>) {
-//!     let lanes = item.warp();
-//!     let in_warp = lanes.sum(item.grid_stride(values.len()).map(|i| values[i]).sum::<u32>());
-//!     item.with_shared(0, |[in_block]| {
-//!         if lanes.lane() == 0 {
-//!             in_block.store_add(in_warp, Relaxed);
-//!         }
-//!         item.barrier();
-//!         if item.local_index() == 0 {
-//!             total.store_add(in_block.load(Relaxed), Relaxed);
-//!         }
-//!     });
+//!     let mine: u32 = item.grid_stride(values.len()).map(|at| values[at]).sum();
+//!     let in_block = item.block().sum(mine);
+//!     if item.local_index() == 0 {
+//!         total.store_add(in_block, Relaxed);
+//!     }
 //! }
 //!
 //! let total = DeviceAtomic::new(0);
@@ -72,6 +68,7 @@ mod block;
 mod device;
 mod dynamic;
 mod error;
+mod grid;
 mod item;
 mod iter;
 mod lanes;
@@ -80,17 +77,21 @@ mod range;
 #[cfg(device_atomic_cpu)]
 mod runs;
 mod shared;
+mod thread_block;
+mod warp_scan;
 
 #[cfg(any(not(device_atomic_platform = "host"), device_atomic_cpu, doc))]
 pub use device::{barrier, shared};
 pub use dynamic::SharedMemory;
 pub use error::RangeError;
+pub use grid::{Grid, GridState};
 #[cfg(feature = "kernel")]
 pub(crate) use item::GridStride;
 pub use item::Item;
-pub use lanes::Lanes;
+pub use lanes::{Lanes, WARP_WIDTH};
 pub use limits::Limits;
 pub use range::NdRange;
+pub use thread_block::ThreadBlock;
 
 /// The product of the three sizes, which cannot overflow a `u128`.
 #[inline]

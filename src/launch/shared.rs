@@ -89,7 +89,11 @@ impl Item {
     /// A `Cell` must have the size of a `T`, and the bytes of any `T` must be a valid `Cell`.
     #[inline]
     #[track_caller]
-    unsafe fn with_array<T: Copy, Cell, const N: usize, R, F>(self, initial: T, f: F) -> R
+    pub(crate) unsafe fn with_array<T: Copy, Cell, const N: usize, R, F>(
+        self,
+        initial: T,
+        f: F,
+    ) -> R
     where
         F: FnOnce(&[Cell; N]) -> R,
     {

@@ -1,8 +1,9 @@
 //! The settings of a check.
 
 use super::gpu::Gpu;
+use super::proof::prove;
 use super::run::Kernel;
-use super::search::search;
+use super::search::sample;
 use super::{Fault, FaultKind, Summary};
 use core::panic::Location;
 use device_atomic_sim::{Report, Settings};
@@ -41,6 +42,7 @@ pub struct Checker {
     pub(super) stack_size: usize,
     #[cfg_attr(not(device_atomic_cpu), expect(dead_code, reason = "only an executor has PTX"))]
     pub(super) runs_ptx: bool,
+    is_exhaustive: bool,
 }
 
 impl Default for Checker {
@@ -57,7 +59,43 @@ impl Checker {
     /// ```
     pub const fn new() -> Self {
         let (settings, stack_size) = (Settings::DEFAULT, DEFAULT_STACK_SIZE);
-        Self { seed: 0, schedules: None, settings, stack_size, runs_ptx: true }
+        Self {
+            seed: 0,
+            schedules: None,
+            settings,
+            stack_size,
+            runs_ptx: true,
+            is_exhaustive: false,
+        }
+    }
+
+    /// Tries each distinct execution once, in place of sampling. That suits two to four threads that
+    /// each make a few atomic accesses.
+    ///
+    /// A check that returns `Ok` is then a [proof](Summary::is_proof) for the launches of its test. One
+    /// that is not done after 20 million steps, or after as many runs as
+    /// [`schedules`](Self::schedules) gives, is [over budget](FaultKind::OverBudget).
+    ///
+    /// A spin loop counts as one wait. Some runs turn out to repeat others, and their launch then
+    /// unwinds to the checker, so the rest of the test runs once for each execution.
+    ///
+    /// The proof leaves out load buffering, other inputs and other shapes. `docs/proofs.md` has the
+    /// whole list.
+    ///
+    /// ```
+    /// use device_atomic::sim::Checker;
+    /// use device_atomic::{DeviceAtomic, Ordering::Relaxed, launch::NdRange};
+    ///
+    /// let range = NdRange::covering(3, 1)?;
+    /// let summary = Checker::new().exhaustive().run(|gpu| {
+    ///     let next = DeviceAtomic::new(0);
+    ///     gpu.launch(range, |_| assert!(next.fetch_add(1, Relaxed) < 3));
+    /// })?;
+    /// assert_eq!(summary.to_string(), "proved for this launch: no fault in any of its 6 executions");
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    pub const fn exhaustive(self) -> Self {
+        Self { is_exhaustive: true, ..self }
     }
 
     /// The seed of the first schedule, from which the others follow. The default is 0.
@@ -187,6 +225,7 @@ impl Checker {
 
     #[track_caller]
     fn run_dyn(&self, test: &mut dyn FnMut(&Gpu<'_>)) -> Result<Summary, Fault> {
+        let search = if self.is_exhaustive { prove } else { sample };
         let summary = search(&self.checked()?, test)?;
         if !summary.is_complete() {
             // The test harness would hide what `eprintln!` prints for a test that passes.
@@ -198,8 +237,9 @@ impl Checker {
 
     /// These settings and the environment's, if they are valid.
     fn checked(&self) -> Result<Self, Fault> {
-        let refuse =
-            |why: String, fix| Err(Fault::new(Report::new(FaultKind::Refused, why).help(fix), 0));
+        let refuse = |why: String, fix| {
+            Err(Fault::new(Report::new(FaultKind::Refused, why).help(fix), None))
+        };
         let Self { settings: Settings { warp_width, resident_blocks, .. }, stack_size, .. } = *self;
         if Kernel::current().is_some() {
             return refuse("a simulated kernel cannot run a check".into(), "run it from the test");
@@ -218,7 +258,9 @@ impl Checker {
                 return refuse(format!("`Checker::{name}` is 0"), "give it at least 1");
             }
         }
-        let Some(text) = env::var_os(SEED_VARIABLE).filter(|text| !text.is_empty()) else {
+        let Some(text) =
+            env::var_os(SEED_VARIABLE).filter(|text| !text.is_empty() && !self.is_exhaustive)
+        else {
             return Ok(self.clone());
         };
         match text.to_str().and_then(|text| text.trim().parse().ok()) {

@@ -35,6 +35,9 @@ impl Fault {
 
     /// The seed of the schedule that showed the fault. A checker with this seed runs it first.
     ///
+    /// An [exhaustive](super::Checker::exhaustive) check has no seed, so this is 0. It finds the same
+    /// fault each time.
+    ///
     /// ```
     /// # use device_atomic::sim::Checker;
     /// let fault = Checker::new().seed(7).run(|_| panic!()).unwrap_err();
@@ -44,11 +47,11 @@ impl Fault {
         self.seed
     }
 
-    pub(super) fn new(mut report: Report, seed: u64) -> Self {
-        if report.kind() != FaultKind::Refused {
+    pub(super) fn new(mut report: Report, seed: Option<u64>) -> Self {
+        if let Some(seed) = seed.filter(|_| report.kind() != FaultKind::Refused) {
             report = report.note(format!("to replay this schedule, set {SEED_VARIABLE}={seed}"));
         }
-        Self { report, seed }
+        Self { report, seed: seed.unwrap_or(0) }
     }
 }
 

@@ -31,6 +31,7 @@ pub struct Gpu<'a> {
     alive: &'a Arc<()>,
     shared_bytes: usize,
     cluster: [u32; 3],
+    is_cooperative: bool,
 }
 
 impl<'a> Gpu<'a> {
@@ -39,7 +40,7 @@ impl<'a> Gpu<'a> {
         schedule: &'a RefCell<Schedule>,
         alive: &'a Arc<()>,
     ) -> Self {
-        Self { checker, schedule, alive, shared_bytes: 0, cluster: [1; 3] }
+        Self { checker, schedule, alive, shared_bytes: 0, cluster: [1; 3], is_cooperative: false }
     }
 
     /// Tells a copy that has outlived `'a` from one that can still be used.
@@ -51,6 +52,13 @@ impl<'a> Gpu<'a> {
     #[cfg(device_atomic_cpu)]
     pub(crate) fn warp_width(&self) -> u32 {
         self.checker.settings.warp_width
+    }
+
+    /// How many blocks of this many `threads` a cooperative launch may have.
+    #[cfg(device_atomic_cpu)]
+    pub(crate) fn room_for(&self, threads: u32) -> u32 {
+        let most = device_atomic_sim::MAX_RESIDENT_THREADS / threads;
+        self.checker.settings.resident_blocks.map_or(most, |chosen| chosen.min(most))
     }
 
     /// Whether a launch should also run as PTX.
@@ -146,6 +154,23 @@ impl<'a> Gpu<'a> {
         Self { cluster: blocks, ..*self }
     }
 
+    /// The same GPU, for launches whose blocks all run at once. They may have 16,384 threads.
+    ///
+    /// ```
+    /// use device_atomic::launch::{Grid, GridState, NdRange};
+    ///
+    /// let range = NdRange::covering(8, 4)?;
+    /// device_atomic::sim::check(|gpu| {
+    ///     let state = GridState::new();
+    ///     gpu.cooperative().launch(range, |item| Grid::new(item, &state).barrier());
+    /// });
+    /// # Ok::<(), device_atomic::launch::RangeError>(())
+    /// ```
+    #[must_use = "it changes only the launches made through it"]
+    pub fn cooperative(&self) -> Self {
+        Self { is_cooperative: true, ..*self }
+    }
+
     // Not generic, so that it is compiled with this crate's profile and not the test's.
     #[track_caller]
     fn run(&self, range: NdRange, launch: &Launcher<'_>) {
@@ -153,9 +178,9 @@ impl<'a> Gpu<'a> {
         let Ok(mut schedule) = self.schedule.try_borrow_mut() else {
             panic!("a simulated kernel cannot launch another; launch it from the test");
         };
-        let (Self { shared_bytes, cluster, .. }, grid, block) =
+        let (Self { shared_bytes, cluster, is_cooperative, .. }, grid, block) =
             (*self, range.grid(), range.block());
-        let shape = Shape { grid, block, cluster, shared_bytes, is_cooperative: false };
+        let shape = Shape { grid, block, cluster, shared_bytes, is_cooperative };
         let result = match Plan::new(shape, self.checker.settings, Rules::Cxx) {
             Ok(plan) => launch(&mut schedule, shape, plan),
             Err([why, fix]) => {
@@ -164,9 +189,12 @@ impl<'a> Gpu<'a> {
         };
         if let Err(report) = result {
             if cfg!(not(panic = "unwind")) {
-                panic!("{:?}", Fault::new(report, schedule.seed));
+                panic!("{:?}", Fault::new(report, schedule.choices.seed()));
             }
             schedule.fault.get_or_insert(report);
+            panic::resume_unwind(Box::new(Stopped));
+        }
+        if cfg!(panic = "unwind") && schedule.choices.is_redundant() {
             panic::resume_unwind(Box::new(Stopped));
         }
     }

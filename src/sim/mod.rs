@@ -36,8 +36,10 @@
 //! A launch through `gpu.executor()` also runs as PTX, if the package's build script made some. That
 //! sees every access, with its bounds. From source it sees only this crate's cells and collectives.
 //!
-//! It samples schedules, so a check that passes is not a proof, and its [`Summary`] says how much was
-//! tried. It does not see load buffering, or what ptxas makes of a kernel. The manual's
+//! [`check`] samples schedules, so a pass is not a proof, and its [`Summary`] says how much was tried.
+//! For a launch of a few threads, [`Checker::exhaustive`] tries every execution.
+//!
+//! The simulator does not see load buffering, or what ptxas makes of a kernel. The manual's
 //! `docs/simulator.md` has the whole model, its limits, and how it is checked.
 
 mod checker;
@@ -48,6 +50,7 @@ mod gpu;
 mod memory;
 mod misuse;
 mod panic;
+mod proof;
 mod run;
 mod schedule;
 mod search;

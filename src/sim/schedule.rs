@@ -7,14 +7,62 @@ use super::run::{self, Run, Stacks};
 use super::sites::RustSources;
 use crate::launch::Item;
 use core::cell::RefCell;
-use device_atomic_sim::schedule::Random;
+use device_atomic_sim::schedule::{Random, Scheduler, Search};
 use device_atomic_sim::{Clues, Grid, Plan, Report};
 use std::boxed::Box;
 use std::rc::Rc;
 
+/// Where the choices of one run come from.
+#[derive(Clone)]
+pub enum Choices {
+    /// They are drawn from this seed.
+    Sampled(u64),
+    Searched(
+        Rc<RefCell<Search>>,
+        #[cfg_attr(not(device_atomic_cpu), expect(dead_code, reason = "only an executor has PTX"))]
+        Form,
+    ),
+}
+
+/// The form in which an exhaustive search runs the kernels that have PTX.
+#[derive(Clone, Copy)]
+pub enum Form {
+    Compiled,
+    Source,
+}
+
+impl Choices {
+    pub fn seed(&self) -> Option<u64> {
+        match *self {
+            Self::Sampled(seed) => Some(seed),
+            Self::Searched(..) => None,
+        }
+    }
+
+    /// Whether the run has turned out to repeat another, so that it need not go on.
+    pub fn is_redundant(&self) -> bool {
+        matches!(self, Self::Searched(search, _) if search.borrow().is_redundant())
+    }
+
+    /// Has the next run make the same choices as the last.
+    pub fn rewind(&self) {
+        if let Self::Searched(search, _) = self {
+            search.borrow().rewind();
+        }
+    }
+
+    /// Makes schedulers for the launch with this `number`, which all make the same choices.
+    fn schedulers(&self, number: u64) -> Box<dyn Fn() -> Box<dyn Scheduler>> {
+        match self {
+            &Self::Sampled(seed) => Box::new(move || Box::new(Random::new(seed, number))),
+            Self::Searched(search, _) => Box::new(search.borrow().launch()),
+        }
+    }
+}
+
 /// What the launches of one schedule share.
 pub struct Schedule {
-    pub seed: u64,
+    pub choices: Choices,
     stacks: Rc<Stacks>,
     /// As in [`Memory`].
     poisons_uninit: bool,
@@ -34,9 +82,9 @@ pub struct Schedule {
 }
 
 impl Schedule {
-    pub fn new(seed: u64, stacks: Rc<Stacks>, poisons_uninit: bool) -> Self {
+    pub fn new(choices: Choices, stacks: Rc<Stacks>, poisons_uninit: bool) -> Self {
         Self {
-            seed,
+            choices,
             stacks,
             poisons_uninit,
             has_uninit_cells: false,
@@ -60,13 +108,13 @@ impl Schedule {
         kernel: &dyn Fn(Item),
         buffers: &[LentBuffer],
     ) -> Result<(), Report> {
-        let scheduler = Box::new(Random::new(self.seed, self.launches));
+        let scheduler = self.choices.schedulers(self.launches)();
         self.launches += 1;
         let mut memory = Memory::default();
         memory.poisons_uninit = self.poisons_uninit;
         let grid = Grid::new(plan, scheduler, Rc::new(RustSources));
         let run = RefCell::new(Run::new(grid, memory, self.stacks.clone(), buffers));
-        let result = run::launch(&run, kernel, self.seed);
+        let result = run::launch(&run, kernel, self.choices.seed());
         let Run { grid, memory, .. } = &*run.borrow();
         self.steps += grid.steps();
         self.has_uninit_cells |= memory.has_uninit_cells;
@@ -75,7 +123,7 @@ impl Schedule {
         result
     }
 
-    /// Runs a kernel as PTX, and then from source.
+    /// Runs a kernel as PTX, and then from source. An exhaustive search runs only one of the two.
     ///
     /// # Safety
     ///
@@ -88,8 +136,10 @@ impl Schedule {
         buffers: &[LentBuffer],
     ) -> Result<(), Report> {
         use super::FaultKind::{InvalidAccess, StackOverflow};
-        let (seed, number) = (self.seed, self.launches);
-        let scheduler = move || Box::new(Random::new(seed, number)) as _;
+        if let Choices::Searched(_, Form::Source) = self.choices {
+            return self.launch(plan, kernel, buffers);
+        }
+        let (seed, scheduler) = (self.choices.seed(), self.choices.schedulers(self.launches));
         // SAFETY: the caller's promise.
         let (outcome, results) =
             unsafe { self.card.launch(compiled, buffers, (shape, &plan.settings), &scheduler) }?;
@@ -106,9 +156,12 @@ impl Schedule {
         {
             return result;
         }
-        self.launch(plan, kernel, buffers).and(result)?;
+        if seed.is_some() {
+            self.launch(plan, kernel, buffers)?;
+        }
+        result?;
         // The test's own assertions should judge both, so every other schedule keeps these results.
-        if seed % 2 == 1 {
+        if seed.is_none_or(|seed| seed % 2 == 1) {
             // SAFETY: the caller's promise.
             unsafe { results.keep() };
             self.clues.append(&outcome.clues);

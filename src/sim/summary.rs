@@ -14,7 +14,7 @@ use device_atomic_sim::model::{MAX_HEADS, MAX_WRITES};
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Summary {
-    /// The number of schedules that ran.
+    /// The number of schedules that ran. In an exhaustive check, it is the number of executions.
     pub schedules: u32,
     /// The number that was meant to run. A check of a large launch with default settings stops early.
     pub planned: u32,
@@ -26,9 +26,14 @@ pub struct Summary {
     pub limited: u32,
     /// The launches that also ran as PTX, in all the schedules.
     pub compiled: u64,
+    /// Whether the check was [exhaustive](super::Checker::exhaustive), and so tried every execution.
+    pub is_proof: bool,
 }
 
 impl Summary {
+    pub(super) const EMPTY: Self =
+        Self { schedules: 0, planned: 0, steps: 0, limited: 0, compiled: 0, is_proof: false };
+
     /// Whether every planned schedule ran, and none reached a limit of the memory model. If not, the
     /// check has printed this summary to standard error, where `cargo test` shows it.
     ///
@@ -44,8 +49,18 @@ impl Summary {
 
 impl fmt::Display for Summary {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let Self { schedules, planned, steps, limited, compiled } = *self;
+        let Self { schedules, planned, steps, limited, compiled, is_proof } = *self;
         let plural = if schedules == 1 { "" } else { "s" };
+        if is_proof {
+            let forms = if compiled > 0 { ", from source and as PTX" } else { "" };
+            return match schedules {
+                1 => write!(f, "proved for this launch: no fault in its one execution"),
+                _ => write!(
+                    f,
+                    "proved for this launch: no fault in any of its {schedules} executions{forms}"
+                ),
+            };
+        }
         write!(f, "no fault in {schedules} schedule{plural}, of {steps} steps in all")?;
         if compiled > 0 {
             write!(f, ", with {compiled} of the launches also run as PTX")?;

@@ -9,3 +9,4 @@ mod launch;
 mod scatter;
 mod simulator;
 mod sum;
+mod sync;

@@ -1,6 +1,5 @@
 //! The kernels of the fill, append and sum benchmarks. The histogram and scan are the examples' own.
 
-mod block_sum;
 mod by_hand;
 
 use core::slice;

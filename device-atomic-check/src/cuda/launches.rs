@@ -3,7 +3,6 @@
 use super::modules::Function;
 use super::{Call, Code, Process, Result, Stop, card, refusal};
 use device_atomic_sim::ptx::{Kernel, Launch};
-use device_atomic_sim::schedule::Random;
 use device_atomic_sim::{FaultKind, Report, Shape};
 use std::cell::RefCell;
 
@@ -131,14 +130,14 @@ impl Process<'_> {
         let arguments = self.read_arguments(kernel, pointers, extra)?;
         self.copy_mirrors_in()?;
 
-        let (options, seed, number) = (self.options, self.seed, self.tally.launches);
+        let (options, number) = (self.options, self.tally.launches);
         let tally = RefCell::new(&mut self.tally);
         let outcome = self.device.launch(Launch {
             kernel,
             shape,
             arguments: &arguments,
             settings: &options.settings(),
-            scheduler: &|| Box::new(Random::new(seed, number)),
+            scheduler: &self.choices.schedulers(number),
             tolerates: &|report| tally.borrow_mut().suppress(options, report),
             probe: None,
         });

@@ -15,6 +15,7 @@ pub use modules::Cache;
 
 use crate::options::Options;
 use crate::program::{Call, Program};
+use crate::run::Choices;
 use crate::tally::Tally;
 use device_atomic_sim::ptx::Device;
 use device_atomic_sim::{Clues, FaultKind, Report};
@@ -71,7 +72,7 @@ struct Thread {
 pub struct Process<'a> {
     program: Program,
     options: &'a Options,
-    seed: u64,
+    choices: Choices<'a>,
     device: Device,
     memory: memory::Memory,
     modules: modules::Modules<'a>,
@@ -85,11 +86,16 @@ pub struct Process<'a> {
 }
 
 impl<'a> Process<'a> {
-    pub fn new(program: Program, options: &'a Options, cache: &'a Cache, seed: u64) -> Self {
+    pub fn new(
+        program: Program,
+        options: &'a Options,
+        cache: &'a Cache,
+        choices: Choices<'a>,
+    ) -> Self {
         Self {
             program,
             options,
-            seed,
+            choices,
             device: Device::new(),
             memory: memory::Memory::default(),
             modules: modules::Modules::new(cache),

@@ -50,7 +50,7 @@ fn expect_none(errors: impl Iterator<Item = Option<String>>) {
 }
 
 /// Checks the small programs, but for those whose text or name has a word of `lacks`.
-fn small_programs(name: &str, compiler: Command, lacks: &[&str]) {
+fn small_programs(name: &str, compiler: Command, lacks: &[&str]) -> PathBuf {
     let compiles = |path: &PathBuf| {
         let text = fs::read_to_string(path).unwrap() + stem(path);
         !lacks.iter().any(|feature| text.contains(feature))
@@ -65,6 +65,22 @@ fn small_programs(name: &str, compiler: Command, lacks: &[&str]) {
         blamed(&[], program, stem(path), Some(warns))
     });
     expect_none(faults.iter().flat_map(|path| [missed(program, path), twin(path)]).chain(sound));
+    program.clone()
+}
+
+/// A search proves the twins that are small, and never passes a faulty program.
+fn search_each(program: &Path) {
+    let search = |runs, name: &str| check(&["--exhaustive", "--schedules", runs], program, &[name]);
+    for path in sources("faults") {
+        assert_ne!(search("30", stem(&path)).code, 0, "{path:?} is proved");
+    }
+    for name in ["flag_no_acquire", "lock_order", "relaxed_flag", "store_then_load"] {
+        search("1000", name).expect(1, &["a fault, in run", "check --exhaustive"]);
+        let twin = search("1000", &format!("{name}_fixed")).expect(0, &["proved for this launch"]);
+        assert!(twin.json["proved_executions"].as_u64() > Some(0));
+    }
+    search("5", "semaphores").expect(2, &["over budget", "`--schedules 50`"]);
+    search("5", "same_value").expect(2, &["a race is tolerated"]);
 }
 
 fn libraries(name: &str, major: u32, headers: &[&str], paths: &[PathBuf], options: &[&str]) {
@@ -86,7 +102,7 @@ fn all_libraries(major: u32) {
 #[test]
 #[ignore = "it needs nvcc"]
 fn each_fault_is_found_and_nothing_else() {
-    small_programs("small", nvcc(13, &USUAL), &[]);
+    search_each(&small_programs("small", nvcc(13, &USUAL), &[]));
 }
 
 #[test]

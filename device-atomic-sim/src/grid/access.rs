@@ -1,11 +1,11 @@
 //! A thread's accesses and fences, put through the model and checked for races.
 
 use super::{Grid, Slot, lanes};
-use crate::model::{Access, Effect, Epoch, History, Kind, Observation, Reduction, Request};
-use crate::schedule::Query;
+use crate::model::{Access, Effect, Epoch, History, Kind, Observation, Reduction, Request, Rules};
+use crate::schedule::{Event, Pick, Query, What};
 use crate::shadow::{Accessor, PAGE_BYTES, Races, offsets};
 use crate::{Scope, Site, Topology};
-use core::sync::atomic::Ordering::{self, Relaxed};
+use core::sync::atomic::Ordering::{self, Relaxed, SeqCst};
 
 /// The memory behind an atomic cell. It always holds the latest write.
 pub trait Backing {
@@ -57,9 +57,16 @@ pub struct Outcome {
     pub may_be_unwritten: bool,
 }
 
+/// Why an atomic access was not made.
+enum NotMade {
+    /// Another OS thread got in between.
+    Overtaken,
+    Postponed,
+}
+
 impl Grid {
-    /// Makes an atomic access.
-    pub fn atomic(&mut self, slot: Slot, mut atomic: Atomic<'_>) -> Outcome {
+    /// Makes an atomic access. If it returns `None`, the thread must suspend, and then try again.
+    pub fn atomic(&mut self, slot: Slot, mut atomic: Atomic<'_>) -> Option<Outcome> {
         let exchanges = matches!(atomic.request, Request::Exchange { .. });
         if let Request::Exchange { current, weak: true, failure, .. } = atomic.request {
             if self.scheduler.fails_spuriously() && atomic.backing.load() == current {
@@ -69,8 +76,10 @@ impl Grid {
         self.model.now += 1;
         self.tasks[slot].shown_to = 0;
         let outcome = loop {
-            if let Some(outcome) = self.try_atomic(slot, &atomic) {
-                break outcome;
+            match self.try_atomic(slot, &atomic) {
+                Ok(outcome) => break outcome,
+                Err(NotMade::Overtaken) => {}
+                Err(NotMade::Postponed) => return None,
             }
         };
         if outcome.new.is_some() && outcome.access.releases() {
@@ -83,7 +92,7 @@ impl Grid {
         if exchanges && outcome.new.is_none() {
             self.tasks[slot].spin.fail();
         }
-        outcome
+        Some(outcome)
     }
 
     /// Records a plain access to the `size` bytes at `address`. Returns its record, and its races.
@@ -111,6 +120,9 @@ impl Grid {
         if is_first {
             self.budget.note_progress();
         }
+        if !writes {
+            self.note(slot, What::PlainRead);
+        }
         (access, races)
     }
 
@@ -124,7 +136,14 @@ impl Grid {
     pub fn fence(&mut self, slot: Slot, order: Ordering, scope: Scope, site: Site) {
         self.model.now += 1;
         let fence = self.stamp(slot, site, Kind::Fence, order, scope);
-        self.model.fence(&mut self.tasks[slot].thread, &fence);
+        let thread = &mut self.tasks[slot].thread;
+        if self.is_exhaustive && order == SeqCst && self.model.rules == Rules::Cxx {
+            self.scheduler.note(slot, Event(What::SeqCstFence(&fence, thread)));
+            self.model.fence(thread, &fence);
+            self.scheduler.note(slot, Event(What::SeqCstFenceDone(thread)));
+        } else {
+            self.model.fence(thread, &fence);
+        }
         self.tasks[slot].trail.note_fence(fence);
         self.note_release(slot);
     }
@@ -143,8 +162,7 @@ impl Grid {
         Access { epoch, site, kind, order, scope, discards: false, within: None, bytes: 0 }
     }
 
-    /// Returns `None` if another OS thread got in between.
-    fn try_atomic(&mut self, slot: Slot, atomic: &Atomic<'_>) -> Option<Outcome> {
+    fn try_atomic(&mut self, slot: Slot, atomic: &Atomic<'_>) -> Result<Outcome, NotMade> {
         let Atomic { cell: (address, size), part, request, backing, discards, within, .. } =
             *atomic;
         let latest = backing.load();
@@ -157,17 +175,32 @@ impl Grid {
         };
         let stamp = self.stamp(slot, atomic.site, kind, order, atomic.scope);
         let mut access = Access { discards, within, ..stamp };
-        let (task, model) = (&mut self.tasks[slot], &self.model);
+        let (model, is_exhaustive) = (&self.model, self.is_exhaustive);
         let (page, bytes) = (self.shadow.page(address), offsets(address, size));
-        if page.conflicts_with(bytes.start, task.thread.id, writes) {
+        if page.conflicts_with(bytes.start, access.thread(), writes) {
             self.scheduler.note_conflict(slot, part.0);
         }
 
         // A cell needs no history until it is written, and most cells of an input never are.
         let (mut old, mut new, mut may_be_unwritten) = (latest, None, atomic.is_unwritten);
-        if writes || page.has_cell(bytes.clone()) {
+        if writes || is_exhaustive || page.has_cell(bytes.clone()) {
             let (history, is_new) = page.history(bytes, latest, (model.now, &model.topology));
             history.starts_unwritten |= is_new && atomic.is_unwritten;
+            let (last, members) =
+                (history.writes.len() - 1, self.tasks[slot].merges.last().copied());
+            // In a merged operation one lane acts for others. Sampling gives it the latest write, which
+            // is right for them all.
+            let oldest = match members {
+                None => 0,
+                Some(_) if !is_exhaustive => last,
+                Some(members) => {
+                    let warp = &self.tasks[slot - model.topology.lane(access.thread()) as usize..];
+                    let seen =
+                        |lane: usize| model.last_seen(history, &warp[lane].thread, access.scope);
+                    lanes(members).map(seen).max().unwrap_or(0)
+                }
+            };
+            let task = &mut self.tasks[slot];
             let thread = &task.thread;
             may_be_unwritten = history.starts_unwritten
                 && kind.reads()
@@ -178,16 +211,12 @@ impl Grid {
                 && (history.has_stores || !is_update)
                 && model.may_use_dropped(history, thread, &access);
 
-            let last = history.writes.len() - 1;
             let overtakes = atomic.reduction.is_none()
                 && !discards
                 && kind.reads()
                 && history.latest().pending.is_some();
-            // In a merged operation one lane acts for others. The latest write is right for them all.
-            let has_choice = last > 0
-                && task.merges.is_empty()
-                && (!is_update || history.has_stores || overtakes);
-            let index = match has_choice {
+            let has_choice = oldest < last && (!is_update || history.has_stores || overtakes);
+            let pick = match has_choice || is_exhaustive {
                 true => self.scheduler.pick_write(Query {
                     model,
                     history,
@@ -196,17 +225,21 @@ impl Grid {
                     spin_sites: &mut self.spin_sites,
                     request,
                     access: &access,
+                    slot,
+                    cell: atomic.cell,
                     address: part.0,
+                    oldest,
                     overtakes,
                 }),
-                false => last,
+                false => Pick::Write(last),
             };
+            let (index, request) = pick.of(request).ok_or(NotMade::Postponed)?;
             old = history.writes[index].value;
             let effect = request.effect(old);
             Effect { kind: access.kind, order: access.order, new } = effect;
             let ends_with = new.and_then(|new| history.final_value(index, new));
             if ends_with.is_some_and(|value| !backing.replace(latest, value)) {
-                return None;
+                return Err(NotMade::Overtaken);
             }
             task.trail.note_access(address, &access, history, index);
             let pending = atomic.reduction.filter(|_| task.merges.is_empty());
@@ -215,31 +248,37 @@ impl Grid {
                 history.note_used(index);
             }
             model.commit((history, address), &mut task.thread, &access, index, written);
-            if let Some(&members) = task.merges.last() {
-                share_with_members(history, &access, members, &model.topology);
+            if let Some(members) = members {
+                let seen = (index + usize::from(new.is_some())).min(history.writes.len() - 1);
+                share_with_members((history, seen), &access, members, &model.topology);
             }
         }
 
         // An acquire can itself order an earlier access, so this comes after it.
-        let (thread, topology) = (&task.thread, &model.topology);
+        let (thread, topology) = (&self.tasks[slot].thread, &model.topology);
         let by = Accessor { thread, topology, silent_since: &self.silent_since };
         let mut races = Races::default();
         if page.record(offsets(part.0, part.1), access, by, model.rules, &mut races) {
             self.budget.note_progress();
         }
-        Some(Outcome { old, new, access, races, may_be_unwritten })
+        Ok(Outcome { old, new, access, races, may_be_unwritten })
     }
 }
 
-/// Records that the `members` of a group have seen the latest write, if `access` is by their leader.
+/// Records that the `members` of a group have seen the write at `index`, if `access` is by their leader.
 /// Their later accesses to the cell then come after it, though they do not synchronize with it.
-fn share_with_members(history: &mut History, access: &Access, members: u64, topology: &Topology) {
+fn share_with_members(
+    (history, index): (&mut History, usize),
+    access: &Access,
+    members: u64,
+    topology: &Topology,
+) {
     let (leader, lane) = (access.thread(), topology.lane(access.thread()));
     if members.ilog2() == lane {
         for member in lanes(members) {
             let thread = topology.thread(leader.block(), leader.local() - lane + member as u32);
             let read = Observation { epoch: Epoch { thread, ..access.epoch }, seq_cst: false };
-            history.note_read(history.writes.len() - 1, read, topology);
+            history.note_read(index, read, topology);
         }
     }
 }

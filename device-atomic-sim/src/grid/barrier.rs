@@ -6,6 +6,7 @@
 use super::{Call, Grid, Slot, Status, lanes};
 use crate::model::{Rules, View};
 use crate::report::{self, Report};
+use crate::schedule::What;
 use core::mem;
 
 /// What a barrier is for.
@@ -78,6 +79,9 @@ impl Grid {
         vote: bool,
     ) -> Result<(), Report> {
         self.model.now += 1;
+        if barrier.kind == BarrierKind::Arrive {
+            self.note(slot, What::Changed);
+        }
         let task = &mut self.tasks[slot];
         (task.status, task.call) = (Status::AtBarrier { barrier, vote }, call);
         let (warp, lane) = self.warp_of(slot);
@@ -201,6 +205,7 @@ impl Grid {
             slots.clone().for_each(|slot| self.tasks[slot].thread.publish_to(&mut view, now));
             slots.clone().for_each(|slot| self.tasks[slot].thread.learn(&view, now));
         }
+        self.note_meeting(slots.clone());
         for slot in slots {
             self.tasks[slot].reply = reply;
             self.make_ready(slot);

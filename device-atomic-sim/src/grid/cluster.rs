@@ -3,6 +3,7 @@
 use super::{Call, Grid, Slot, Status};
 use crate::model::View;
 use crate::report::{self, Report};
+use crate::schedule::What;
 use core::mem;
 
 #[derive(Default)]
@@ -30,6 +31,7 @@ impl Grid {
         }
         self.model.now += 1;
         self.note_release(slot);
+        self.note(slot, What::Changed);
         let (cluster, task) = (self.cluster_of(slot), &mut self.tasks[slot]);
         let barrier = self.clusters.entry(cluster).or_default();
         match (releases, task.thread.fenced()) {

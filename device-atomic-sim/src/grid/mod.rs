@@ -21,7 +21,7 @@ pub(crate) use progress::{Spin, SpinSites};
 
 use crate::model::{Model, START, Thread, Time, Witness};
 use crate::report::{self, Clues, Report, Scene, Trail};
-use crate::schedule::{Scheduler, Step, Turn};
+use crate::schedule::{Checkpoint, Event, Scheduler, Step, Turn, What};
 use crate::shadow::Shadow;
 use crate::{Plan, Site, Sources, ThreadId, Topology};
 use barrier::Barriers;
@@ -103,6 +103,8 @@ pub struct Grid {
     pub is_stalled: bool,
     /// Whether a limit of the model may have hidden a fault.
     pub is_limited: bool,
+    /// Whether the launch is part of a search of every execution.
+    pub is_exhaustive: bool,
     pub(crate) model: Model,
     pub(crate) scene: Scene,
     /// Block `b` has the slots from `b * block_len` on.
@@ -111,6 +113,8 @@ pub struct Grid {
     pub(crate) budget: Budget,
     /// The clusters that have not started, with the next one last.
     pub(crate) unstarted: Vec<u32>,
+    /// For the address of each lock or semaphore, the threads that hold it, and where each took it.
+    pub(crate) holders: FxHashMap<u64, Vec<(ThreadId, Site)>>,
     scheduler: Box<dyn Scheduler>,
     spin_sites: SpinSites,
     clusters: FxHashMap<u32, ClusterBarrier>,
@@ -132,12 +136,14 @@ impl Grid {
             clues: Clues::default(),
             is_stalled: false,
             is_limited: false,
-            model: Model::new(topology, plan.rules),
+            is_exhaustive: scheduler.is_exhaustive(),
+            model: Model::new(topology, plan.rules, !scheduler.is_exhaustive()),
             scene: Scene { topology, sources },
             tasks: Vec::with_capacity((plan.resident_blocks * topology.block_len) as usize),
             blocks: (0..plan.resident_blocks).map(|_| Block::default()).collect(),
             budget: Budget::new(plan.steps),
             unstarted,
+            holders: FxHashMap::default(),
             scheduler,
             spin_sites: SpinSites::default(),
             clusters: FxHashMap::default(),
@@ -208,11 +214,14 @@ impl Grid {
     ///
     /// # Errors
     ///
-    /// If every thread waits for another.
+    /// If every thread waits for another, or an exhaustive search cannot cover the launch.
     #[inline]
     pub fn next_thread(&mut self) -> Result<Option<Slot>, Report> {
         match self.scheduler.pop() {
             None if self.vacant.len() < self.blocks.len() => Err(report::deadlock(self)),
+            None => {
+                self.scheduler.obstacle().map_or(Ok(None), |it| Err(report::unprovable(self, it)))
+            }
             next => Ok(next),
         }
     }
@@ -258,6 +267,17 @@ impl Grid {
         }
     }
 
+    /// Notes that `slot` has taken the lock or a permit at `address`, at this `site`. Without a site,
+    /// it has given one back, which another thread may have taken.
+    pub fn note_holder(&mut self, slot: Slot, address: u64, site: Option<Site>) {
+        let (thread, holders) = (self.thread(slot), self.holders.entry(address).or_default());
+        match site {
+            Some(site) => holders.push((thread, site)),
+            None if holders.is_empty() => {}
+            None => _ = holders.remove(holders.iter().rposition(|it| it.0 == thread).unwrap_or(0)),
+        }
+    }
+
     /// Notes that `slot` is back in an earlier state, and has changed no memory since. Only another
     /// thread's write can end its loop.
     pub fn note_cycle(&mut self, slot: Slot) {
@@ -268,6 +288,20 @@ impl Grid {
     pub fn note_progress(&mut self, slot: Slot) {
         self.tasks[slot].spin.write();
         self.budget.note_progress();
+        self.note(slot, What::Changed);
+    }
+
+    /// Whether an exhaustive search should be told the state of `slot`, before it reads the cell at
+    /// `address`. It should if the thread may be in a spin loop.
+    #[inline]
+    pub fn wants_state(&self, slot: Slot, address: u64) -> bool {
+        self.is_exhaustive && self.scheduler.has_polled(slot, address)
+    }
+
+    /// Tells an exhaustive search that `slot` is at a point that it may come back to.
+    pub fn reach(&mut self, slot: Slot, checkpoint: Checkpoint) {
+        let site = self.tasks[slot].site.unwrap_or(Site(0));
+        self.note(slot, What::Reached(checkpoint, site));
     }
 
     /// Whether `slot` keeps reading a cell that does not change.
@@ -331,6 +365,22 @@ impl Grid {
     fn make_ready(&mut self, slot: Slot) {
         self.tasks[slot].status = Status::Ready;
         self.scheduler.push(slot);
+    }
+
+    #[inline]
+    fn note(&mut self, slot: Slot, what: What<'_>) {
+        if self.is_exhaustive {
+            self.scheduler.note(slot, Event(what));
+        }
+    }
+
+    /// Notes that the threads in `slots` have passed a barrier or a collective together.
+    #[inline]
+    fn note_meeting(&mut self, slots: impl Iterator<Item = Slot>) {
+        if self.is_exhaustive {
+            let slots = Vec::from_iter(slots);
+            self.note(slots[0], What::Met(&slots));
+        }
     }
 
     fn note_release(&mut self, slot: Slot) {

@@ -108,11 +108,10 @@ impl Grid {
     /// Lanes that give an `address` are about to merge an operation on it.
     pub fn converge(&mut self, slot: Slot, key: u64, address: Option<u64>) -> Option<bool> {
         self.model.now += 1;
-        if !self.scheduler.converges() {
-            return None;
-        }
+        let first = slot - self.topology().lane(self.thread(slot)) as usize;
+        let name = self.scheduler.converge([slot, first], key, address)?;
         let (warp, lane) = self.warp_of(slot);
-        let index = join(&mut warp.converging, key, lane);
+        let index = join(&mut warp.converging, name, lane);
         let is_first = warp.converging[index].lanes == 1 << lane;
         if is_first && self.scheduler.lingers() {
             self.scheduler.park(slot);
@@ -125,9 +124,9 @@ impl Grid {
 
     /// The mask of the lanes that have converged with `slot`, and the mask of those with its address.
     /// Both are zero if the lanes gave addresses, and no two gave the same one.
-    pub fn converged(&mut self, slot: Slot, key: u64, is_first: bool) -> [u64; 2] {
+    pub fn converged(&mut self, slot: Slot, is_first: bool) -> [u64; 2] {
         if is_first {
-            self.finish_converging(slot, key);
+            self.finish_converging(slot);
         }
         self.tasks[slot].reply
     }
@@ -151,9 +150,9 @@ impl Grid {
         (&mut self.blocks[block].warps[(local >> width.ilog2()) as usize], local & (width - 1))
     }
 
-    fn finish_converging(&mut self, slot: Slot, key: u64) {
+    fn finish_converging(&mut self, slot: Slot) {
         let (warp, lane) = self.warp_of(slot);
-        let index = warp.converging.iter().position(|group| group.name == key);
+        let index = warp.converging.iter().position(|group| group.lanes >> lane & 1 == 1);
         let converged =
             warp.converging.swap_remove(index.expect("this lane started the group")).lanes;
         let first = slot - lane as usize;
@@ -207,7 +206,8 @@ impl Grid {
         if let Some(odd) = slots.clone().find(differs) {
             return Err(report::mismatched_calls(self, lowest, odd));
         }
-        if self.model.rules == Rules::Cxx && call.name.is_some() && !is_match {
+        let is_whole = matches!(status, Status::AtCollective { mask: u64::MAX, .. });
+        if self.model.rules == Rules::Cxx && call.name.is_some() && is_whole && !is_match {
             let mut pairing = mem::take(&mut self.warp_of(lowest).0.pairing);
             let result = pairing.note(slots.clone().map(|slot| &self.tasks[slot]));
             self.warp_of(lowest).0.pairing = pairing;
@@ -221,6 +221,7 @@ impl Grid {
         if self.model.rules == Rules::Ptx {
             self.share_atomics(gathered);
         }
+        self.note_meeting(slots.clone());
         slots.for_each(|slot| self.make_ready(slot));
         self.gathered.push(gathered);
         Ok(())

@@ -6,7 +6,8 @@
 //! which say which of those writes it has seen and which accesses it can race with.
 //!
 //! Every run is one that the model allows. Not every allowed run can happen: a load never reads a
-//! store that has yet to run, and SeqCst operations take effect in the order in which they run.
+//! store that has yet to run. And unless the search is exhaustive, SeqCst operations take effect in
+//! the order in which they run.
 //!
 //! The model makes no random choices. It lists the writes that an access may use, and the caller
 //! picks one.
@@ -34,6 +35,7 @@ pub(crate) use observation::Observed;
 pub(crate) use readers::Observation;
 pub(crate) use release::Releases;
 pub(crate) use thread::Thread;
+pub(crate) use time_map::TimeMap;
 pub(crate) use view::View;
 
 use crate::{Scope, Topology};
@@ -65,18 +67,27 @@ pub(crate) struct Model {
     pub rules: Rules,
     /// The time of the step that is running.
     pub now: Time,
+    /// Whether C++'s order of SeqCst operations is the order in which they run. If not, the scheduler
+    /// must pick only the writes that some order allows.
+    orders_seq_cst: bool,
     fence_order: FenceOrder,
 }
 
 impl Model {
-    pub fn new(topology: Topology, rules: Rules) -> Self {
-        Self { topology, rules, now: START, fence_order: FenceOrder::default() }
+    pub fn new(topology: Topology, rules: Rules, orders_seq_cst: bool) -> Self {
+        Self { topology, rules, now: START, orders_seq_cst, fence_order: FenceOrder::default() }
     }
 
     /// Whether `access` by `thread` may still read the value that the cell started with.
     pub fn may_read_initial(&self, history: &History, thread: &Thread, access: &Access) -> bool {
         let has_seen = |write| self.has_seen(write, thread, access.order, access.scope);
         !history.writes.iter().skip(1).any(has_seen)
+    }
+
+    /// The index of the latest write that `thread` has seen.
+    pub fn last_seen(&self, history: &History, thread: &Thread, scope: Scope) -> usize {
+        let has_seen = |write| self.has_seen(write, thread, Ordering::Relaxed, scope);
+        history.writes.iter().rposition(has_seen).unwrap_or(0)
     }
 
     /// Whether `access` by `thread` might have used a write that `history` has dropped. To be quick
@@ -176,6 +187,7 @@ impl Model {
         }
         if fence.order == SeqCst {
             match self.rules {
+                Rules::Cxx if !self.orders_seq_cst => {}
                 Rules::Cxx => self.fence_order.fence(thread, fence, &self.topology),
                 Rules::Ptx => self.fence_order.synchronize(thread, fence, &self.topology),
             }
@@ -188,7 +200,7 @@ impl Model {
     /// Whether an access by `thread`, with `order` at `scope`, must use `write` or a later one.
     fn has_seen(&self, write: &Write, thread: &Thread, order: Ordering, scope: Scope) -> bool {
         let Self { topology, fence_order, .. } = self;
-        let seq_cst = (order == SeqCst).then_some(scope);
+        let seq_cst = (order == SeqCst && self.orders_seq_cst).then_some(scope);
         let knows = |step: Observation| {
             thread.sees(step.epoch) || fence_order.shows(step, thread, seq_cst, topology)
         };

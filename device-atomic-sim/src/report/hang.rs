@@ -18,6 +18,9 @@ pub(crate) fn deadlock(grid: &Grid) -> Report {
         _ => None,
     });
     let report = list_threads(grid, report);
+    if grid.holders.values().any(|holders| !holders.is_empty()) {
+        return list_holders(grid, report);
+    }
     let Some((slot, id, threads)) = counted else { return report.help(SAME_COLLECTIVES) };
     let warps = grid.blocks[grid.block_of(slot).0].barriers.warps_at(id);
     let arrived = warps * grid.topology().warp_width;
@@ -67,9 +70,13 @@ impl Unstarted {
 
 fn explain_polls(grid: &mut Grid, report: Report) -> Report {
     let mut report = list_threads(grid, report);
-    let polled = grid.tasks.iter().filter(|task| task.status == Status::Ready);
-    let mut writes = polled.filter_map(|task| grid.shadow.last_write(task.spin.polled()?.0));
-    if let Some(write) = writes.next() {
+    let waiting = grid.tasks.iter().filter(|task| task.status == Status::Ready);
+    let polled = Vec::from_iter(waiting.filter_map(|task| Some(task.spin.polled()?.0)));
+    let has_holders = polled.iter().any(|it| grid.holders.get(it).is_some_and(|it| !it.is_empty()));
+    if has_holders && grid.unstarted.is_empty() {
+        return list_holders(grid, report);
+    }
+    if let Some(write) = polled.into_iter().find_map(|address| grid.shadow.last_write(address)) {
         report = grid.scene.label(report, &write, ["the last write there was this", ""]);
     }
     report = report.note(format!("no cell has changed in the last {} steps", grid.budget.idle));
@@ -232,6 +239,23 @@ fn list_threads(grid: &Grid, mut report: Report) -> Report {
         0 => report,
         rest => report.note(format!("not shown: {} elsewhere", count(rest, "thread"))),
     }
+}
+
+/// Labels the places where the threads that hold a lock or a permit took it.
+fn list_holders(grid: &Grid, report: Report) -> Report {
+    let mut holders = Vec::from_iter(grid.holders.values().flatten().copied());
+    holders.sort_by_key(|&(thread, site)| (thread, site.0));
+    let label = |report: Report, &(thread, site)| {
+        let runs = grid.tasks.iter().any(|it| it.thread.id == thread && it.status != Status::Ended);
+        let (name, rest) = (
+            grid.topology().thread_name(thread),
+            if runs { "still holds it" } else { "has ended" },
+        );
+        report.at(grid.scene.place(site), format!("{name} took the lock here, and {rest}"))
+    };
+    (holders.iter().take(MAX_PLACES).fold(report, label)).help(
+        "take locks in one order, and give each back before a barrier, a collective or the end",
+    )
 }
 
 /// Labels the place of `first`, where there are this many `threads`.

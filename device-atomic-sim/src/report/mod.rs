@@ -3,12 +3,14 @@
 mod advice;
 mod fault;
 mod hang;
+mod proof;
 mod race;
 mod render;
 mod trail;
 
 pub use fault::{FaultKind, Report};
 pub use hang::{absent_lane, endless_wait, long_poll};
+pub use proof::limited;
 pub use race::{Diagnosis, race};
 pub use trail::Clues;
 
@@ -16,6 +18,7 @@ pub(crate) use hang::{
     Unstarted, deadlock, divergent_barrier, ended_short, mismatched_calls, misused_cluster_barrier,
     out_of_memory, out_of_time, outside_own_mask, over_budget,
 };
+pub(crate) use proof::unprovable;
 pub(crate) use trail::Trail;
 
 use crate::model::{Access, Kind};

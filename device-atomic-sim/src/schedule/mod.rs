@@ -1,17 +1,19 @@
 //! The choices that a launch leaves open, and who makes them.
 
 mod choices;
+mod exhaustive;
 mod pace;
 mod queue;
 mod random;
 mod stale;
 
+pub use exhaustive::{Checkpoint, MAX_CHOICES, MAX_SEQ_CST, Obstacle, Search};
 pub use random::Random;
 
 use crate::grid::{Slot, Spin};
 use crate::model::{Access, History, Model, Request, Thread, Time};
 use crate::shadow::Shadow;
-use crate::{Plan, ThreadId};
+use crate::{Plan, Scope, Site, ThreadId};
 use core::ops::Range;
 
 /// The polls after which an impatient schedule takes a loop for a spin.
@@ -43,9 +45,9 @@ pub trait Scheduler {
     /// Notes that the access by `slot` to `address` conflicts with one by another thread.
     fn note_conflict(&mut self, _slot: Slot, _address: u64) {}
 
-    /// The index of the write that an atomic access reads, or puts its own write after.
-    fn pick_write(&mut self, query: Query<'_>) -> usize {
-        query.latest()
+    /// The write that an atomic access reads, or puts its own write after.
+    fn pick_write(&mut self, query: Query<'_>) -> Pick {
+        Pick::Write(query.latest())
     }
 
     /// How often a loop may read an unchanged cell before it is taken for a spin.
@@ -58,15 +60,72 @@ pub trait Scheduler {
         false
     }
 
-    /// Whether a lane looks for converged lanes, or takes itself to be alone.
-    fn converges(&mut self) -> bool {
-        true
+    /// The name of the group in which a lane waits for others with its `key`, or `None` if it takes
+    /// itself to be alone. The two slots are the lane's own, and that of its warp's lane 0.
+    fn converge(&mut self, _slots: [Slot; 2], key: u64, _address: Option<u64>) -> Option<u64> {
+        Some(key)
     }
 
     /// Whether that lane waits long enough for most of its warp to come.
     fn lingers(&mut self) -> bool {
         true
     }
+
+    /// Whether it is part of a search of every execution. It then picks the write of every atomic
+    /// access, and keeps SeqCst operations in order itself. Only then are the methods below called.
+    fn is_exhaustive(&self) -> bool {
+        false
+    }
+
+    /// Notes something that the thread in `slot` has done.
+    fn note(&mut self, _slot: Slot, _event: Event<'_>) {}
+
+    /// Whether `slot` has read the cell at `address` since it last changed memory.
+    fn has_polled(&self, _slot: Slot, _address: u64) -> bool {
+        false
+    }
+
+    /// What has kept the search from trying every execution of the launch, and where.
+    fn obstacle(&self) -> Option<(Obstacle, Site)> {
+        None
+    }
+}
+
+/// The answer to a [`Query`]. Each index is that of a write in the cell's history.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Pick {
+    /// The access uses this write.
+    Write(usize),
+    /// A weak compare-exchange reads this write, and fails although it has the expected value.
+    Spurious(usize),
+    /// The thread must suspend, and ask again when it next runs.
+    Later,
+}
+
+impl Pick {
+    /// The index of the write, and what `request` comes to there.
+    pub(crate) fn of(self, request: Request<'_>) -> Option<(usize, Request<'_>)> {
+        match self {
+            Self::Write(index) => Some((index, request)),
+            Self::Spurious(index) => Some((index, Request::Load(request.orders()[1]))),
+            Self::Later => None,
+        }
+    }
+}
+
+/// Something that an exhaustive search must know of, besides the choices that it is asked for.
+pub struct Event<'a>(pub(crate) What<'a>);
+
+pub(crate) enum What<'a> {
+    /// The thread has changed memory.
+    Changed,
+    PlainRead,
+    /// These threads have passed a barrier or a collective together.
+    Met(&'a [Slot]),
+    Reached(Checkpoint, Site),
+    /// The thread is about to run this fence, under C++'s rules.
+    SeqCstFence(&'a Access, &'a Thread),
+    SeqCstFenceDone(&'a Thread),
 }
 
 /// What a thread is about to do, as far as a scheduler cares.
@@ -83,6 +142,8 @@ pub enum Step {
     Plain,
     /// A fence, or a look for converged lanes.
     Event,
+    /// A `fence.sc` of PTX, which synchronizes with the earlier ones in its scope.
+    SeqCstFence(Scope),
     /// A barrier or a warp's collective. Other threads run just after it.
     Collective,
     /// The thread has run for long without any other step.
@@ -114,7 +175,12 @@ pub struct Query<'a> {
     pub(crate) spin_sites: &'a mut crate::grid::SpinSites,
     pub(crate) request: Request<'a>,
     pub(crate) access: &'a Access,
+    pub(crate) slot: Slot,
+    /// The address and size of the cell, and the address of the part of it that is accessed.
+    pub(crate) cell: (u64, usize),
     pub(crate) address: u64,
+    /// In a merged operation one lane acts for others. This is the oldest write that is right for all.
+    pub(crate) oldest: usize,
     /// Whether it may go before pending updates.
     pub(crate) overtakes: bool,
 }
@@ -128,7 +194,13 @@ impl Query<'_> {
     /// An item for each write from the latest back to the oldest that is visible. It is the write's
     /// index if the access may use it.
     pub fn usable(&self) -> impl Iterator<Item = Option<usize>> {
-        let Self { model, history, thread, request, access, overtakes, .. } = *self;
-        model.usable_writes(history, thread, request, access, overtakes)
+        self.usable_by(self.request)
+    }
+
+    /// The same, if the access made this `request`.
+    pub fn usable_by(&self, request: Request<'_>) -> impl Iterator<Item = Option<usize>> {
+        let Self { model, history, thread, access, overtakes, oldest, .. } = *self;
+        let all = model.usable_writes(history, thread, request, access, overtakes);
+        all.take(history.writes.len() - oldest)
     }
 }

@@ -9,7 +9,7 @@ use super::choices::{Choices, Policy};
 use super::pace::Pace;
 use super::queue::Queue;
 use super::stale::WritePicker;
-use super::{Query, Scheduler, Step, Turn};
+use super::{Pick, Query, Scheduler, Step, Turn};
 use crate::Plan;
 use crate::grid::Slot;
 use core::ops::Range;
@@ -51,7 +51,7 @@ impl Random {
                 self.paces[turn.slot].is_event(address)
                     && turn.shadow.conflicts_with(address, turn.thread, writes)
             }
-            step => step == Step::Event,
+            step => matches!(step, Step::Event | Step::SeqCstFence(_)),
         }
     }
 }
@@ -133,8 +133,8 @@ impl Scheduler for Random {
         self.paces[slot].note_conflict(address);
     }
 
-    fn pick_write(&mut self, query: Query<'_>) -> usize {
-        self.picker.pick(query, &mut self.choices)
+    fn pick_write(&mut self, query: Query<'_>) -> Pick {
+        Pick::Write(self.picker.pick(query, &mut self.choices))
     }
 
     fn patience(&self) -> u64 {
@@ -145,8 +145,8 @@ impl Scheduler for Random {
         self.choices.fails_spuriously()
     }
 
-    fn converges(&mut self) -> bool {
-        self.choices.converges()
+    fn converge(&mut self, _: [Slot; 2], key: u64, _: Option<u64>) -> Option<u64> {
+        self.choices.converges().then_some(key)
     }
 
     fn lingers(&mut self) -> bool {

@@ -53,6 +53,9 @@ impl Batch {
     pub fn run(self: &Arc<Self>) -> u64 {
         let (mut cluster, mut index) = (self.clusters.start, 0);
         let mut position = Position::new(&self.grid.launch, cluster, 0);
+        if self.grid.launch.is_cooperative {
+            self.spread();
+        }
         Thread::enter(self, |thread| {
             loop {
                 thread.run(index, &position);

@@ -3,6 +3,7 @@
 //! They are all one operation. Each thread of the block or the warp brings a value and sleeps. When
 //! every thread has either arrived or ended, they all wake with all the values.
 
+use core::iter;
 use core::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::vec::Vec;
@@ -18,7 +19,13 @@ pub enum Collective {
     CountingBarrier,
     /// The barrier with which shared memory is set up.
     SetUpBarrier,
-    WarpSync,
+    /// A collective of the lanes in a mask.
+    Lanes(LaneStep, u32),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum LaneStep {
+    Sync,
     Shuffle,
     Ballot,
     Match,
@@ -27,7 +34,15 @@ pub enum Collective {
 
 impl Collective {
     fn is_barrier(self) -> bool {
-        matches!(self, Self::Barrier | Self::CountingBarrier | Self::SetUpBarrier)
+        !matches!(self, Self::Lanes(..))
+    }
+
+    /// Whether it waits for `thread`, which is in the same block or warp.
+    fn needs(self, thread: u32) -> bool {
+        match self {
+            Self::Lanes(_, mask) => mask >> (thread % WARP_SIZE) & 1 == 1,
+            _ => true,
+        }
     }
 }
 
@@ -66,31 +81,53 @@ impl Pending {
 
 /// The threads of a block, or the lanes of a warp.
 struct Group {
-    size: u32,
-    /// How many have not ended.
-    live: u32,
-    pending: Option<Pending>,
+    /// For each, whether it has not ended.
+    is_live: Vec<bool>,
+    /// A warp can have one for each of its tiles. Each has the number of members that it still needs.
+    pending: Vec<(Pending, usize)>,
 }
 
 impl Group {
     fn new(size: u32, ended: u32) -> Self {
-        Self { size, live: size.saturating_sub(ended), pending: None }
+        Self { is_live: (0..size).map(|member| member >= ended).collect(), pending: Vec::new() }
     }
 
-    fn join(&mut self, member: u32, collective: Collective, value: u128) -> Outcome {
-        let pending = self.pending.get_or_insert_with(|| Pending {
-            collective,
-            values: vec![None; self.size as usize],
-            sleepers: Vec::with_capacity(self.live as usize),
-            outcome: Outcome::default(),
+    /// Returns what the member waits for, and the collective if it is the last to come.
+    fn join(
+        &mut self,
+        member: u32,
+        collective: Collective,
+        value: u128,
+    ) -> (Outcome, Option<Pending>) {
+        let found = self.pending.iter().position(|(it, _)| it.collective == collective);
+        let index = found.unwrap_or_else(|| {
+            let members = (0..).zip(&self.is_live);
+            let needed = members.filter(|&(it, &is_live)| is_live && collective.needs(it)).count();
+            let (values, sleepers) = (vec![None; self.is_live.len()], Vec::with_capacity(needed));
+            let outcome = Outcome::default();
+            self.pending.push((Pending { collective, values, sleepers, outcome }, needed));
+            self.pending.len() - 1
         });
+        let (pending, needed) = &mut self.pending[index];
         pending.values[member as usize] = Some(value);
         pending.sleepers.push(thread::current());
-        pending.outcome.clone()
+        *needed -= 1;
+        (pending.outcome.clone(), self.take(|_, needed| needed == 0))
     }
 
-    fn take_if_complete(&mut self) -> Option<Pending> {
-        self.pending.take_if(|pending| pending.sleepers.len() == self.live as usize)
+    /// Notes that `member` has ended. Returns the collectives that were waiting only for it.
+    fn leave(&mut self, member: u32) -> Vec<Pending> {
+        self.is_live[member as usize] = false;
+        for (pending, needed) in &mut self.pending {
+            *needed -= usize::from(pending.collective.needs(member));
+        }
+        iter::from_fn(|| self.take(|_, needed| needed == 0)).collect()
+    }
+
+    fn take(&mut self, is_wanted: impl Fn(&Pending, usize) -> bool) -> Option<Pending> {
+        let index =
+            self.pending.iter().position(|(pending, needed)| is_wanted(pending, *needed))?;
+        Some(self.pending.swap_remove(index).0)
     }
 }
 
@@ -104,13 +141,16 @@ impl State {
     /// which needs `thread`, and at which there waits a thread that `collective` needs.
     fn take_conflict(&mut self, thread: u32, collective: Collective) -> Option<Pending> {
         let warp = (thread / WARP_SIZE) as usize;
-        let holds_a_lane = |barrier: &Pending| {
-            let mut warps = barrier.values.chunks(WARP_SIZE as usize);
-            warps.nth(warp).is_some_and(|lanes| lanes.iter().any(Option::is_some))
+        let conflicts = |other: &Pending, lanes: &[Option<u128>]| {
+            let mut waiting = (0..).zip(lanes).filter(|(_, value)| value.is_some());
+            other.collective != collective
+                && other.collective.needs(thread)
+                && (waiting.any(|(lane, _)| collective.needs(lane))
+                    || collective.is_barrier() && other.collective.is_barrier())
         };
-        self.warps[warp].pending.take_if(|other| other.collective != collective).or_else(|| {
-            self.block.pending.take_if(|other| {
-                other.collective != collective && (collective.is_barrier() || holds_a_lane(other))
+        self.warps[warp].take(|other, _| conflicts(other, &other.values)).or_else(|| {
+            self.block.take(|other, _| {
+                conflicts(other, other.values.chunks(WARP_SIZE as usize).nth(warp).unwrap_or(&[]))
             })
         })
     }
@@ -148,8 +188,7 @@ impl Collectives {
         } else {
             (&mut state.warps[(thread / WARP_SIZE) as usize], thread % WARP_SIZE)
         };
-        let outcome = group.join(member, collective, value);
-        let complete = group.take_if_complete();
+        let (outcome, complete) = group.join(member, collective, value);
         drop(state);
         if let Some(pending) = complete {
             pending.complete(failed);
@@ -166,10 +205,8 @@ impl Collectives {
     pub fn leave(&self, thread: u32, failed: &AtomicBool) {
         let mut state = self.0.lock().unwrap();
         let State { block, warps } = &mut *state;
-        let complete = [block, &mut warps[(thread / WARP_SIZE) as usize]].map(|group| {
-            group.live -= 1;
-            group.take_if_complete()
-        });
+        let complete =
+            [block.leave(thread), warps[(thread / WARP_SIZE) as usize].leave(thread % WARP_SIZE)];
         drop(state);
         complete.into_iter().flatten().for_each(|pending| pending.complete(failed));
     }

@@ -32,7 +32,7 @@ mod spare;
 mod tests;
 mod thread;
 
-pub use collectives::{Collective, Gathered, WARP_SIZE};
+pub use collectives::{Collective, Gathered, LaneStep, WARP_SIZE};
 pub use failure::{Cause, Failure};
 pub use thread::Thread;
 
@@ -61,13 +61,14 @@ pub struct Launch {
     /// How many blocks along each axis are sure to run at the same time. It divides the grid. For a
     /// cooperative launch, it is the whole grid.
     pub cluster: [u32; 3],
+    pub is_cooperative: bool,
     /// How many adjacent indices [`Item::grid_stride`] gives a thread at a time. It is at least 1.
     pub run_len: u64,
 }
 
 impl Launch {
     pub fn new(range: NdRange) -> Self {
-        Self { range, shared_bytes: 0, cluster: [1; 3], run_len: 1 }
+        Self { range, shared_bytes: 0, cluster: [1; 3], is_cooperative: false, run_len: 1 }
     }
 
     /// Blocks of one thread, each of which gets one contiguous part of `0..len`.
@@ -76,7 +77,16 @@ impl Launch {
         // block may have a cost of its own, such as a scatter's table, so each must stay long.
         let workers = rayon_core::current_num_threads() as u64;
         let blocks_per_worker = ((len / workers) >> 18).clamp(1, 8);
-        let run_len = len.div_ceil(workers * blocks_per_worker).max(1);
+        Self::in_parts(len, workers * blocks_per_worker)
+    }
+
+    /// The same with one block for each worker, and `most` in all.
+    pub fn one_block_each(len: u64, most: u32) -> Self {
+        Self::in_parts(len, (rayon_core::current_num_threads() as u64).min(most.into()))
+    }
+
+    fn in_parts(len: u64, parts: u64) -> Self {
+        let run_len = len.div_ceil(parts).max(1);
         let range = NdRange::covering(len.div_ceil(run_len), 1);
         Self { run_len, ..Self::new(range.expect("a pool has far fewer than 2^28 threads")) }
     }

@@ -22,6 +22,8 @@ pub struct Functions {
     kernels: BTreeMap<usize, Function>,
     /// The blocks that fill the card, for a kernel and an amount of dynamic shared memory.
     filling: BTreeMap<(usize, usize), Preferred>,
+    /// The same for a kernel, a size of block and an amount of memory.
+    resident: BTreeMap<(usize, u32, usize), u32>,
 }
 
 // SAFETY: the driver's handles work on any thread.
@@ -70,38 +72,57 @@ impl Card {
         function: Function,
         shared_bytes: usize,
     ) -> Result<Preferred, Error> {
+        if let Some(block) = function.capacity.bounds.required_block() {
+            let threads = block.iter().product();
+            return Ok(Preferred {
+                blocks: self.resident(function, threads, shared_bytes)?.max(1),
+                threads,
+            });
+        }
         let (key, mut functions) = ((function.handle.addr(), shared_bytes), self.functions());
         if let Some(&filling) = functions.filling.get(&key) {
             return Ok(filling);
         }
-        let Function { handle, capacity } = function;
-        let (mut blocks, mut threads) = (0, 0);
+        let (Function { handle, capacity }, mut blocks, mut threads) = (function, 0, 0);
+        let most = capacity.limits.threads as i32;
         // SAFETY: the function is loaded.
         self.call(|_| unsafe {
-            let Some(block) = capacity.bounds.required_block() else {
-                let most = capacity.limits.threads as i32;
-                return sys::cuOccupancyMaxPotentialBlockSize(
-                    &mut blocks,
-                    &mut threads,
-                    handle,
-                    None,
-                    shared_bytes,
-                    most,
-                )
-                .result();
-            };
-            threads = block.iter().product::<u32>() as i32;
-            let each = result::occupancy::max_active_block_per_multiprocessor(
+            sys::cuOccupancyMaxPotentialBlockSize(
+                &mut blocks,
+                &mut threads,
                 handle,
-                threads,
+                None,
                 shared_bytes,
-            )?;
-            blocks = each * self.multiprocessors as i32;
-            Ok(())
+                most,
+            )
+            .result()
         })?;
         let filling = Preferred { blocks: blocks.max(1) as u32, threads: threads.max(1) as u32 };
         functions.filling.insert(key, filling);
         Ok(filling)
+    }
+
+    /// How many blocks of `function` can run at once, if each has `threads` and `shared_bytes`.
+    pub(super) fn resident(
+        &self,
+        function: Function,
+        threads: u32,
+        shared_bytes: usize,
+    ) -> Result<u32, Error> {
+        let (key, mut functions) =
+            ((function.handle.addr(), threads, shared_bytes), self.functions());
+        if let Some(&blocks) = functions.resident.get(&key) {
+            return Ok(blocks);
+        }
+        // SAFETY: the function is loaded.
+        let each = self.call(|_| unsafe {
+            result::occupancy::max_active_block_per_multiprocessor(
+                function.handle,
+                threads as i32,
+                shared_bytes,
+            )
+        })?;
+        Ok(*functions.resident.entry(key).or_insert(each as u32 * self.multiprocessors))
     }
 
     fn functions(&self) -> MutexGuard<'_, Functions> {

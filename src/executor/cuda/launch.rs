@@ -3,7 +3,7 @@
 use super::functions::Function;
 use super::{Card, Loan};
 use crate::executor::launch::{Kernel, Pieces};
-use crate::executor::shape::{NO_CLUSTER, Preferred};
+use crate::executor::shape::{NO_CLUSTER, Preferred, check_resident};
 use crate::executor::{Error, ErrorKind, Shape};
 use crate::launch::NdRange;
 use core::ffi::c_void;
@@ -44,8 +44,9 @@ impl Card {
         }
         // SAFETY: the caller's promise, and the entry point is known to have the host's layouts.
         unsafe {
-            let queued =
-                self.call(|stream| queue(function.handle, range, shape, stream, &mut parameters));
+            let queued = self.call(|stream| {
+                queue((function.handle, kernel), range, shape, stream, &mut parameters)
+            });
             loans.iter().for_each(|loan| loan.record_use());
             queued.map_err(|error| kernel.refuse(error))
         }
@@ -61,7 +62,14 @@ impl Card {
                 return Err(Error::new(ErrorKind::Shape, why));
             }
             let prefer = |len| self.prefer(function, shape.shared_bytes, len);
-            Ok((function, shape.resolve(function.capacity, prefer)?))
+            let range = shape.resolve(function.capacity, prefer)?;
+            if kernel.is_cooperative {
+                check_resident(
+                    range,
+                    self.resident(function, range.block_len(), shape.shared_bytes)?,
+                )?;
+            }
+            Ok((function, range))
         };
         self.function(kernel).and_then(plan).map_err(|error| kernel.refuse(error))
     }
@@ -86,7 +94,7 @@ impl Card {
 ///
 /// `parameters` must point to the values that `function` takes.
 unsafe fn queue(
-    function: sys::CUfunction,
+    (function, kernel): (sys::CUfunction, &Kernel),
     range: NdRange,
     shape: Shape,
     stream: sys::CUstream,
@@ -95,7 +103,7 @@ unsafe fn queue(
     let (grid, block, shared_bytes) = (range.grid(), range.block(), shape.shared_bytes as u32);
     // SAFETY: the caller's promise. Zeros are a valid attribute.
     unsafe {
-        if shape.cluster == NO_CLUSTER {
+        if shape.cluster == NO_CLUSTER && !kernel.is_cooperative {
             return result::launch_kernel(
                 function,
                 grid.into(),
@@ -109,6 +117,12 @@ unsafe fn queue(
         cluster.id = sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_CLUSTER_DIMENSION;
         let size = &mut cluster.value.clusterDim;
         [size.x, size.y, size.z] = shape.cluster;
+        let mut cooperative: sys::CUlaunchAttribute = mem::zeroed();
+        cooperative.id = sys::CUlaunchAttributeID::CU_LAUNCH_ATTRIBUTE_COOPERATIVE;
+        cooperative.value.cooperative = 1;
+        let all = &mut [cluster, cooperative];
+        let attributes =
+            &mut all[usize::from(shape.cluster == NO_CLUSTER)..=usize::from(kernel.is_cooperative)];
         let config = sys::CUlaunchConfig {
             gridDimX: grid[0],
             gridDimY: grid[1],
@@ -118,8 +132,8 @@ unsafe fn queue(
             blockDimZ: block[2],
             sharedMemBytes: shared_bytes,
             hStream: stream,
-            attrs: &mut cluster,
-            numAttrs: 1,
+            attrs: attributes.as_mut_ptr(),
+            numAttrs: attributes.len() as u32,
         };
         sys::cuLaunchKernelEx(&config, function, parameters.as_mut_ptr(), ptr::null_mut()).result()
     }

@@ -8,8 +8,10 @@ mod interop;
 mod launch;
 mod memory;
 mod panic;
+mod workspace;
 
 pub use interop::Loan;
+pub use workspace::Workspace;
 
 use super::backend::{Backend, Memory};
 use super::{Error, ErrorKind, Executor};
@@ -19,7 +21,7 @@ use functions::Functions;
 use panic::PanicRecord;
 use std::format;
 use std::string::String;
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 
 const DRIVER: &str = if cfg!(windows) { "nvcuda.dll" } else { "libcuda.so.1" };
 
@@ -36,6 +38,7 @@ pub struct Card {
     memory_bytes: usize,
     functions: Mutex<Functions>,
     panic: PanicRecord,
+    workspace: Mutex<Workspace>,
     /// Last, as it keeps the context alive while the other fields are dropped.
     stream: Arc<CudaStream>,
 }
@@ -111,6 +114,7 @@ impl Card {
             memory_bytes: context.total_mem()?,
             functions: Mutex::default(),
             panic: PanicRecord::new()?,
+            workspace: Mutex::new(Workspace::NONE),
             stream,
         })
     }
@@ -137,6 +141,7 @@ impl Card {
 
 impl Drop for Card {
     fn drop(&mut self) {
+        self.workspace.lock().unwrap_or_else(PoisonError::into_inner).release(self);
         // Running kernels still need their modules and the panic record. Nobody is left to hear an error.
         let _ = self.wait();
     }
@@ -151,6 +156,7 @@ fn driver_error(error: DriverError) -> Error {
             "; update the driver, or build for an older architecture or PTX version",
         ),
         CUresult::CUDA_ERROR_INVALID_CLUSTER_SIZE
+        | CUresult::CUDA_ERROR_COOPERATIVE_LAUNCH_TOO_LARGE
         | CUresult::CUDA_ERROR_LAUNCH_OUT_OF_RESOURCES => {
             (ErrorKind::Shape, "; use smaller blocks or clusters, or less shared memory")
         }

@@ -125,8 +125,8 @@ impl Block for Workgroup {
     }
 
     #[inline]
-    fn warp(self) -> Wave {
-        Wave
+    fn lanes(self, mask: u64) -> Wave {
+        Wave(mask)
     }
 
     #[inline]

@@ -29,6 +29,7 @@ impl Platform for Amdgcn {
     type Block = block::Workgroup;
 
     const IS_DEVICE: bool = true;
+    const RUNS_IN_LOCKSTEP: bool = true;
 
     #[inline]
     unsafe fn word<B: Bits, S: ScopeMarker, A: SpaceMarker>(ptr: *mut B) -> Self::Word<B, S, A> {

@@ -25,8 +25,9 @@ unsafe extern "C" {
     safe fn wave_barrier();
 }
 
+/// The active lanes among those of a mask.
 #[derive(Clone, Copy)]
-pub struct Wave;
+pub struct Wave(pub u64);
 
 impl Warp for Wave {
     const WIDE: bool = true;
@@ -43,7 +44,7 @@ impl Warp for Wave {
 
     #[inline(always)]
     fn ballot(self, vote: bool) -> u64 {
-        ballot(vote)
+        ballot(vote) & self.0
     }
 }
 
@@ -62,8 +63,8 @@ impl WholeWarp for Wave {
 
     #[inline(always)]
     fn count_if_equal(self, key: u64) -> u32 {
-        let came = ballot(true);
-        let agree = ballot(key == self.shuffle(key, came.trailing_zeros()));
+        let came = self.ballot(true);
+        let agree = self.ballot(key == self.shuffle(key, came.trailing_zeros()));
         if agree == came { came.count_ones() } else { 0 }
     }
 }

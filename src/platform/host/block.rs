@@ -2,7 +2,7 @@
 
 use crate::bits::{Bits, Op};
 use crate::contract::{Block, Ids, Warp, WholeWarp};
-use crate::executor::cpu::{Collective, Gathered, Thread, WARP_SIZE};
+use crate::executor::cpu::{Collective, Gathered, LaneStep, Thread, WARP_SIZE};
 use core::alloc::Layout;
 use core::panic::Location;
 use std::sync::Arc;
@@ -80,8 +80,8 @@ impl Block for CpuBlock {
     }
 
     #[inline]
-    fn warp(self) -> CpuWarp {
-        CpuWarp(self)
+    fn lanes(self, mask: u64) -> CpuWarp {
+        CpuWarp { block: self, mask: mask as u32 }
     }
 
     fn dynamic_shared(self) -> (*mut u8, usize) {
@@ -90,7 +90,16 @@ impl Block for CpuBlock {
 }
 
 #[derive(Clone, Copy)]
-pub struct CpuWarp(CpuBlock);
+pub struct CpuWarp {
+    block: CpuBlock,
+    mask: u32,
+}
+
+impl CpuWarp {
+    fn gather(self, step: LaneStep, value: u128) -> Arc<Gathered> {
+        self.block.gather(Collective::Lanes(step, self.mask), value)
+    }
+}
 
 impl Warp for CpuWarp {
     const WIDE: bool = false;
@@ -107,7 +116,7 @@ impl Warp for CpuWarp {
     /// Every wait is a context switch, so a wide value goes across in one piece.
     #[track_caller]
     fn shuffle<B: Bits>(self, value: B, from: u32) -> B {
-        let lanes = self.0.gather(Collective::Shuffle, value.widen());
+        let lanes = self.gather(LaneStep::Shuffle, value.widen());
         match lanes.values.get((from % WARP_SIZE) as usize) {
             Some(&Some(bits)) => B::narrow(bits),
             // Only a destructor gets past a collective of a launch that has failed.
@@ -121,7 +130,7 @@ impl Warp for CpuWarp {
     }
 
     fn ballot(self, vote: bool) -> u64 {
-        let lanes = self.0.gather(Collective::Ballot, vote.into());
+        let lanes = self.gather(LaneStep::Ballot, vote.into());
         lanes.values.iter().rev().fold(0, |mask, vote| mask << 1 | vote.unwrap_or(0) as u64)
     }
 }
@@ -133,17 +142,17 @@ impl WholeWarp for CpuWarp {
     }
 
     fn sync(self) {
-        self.0.gather(Collective::WarpSync, 0);
+        self.gather(LaneStep::Sync, 0);
     }
 
     fn count_if_equal(self, key: u64) -> u32 {
-        let lanes = self.0.gather(Collective::Match, key.into());
+        let lanes = self.gather(LaneStep::Match, key.into());
         let keys = lanes.values.iter().flatten();
         if keys.clone().all(|&other| other == key.into()) { keys.count() as u32 } else { 0 }
     }
 
     fn reduce(self, op: Op, value: u32) -> Option<u32> {
-        let lanes = self.0.gather(Collective::Reduce, value.into());
+        let lanes = self.gather(LaneStep::Reduce, value.into());
         lanes.values.iter().flatten().map(|&bits| bits as u32).reduce(|a, b| a.apply(op, b))
     }
 }

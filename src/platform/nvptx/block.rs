@@ -1,8 +1,8 @@
 //! A thread's ids, the barrier and shared memory.
 
-use super::warp::{self, AllLanes};
+use super::warp::{self, Masked};
 use super::{address, target};
-use crate::contract::{Block, Ids};
+use crate::contract::{Block, Ids, Totals};
 use core::arch::asm;
 
 // An array with no size is how PTX refers to the dynamic shared memory of the launch.
@@ -10,6 +10,8 @@ core::arch::global_asm!(".extern .shared .align 16 .b8 $device_atomic_dynamic_sh
 
 // `set_up` counts threads in this word. ptxas allocates it only for kernels that use it.
 core::arch::global_asm!(".shared .align 8 .b8 $device_atomic_agreed[8];");
+// An array from `declare` would cost a call in each of a block's collectives.
+core::arch::global_asm!(".shared .align 16 .b8 $device_atomic_totals[{}];", const size_of::<Totals>());
 
 /// Reads one of PTX's special registers, or the x, y and z of one.
 macro_rules! special {
@@ -109,7 +111,7 @@ fn count_here(vote: bool) -> u32 {
 pub struct ThreadBlock;
 
 impl Block for ThreadBlock {
-    type Warp = AllLanes;
+    type Warp = Masked;
 
     const REFUSAL: Option<&'static str> = match target::MEMORY_MODEL {
         true => None,
@@ -225,14 +227,45 @@ impl Block for ThreadBlock {
         }
     }
 
+    /// An atomic load would make ptxas take the caller's loop for a spin, and test for a diverged warp
+    /// before each collective in it.
     #[inline]
-    fn warp(self) -> AllLanes {
-        AllLanes
+    fn read_total(self, index: u32) -> Option<u32> {
+        let value;
+        // SAFETY: the word is within the array.
+        unsafe {
+            asm!(
+                "{{ .reg .b32 %a; mov.u32 %a, $device_atomic_totals; mad.lo.u32 %a, {1}, 4, %a; ld.shared.u32 {0}, [%a]; }}",
+                out(reg32) value,
+                in(reg32) index % (size_of::<Totals>() / 4) as u32,
+                options(pure, readonly, nostack),
+            );
+        }
+        Some(value)
     }
 
     #[inline]
-    fn converged_warp(self, key: u32) -> Option<AllLanes> {
-        AllLanes::converged(key)
+    fn write_total(self, index: u32, value: u32) -> bool {
+        // SAFETY: the word is within the array, which only asm accesses.
+        unsafe {
+            asm!(
+                "{{ .reg .b32 %a; mov.u32 %a, $device_atomic_totals; mad.lo.u32 %a, {1}, 4, %a; st.shared.u32 [%a], {0}; }}",
+                in(reg32) value,
+                in(reg32) index % (size_of::<Totals>() / 4) as u32,
+                options(nostack),
+            );
+        }
+        true
+    }
+
+    #[inline]
+    fn lanes(self, mask: u64) -> Masked {
+        Masked(mask as u32)
+    }
+
+    #[inline]
+    fn converged_warp(self, key: u32) -> Option<Masked> {
+        Masked::converged(key)
     }
 
     #[inline]

@@ -66,6 +66,13 @@ impl Platform for Nvptx {
     }
 
     #[inline]
+    fn pause_for(_: u32, nanoseconds: u32) {
+        if nanoseconds != 0 {
+            backoff::sleep(nanoseconds);
+        }
+    }
+
+    #[inline]
     unsafe fn read<T: Copy>(ptr: *const T) -> T {
         let mut value = MaybeUninit::<T>::uninit();
         // SAFETY: the caller's promise, and the copy writes all of `value`.

@@ -58,12 +58,12 @@ pub fn ballot(mask: u32, vote: bool) -> u32 {
     ballot
 }
 
-/// The whole warp. Its mask names all 32 lanes even in a partial warp, because lanes that do not
-/// exist count as ended. ptxas would check any other mask at run time.
+/// The lanes of a mask. That of a whole warp names all 32 lanes even if the warp is partial, because
+/// lanes that do not exist count as ended. ptxas checks any mask that is not a constant at run time.
 #[derive(Clone, Copy)]
-pub struct AllLanes;
+pub struct Masked(pub u32);
 
-impl AllLanes {
+impl Masked {
     /// Returns `Some` if all 32 lanes are converged at this call with the same `key`. All lanes get
     /// the same answer.
     #[inline]
@@ -93,11 +93,11 @@ impl AllLanes {
                 options(nostack),
             );
         }
-        (agree != 0).then_some(Self)
+        (agree != 0).then_some(Self(u32::MAX))
     }
 }
 
-impl Warp for AllLanes {
+impl Warp for Masked {
     const WIDE: bool = false;
 
     #[inline]
@@ -107,16 +107,16 @@ impl Warp for AllLanes {
 
     #[inline]
     fn shuffle_word(self, value: u32, from: u32) -> u32 {
-        shuffle(u32::MAX, value, from)
+        shuffle(self.0, value, from)
     }
 
     #[inline]
     fn ballot(self, vote: bool) -> u64 {
-        ballot(u32::MAX, vote).into()
+        ballot(self.0, vote).into()
     }
 }
 
-impl WholeWarp for AllLanes {
+impl WholeWarp for Masked {
     #[inline]
     fn size(self) -> u32 {
         32
@@ -125,7 +125,7 @@ impl WholeWarp for AllLanes {
     #[inline]
     fn sync(self) {
         // SAFETY: only waits. The asm is not `nomem`, so no access moves across it.
-        unsafe { asm!("bar.warp.sync -1;", options(nostack)) };
+        unsafe { asm!("bar.warp.sync {};", in(reg32) self.0, options(nostack)) };
     }
 
     #[inline]
@@ -133,9 +133,19 @@ impl WholeWarp for AllLanes {
         let came: u32;
         // SAFETY: touches no memory.
         unsafe {
-            asm!("match.all.sync.b64 {}, {}, -1;", out(reg32) came, in(reg64) key, options(nostack));
+            asm!("match.all.sync.b64 {}, {}, {};", out(reg32) came, in(reg64) key, in(reg32) self.0, options(nostack));
         }
         came.count_ones()
+    }
+
+    #[inline]
+    fn match_any(self, key: u64) -> u64 {
+        let same: u32;
+        // SAFETY: touches no memory.
+        unsafe {
+            asm!("match.any.sync.b64 {}, {}, {};", out(reg32) same, in(reg64) key, in(reg32) self.0, options(nostack));
+        }
+        same.into()
     }
 
     /// In `shfl.sync.up`, `distance` is an immediate. A general shuffle would need a register for
@@ -169,9 +179,10 @@ impl WholeWarp for AllLanes {
                 // SAFETY: touches no memory.
                 unsafe {
                     asm!(
-                        concat!("redux.sync.", $step, " {}, {}, -1;"),
+                        concat!("redux.sync.", $step, " {}, {}, {};"),
                         out(reg32) result,
                         in(reg32) value,
+                        in(reg32) self.0,
                         options(nostack),
                     );
                 }

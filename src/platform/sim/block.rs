@@ -45,8 +45,8 @@ impl Block for SimBlock {
         self.kernel.static_shared(typeid::of::<(T, Site)>(), Layout::new::<T>(), self.caller).cast()
     }
 
-    fn warp(self) -> SimLanes {
-        SimLanes::new(self.kernel, Converged { lanes: u64::MAX, members: u64::MAX }, self.caller)
+    fn lanes(self, mask: u64) -> SimLanes {
+        SimLanes::new(self.kernel, Converged { lanes: mask, members: mask }, self.caller)
     }
 
     fn converged_warp(self, key: u32) -> Option<SimLanes> {

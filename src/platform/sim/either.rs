@@ -55,10 +55,10 @@ impl<S: Block, H: Block> Block for Either<S, H> {
         forward!(self.static_shared::<T, Site>())
     }
 
-    fn warp(self) -> Self::Warp {
+    fn lanes(self, mask: u64) -> Self::Warp {
         match self {
-            Self::Sim(block) => Either::Sim(block.warp()),
-            Self::Host(block) => Either::Host(block.warp()),
+            Self::Sim(block) => Either::Sim(block.lanes(mask)),
+            Self::Host(block) => Either::Host(block.lanes(mask)),
         }
     }
 

@@ -51,6 +51,35 @@ impl Platform for Sim {
     }
 
     #[inline]
+    fn enter_poll(polls: &u32) {
+        if let Some(kernel) = Kernel::current() {
+            kernel.poll(core::ptr::from_ref(polls).addr() as u64, *polls == 0);
+        }
+    }
+
+    #[inline]
+    fn polls_to_make(limit: u32) -> u32 {
+        if Kernel::current().is_some_and(Kernel::is_exhaustive) { 1 } else { limit }
+    }
+
+    #[inline]
+    #[track_caller]
+    fn note_holder(address: usize, holds: bool) {
+        if let Some(kernel) = Kernel::current() {
+            kernel.note_holder(address, holds, Location::caller());
+        }
+    }
+
+    #[inline]
+    #[track_caller]
+    unsafe fn note_exclusive<T>(ptr: *mut T) {
+        if let Some(kernel) = Kernel::current() {
+            // SAFETY: the caller's promise.
+            unsafe { kernel.plain(ptr.cast(), size_of::<T>(), Some(&|| ()), Location::caller()) };
+        }
+    }
+
+    #[inline]
     #[track_caller]
     fn block() -> Option<Self::Block> {
         match Kernel::current() {

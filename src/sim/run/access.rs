@@ -67,12 +67,13 @@ enum Home {
 }
 
 impl Run {
+    /// Returns `None` if the access is postponed.
     pub(super) fn atomic(
         &mut self,
         slot: Slot,
         site: Site,
         atomic: Atomic<'_>,
-    ) -> Result<Outcome, Report> {
+    ) -> Result<Option<Outcome>, Report> {
         let Atomic { target, backing, request, reduction, discards, within } = atomic;
         let record = |run: &Self| {
             let (kind, order) = atomic.kind();
@@ -85,7 +86,7 @@ impl Run {
             let outcome = atomic.run_directly();
             let changed = request.new_value(outcome.old).is_some_and(|new| new != outcome.old);
             self.note_access(slot, site, &target, outcome.old, changed);
-            return Ok(outcome);
+            return Ok(Some(outcome));
         }
         let (cell, scope) = ((target.address as u64, target.size), target.scope);
         let is_unwritten = home == Home::Shared
@@ -105,7 +106,7 @@ impl Run {
             within,
             is_unwritten,
         };
-        let outcome = self.grid.atomic(slot, atomic);
+        let Some(outcome) = self.grid.atomic(slot, atomic) else { return Ok(None) };
         if is_unwritten && outcome.new.is_some() {
             self.memory.note_write(target.address);
         }
@@ -113,7 +114,7 @@ impl Run {
             self.check_written(&target, &outcome.access, last_write)?;
         }
         self.check_races(slot, &target, &outcome.access, outcome.races)?;
-        Ok(Outcome { old: outcome.old, wrote: outcome.new.is_some() })
+        Ok(Some(Outcome { old: outcome.old, wrote: outcome.new.is_some() }))
     }
 
     /// Checks a plain access, and makes it if it is a `write`. The cell starts with `value`.

@@ -27,6 +27,8 @@ const UNWINDING_STEPS: u64 = 100;
 
 /// The bytes below a suspended thread's last frame that may hold its saved registers.
 const SAVED_BYTES: usize = 2048;
+/// The bytes below a kernel's last frame where the frames of its next access may lie.
+const REUSED_BYTES: usize = 4096;
 
 thread_local! {
     /// The thread whose kernel code is running. It is null while the simulator's own code runs.
@@ -46,8 +48,8 @@ enum Mode {
 enum Pause {
     Turn,
     Fault(Report),
-    /// It is being probed, and its state is on its stack from this address up.
-    Probed(usize),
+    /// Its state is on its stack, from this address up.
+    State(usize),
 }
 
 pub struct Coroutine {
@@ -58,6 +60,8 @@ pub struct Coroutine {
 
 pub enum Turn {
     Suspended,
+    /// The thread has a hash of its state for an exhaustive search, and must be resumed at once.
+    State(u64),
     Ended,
 }
 
@@ -79,9 +83,16 @@ impl Coroutine {
         };
         let was_panicking = thread::panicking();
         let body = move |yielder: &Yielder<Mode, Pause>, _| {
-            let (mode, unwinding_steps) = (Cell::new(Mode::Run), Cell::new(0));
-            let context =
-                Context { run, slot, yielder, stack_floor, was_panicking, mode, unwinding_steps };
+            let context = Context {
+                run,
+                slot,
+                yielder,
+                stack_floor,
+                was_panicking,
+                is_exhaustive: run.borrow().grid.is_exhaustive,
+                mode: Cell::new(Mode::Run),
+                unwinding_steps: Cell::new(0),
+            };
             CURRENT.set(ptr::from_ref(&context).cast());
             let result = panic::catch_unwind(AssertUnwindSafe(|| kernel(item)));
             CURRENT.set(ptr::null());
@@ -99,7 +110,8 @@ impl Coroutine {
             CoroutineResult::Yield(Pause::Fault(fault)) | CoroutineResult::Return(Some(fault)) => {
                 Err(fault)
             }
-            CoroutineResult::Yield(_) => Ok(Turn::Suspended),
+            CoroutineResult::Yield(Pause::Turn) => Ok(Turn::Suspended),
+            CoroutineResult::Yield(Pause::State(start)) => Ok(Turn::State(self.hash_stack(start))),
             CoroutineResult::Return(None) => Ok(Turn::Ended),
         }
     }
@@ -108,9 +120,13 @@ impl Coroutine {
     /// It can then only be probed again, or unwound. Returns `None` if it ends, panics or comes to a
     /// collective, and then it can only be unwound.
     pub fn next_state(&mut self) -> Option<u64> {
-        let CoroutineResult::Yield(Pause::Probed(start)) = self.inner.resume(Mode::Probe) else {
-            return None;
-        };
+        match self.inner.resume(Mode::Probe) {
+            CoroutineResult::Yield(Pause::State(start)) => Some(self.hash_stack(start)),
+            _ => None,
+        }
+    }
+
+    fn hash_stack(&self, start: usize) -> u64 {
         let mut hasher = FxHasher::default();
         for address in (start & !7..self.stack_end).step_by(8) {
             // SAFETY: the word is in the thread's stack, which is mapped and is not running. The
@@ -118,7 +134,7 @@ impl Coroutine {
             hasher
                 .write_u64(unsafe { ptr::with_exposed_provenance::<u64>(address).read_volatile() });
         }
-        Some(hasher.finish())
+        hasher.finish()
     }
 
     /// Gives the thread a turn to unwind in, and returns whether it has ended.
@@ -143,6 +159,7 @@ pub struct Context<'a> {
     /// The lowest address that the kernel may use.
     stack_floor: usize,
     was_panicking: bool,
+    is_exhaustive: bool,
     mode: Cell<Mode>,
     unwinding_steps: Cell<u64>,
 }
@@ -154,7 +171,34 @@ impl Context<'_> {
     }
 
     /// Passes `body` the calling thread's context. Meanwhile, atomics on this OS thread are the host's own.
+    #[inline]
     pub fn with<R>(body: impl FnOnce(&Context<'_>) -> R) -> R {
+        let (result, is_exhaustive) = Self::enter(|context| (body(context), context.is_exhaustive));
+        // The simulator's frames leave counts and times behind. In a gap of a later frame, they would
+        // make each round of a spin loop look like a new state.
+        if is_exhaustive {
+            clear_stack_below::<REUSED_BYTES>();
+        }
+        result
+    }
+
+    /// Gives an exhaustive search the thread's state, if its next access to `address` may be a poll.
+    #[inline]
+    pub fn note_state(address: u64) {
+        // SAFETY: as in `enter`.
+        let context = unsafe { CURRENT.get().cast::<Context<'_>>().as_ref() };
+        let is_wanted = |context: &Context<'_>| {
+            context.mode.get() == Mode::Run
+                && thread::panicking() == context.was_panicking
+                && context.inspect(|run, slot| run.grid.wants_state(slot, address))
+        };
+        if context.is_some_and(|it| it.is_exhaustive) && Self::with(is_wanted) {
+            Self::with(|context| context.pause(Pause::State(clear_stack_below::<SAVED_BYTES>())));
+        }
+    }
+
+    #[inline(never)]
+    fn enter<R>(body: impl FnOnce(&Context<'_>) -> R) -> R {
         struct Restore(*const ());
 
         impl Drop for Restore {
@@ -245,7 +289,7 @@ impl Context<'_> {
             // A thread that is probed runs alone, so a collective ends the probe.
             return self.pause(match kind {
                 Step::Collective => Pause::Turn,
-                _ => Pause::Probed(clear_stack_below()),
+                _ => Pause::State(clear_stack_below::<SAVED_BYTES>()),
             });
         }
         // The thread may be in a destructor, where a second panic would abort. So it only suspends.
@@ -265,9 +309,9 @@ impl Context<'_> {
     }
 }
 
-/// Zeroes the stack below the caller, where a switch saves registers. Returns its lowest address.
+/// Zeroes some of the stack below the caller. Returns the lowest address of that.
 #[inline(never)]
-fn clear_stack_below() -> usize {
-    let mut bytes = [0_u8; SAVED_BYTES];
+fn clear_stack_below<const BYTES: usize>() -> usize {
+    let mut bytes = [0_u8; BYTES];
     black_box(&mut bytes).as_ptr().expose_provenance()
 }

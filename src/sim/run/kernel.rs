@@ -11,7 +11,7 @@ use core::any::TypeId;
 use core::marker::PhantomData;
 use device_atomic_sim::grid::{Barrier, BarrierKind, Slot};
 use device_atomic_sim::model::Request;
-use device_atomic_sim::schedule::Step;
+use device_atomic_sim::schedule::{Checkpoint, Step};
 use device_atomic_sim::{MAX_SHARED_BYTES, MAX_STATIC_BYTES, Scope};
 use std::alloc::Layout;
 
@@ -54,10 +54,16 @@ impl Kernel {
         let step = |run: &mut Run, slot, site| run.atomic(slot, site, atomic);
         let (address, writes) =
             (atomic.target.address as u64, !matches!(atomic.request, Request::Load(_)));
-        Context::with(|context| {
-            context.step(atomic.target.caller, Step::Atomic { address, writes }, step)
-        })
-        .unwrap_or_else(|| atomic.run_directly())
+        Context::note_state(address);
+        let outcome = Context::with(|context| {
+            loop {
+                match context.step(atomic.target.caller, Step::Atomic { address, writes }, step)? {
+                    Some(outcome) => return Some(outcome),
+                    None => context.suspend(),
+                }
+            }
+        });
+        outcome.unwrap_or_else(|| atomic.run_directly())
     }
 
     /// Checks a plain access to the `size` bytes at `start`, and makes it if it is a `write`.
@@ -111,6 +117,24 @@ impl Kernel {
         self.inspect(|run, slot| run.grid.note_wait(slot, bounded));
     }
 
+    /// Notes that the wait with this `name` is about to poll, perhaps for the first time.
+    pub fn poll(self, name: u64, is_first: bool) {
+        let checkpoint = if is_first { Checkpoint::Wait(name) } else { Checkpoint::State(name) };
+        self.inspect(|run, slot| run.grid.reach(slot, checkpoint));
+    }
+
+    /// Notes that the caller has taken the lock or a permit at `address`, or has given it back.
+    pub fn note_holder(self, address: usize, holds: bool, caller: Caller) {
+        self.inspect(|run, slot| {
+            let site = holds.then(|| run.site(slot, caller));
+            run.grid.note_holder(slot, address as u64, site);
+        });
+    }
+
+    pub fn is_exhaustive(self) -> bool {
+        self.inspect(|run, _| run.grid.is_exhaustive)
+    }
+
     /// Notes that the steps at `caller` belong to the public collective with this `name` and type.
     pub fn enter(self, name: [&'static str; 2], caller: Caller) {
         self.inspect(|run, slot| run.threads[slot].entered = Some((caller, name)));
@@ -154,8 +178,7 @@ impl Kernel {
                 |run: &mut Run, slot, _| Ok(run.grid.converge(slot, key, Some(address as u64)));
             let is_first = context.step(caller, Step::Event, step)??;
             context.suspend();
-            let [lanes, members] =
-                context.inspect(|run, slot| run.grid.converged(slot, key, is_first));
+            let [lanes, members] = context.inspect(|run, slot| run.grid.converged(slot, is_first));
             (lanes != 0).then_some(Converged { lanes, members })
         })
     }

@@ -9,6 +9,7 @@ use crate::sim::{Fault, misuse};
 use core::cell::RefCell;
 use core::time::Duration;
 use device_atomic_sim::grid::Slot;
+use device_atomic_sim::schedule::Checkpoint;
 use device_atomic_sim::{Report, report};
 use rustc_hash::FxHashSet;
 use std::rc::Rc;
@@ -32,7 +33,7 @@ struct Threads {
 }
 
 /// Runs `kernel` in each thread, until all have ended or there is a fault. `seed` is the schedule's.
-pub fn launch(run: &RefCell<Run>, kernel: &dyn Fn(Item), seed: u64) -> Result<(), Report> {
+pub fn launch(run: &RefCell<Run>, kernel: &dyn Fn(Item), seed: Option<u64>) -> Result<(), Report> {
     let (slots, stacks) = (run.borrow().grid.slots(), run.borrow().stacks.clone());
     stacks.reserve(slots as u32);
     let coroutines = (0..slots).map(|_| None).collect();
@@ -61,7 +62,12 @@ impl Threads {
                     vacant.insert(unsafe { Coroutine::new(run, slot, stack, kernel) })
                 }
             };
-            if let Turn::Ended = coroutine.resume()? {
+            let mut turn = coroutine.resume()?;
+            while let Turn::State(hash) = turn {
+                run.borrow_mut().grid.reach(slot, Checkpoint::State(hash));
+                turn = coroutine.resume()?;
+            }
+            if let Turn::Ended = turn {
                 self.release(slot);
                 run.borrow_mut().end(slot)?;
             }

@@ -10,12 +10,15 @@ use examples::scan::{Quad, scan_tile};
 #[path = "../../../examples/src/bin"]
 mod programs {
     pub mod components;
+    #[path = "group-by.rs"]
+    pub mod group_by;
     pub mod histogram;
     #[path = "line-ends.rs"]
     pub mod line_ends;
     pub mod scan;
     #[path = "scatter-add.rs"]
     pub mod scatter_add;
+    pub mod search;
     pub mod substrings;
 }
 
@@ -49,6 +52,20 @@ fn components() {
     let edges = (0..100).map(|edge| [edge * 7 % 27 + 3, edge * 7 % 27]).collect();
     check(30, &Graph { vertices: 30, edges }, run, serial);
     check(5, &Graph::random(100), run, serial);
+}
+
+#[test]
+fn search() {
+    use programs::search::{Graph, run, serial};
+    check(10, &Graph::random(150), run, serial);
+    check(1, &Graph::random(1), run, serial);
+}
+
+#[test]
+fn group_by() {
+    use programs::group_by::{Table, run, serial};
+    check(10, &Table::random(200, 30), run, serial);
+    check(1, &Table::random(0, 1), run, serial);
 }
 
 #[test]

@@ -17,9 +17,11 @@ mod merging;
 mod narrow;
 mod operations;
 mod overlap;
+mod proofs;
 mod reports;
 mod scoped;
 mod story;
+mod sync;
 mod unwinding;
 mod weakened;
 

@@ -8,7 +8,7 @@ use crate::grid::Slot;
 use crate::model::{Access as Record, Kind};
 use crate::ptx::code::{Access, Action, Instruction, Mbarrier, Register, Space};
 use crate::ptx::memory::{Cause, Origin, Taint, all_bits};
-use crate::schedule::Step;
+use crate::schedule::{Checkpoint, Step};
 use crate::{FaultKind, Report, Scope, Site};
 use core::sync::atomic::Ordering::Relaxed;
 use std::rc::Rc;
@@ -43,6 +43,10 @@ impl Run<'_, '_> {
 
         let strong = access.strong.zip(spot.shadow);
         if let Some((_, address)) = strong {
+            let thread = &self.threads[slot];
+            if self.grid.wants_state(slot, address) && !thread.has_turn && !thread.has_changed {
+                self.grid.reach(slot, Checkpoint::State(thread.state()));
+            }
             if self.gives_way(slot, site, Step::Atomic { address, writes })? {
                 return Ok(Flow::Suspend);
             }
@@ -55,7 +59,12 @@ impl Run<'_, '_> {
         }
         let loaded = match (strong, access.action) {
             (Some((strong, _)), _) => {
-                self.atomic(slot, site, spot, (access, strong), &sources[1..])?
+                let found = self.atomic(slot, site, spot, (access, strong), &sources[1..])?;
+                let Some(found) = found else {
+                    self.retry_later(slot);
+                    return Ok(Flow::Suspend);
+                };
+                found
             }
             (None, _)
                 if access.strong.is_some() && !access.is_volatile && self.is_on_stack(spot) =>

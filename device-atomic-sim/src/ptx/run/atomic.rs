@@ -27,7 +27,8 @@ impl Backing for Cell<u128> {
 }
 
 impl Run<'_, '_> {
-    /// Makes a strong access to shared or global memory, and returns what it found.
+    /// Makes a strong access to shared or global memory, and returns what it found. It returns `None`
+    /// if the access is postponed.
     pub(super) fn atomic(
         &mut self,
         slot: Slot,
@@ -35,7 +36,7 @@ impl Run<'_, '_> {
         spot: Spot,
         (access, (order, scope)): (&Access, (Ordering, Scope)),
         sources: &[Register],
-    ) -> Result<Value, Report> {
+    ) -> Result<Option<Value>, Report> {
         let (Spot { store, offset, size, .. }, action) = (spot, access.action);
         let address = spot.shadow.expect("other threads can reach it");
         let (first, second) = sources.split_at(sources.len().min(access.count.into()));
@@ -112,7 +113,7 @@ impl Run<'_, '_> {
             within: None,
             is_unwritten,
         };
-        let outcome = self.grid.atomic(slot, atomic);
+        let Some(outcome) = self.grid.atomic(slot, atomic) else { return Ok(None) };
         let (record, old) = (outcome.access, outcome.old >> shift & own);
         if let Some(relay) = &mut self.judge.relay {
             relay.note_atomic(start, &record, &self.grid.tasks[slot].thread);
@@ -165,7 +166,7 @@ impl Run<'_, '_> {
             Action::Mbarrier(Mbarrier::Test) => (old >> mbarrier::PHASE ^ operand.bits) & 1,
             _ => old,
         };
-        Ok(Value { bits, taint })
+        Ok(Some(Value { bits, taint }))
     }
 
     /// Judges the operands of an atomic that may write `address`, and the load that came before it.

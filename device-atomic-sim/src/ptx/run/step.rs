@@ -8,8 +8,9 @@ use crate::ptx::Event;
 use crate::ptx::code::{self, Instruction, Op, Register, Special, Tally};
 use crate::ptx::memory::{FUNCTIONS, address};
 use crate::ptx::symbol::source_name;
-use crate::schedule::Step;
+use crate::schedule::{Checkpoint, Step};
 use crate::{Clues, FaultKind, Report, Site};
+use core::sync::atomic::Ordering::SeqCst;
 
 /// The instructions that count as one step of the launch's budget.
 const INSTRUCTIONS_FOR_A_STEP: u64 = 64;
@@ -69,12 +70,18 @@ impl<'a> Run<'a, '_> {
         }
         let gives_way = self.spend(slot, site, step)?;
         if gives_way {
-            let thread = &mut self.threads[slot];
-            thread.has_turn = true;
-            thread.jump(thread.frame().next - 1);
-            self.instructions -= 1;
+            self.retry_later(slot);
         }
         Ok(gives_way)
+    }
+
+    /// Has the thread run its last instruction again when it is next picked.
+    #[inline]
+    pub(super) fn retry_later(&mut self, slot: Slot) {
+        let thread = &mut self.threads[slot];
+        thread.has_turn = true;
+        thread.jump(thread.frame().next - 1);
+        self.instructions -= 1;
     }
 
     /// Notes that the thread has polled a cell, and looks for a cycle if the launch seems stuck.
@@ -175,6 +182,7 @@ impl<'a> Run<'a, '_> {
             Op::Return if self.threads[slot].finish_call() => return Ok(Flow::Continue),
             Op::Return | Op::Exit => return self.exit(slot).map(|()| Flow::Suspend),
             Op::Barrier { .. } | Op::Warp(_) | Op::WaitInCluster => Some(Step::Collective),
+            &Op::Fence(SeqCst, scope) => Some(Step::SeqCstFence(scope)),
             Op::Fence(..) | Op::ActiveMask | Op::ArriveInCluster { .. } => Some(Step::Event),
             Op::Sleep => Some(Step::TimeSlice),
             // Recursion and a jump through a table can loop too.
@@ -254,6 +262,9 @@ impl<'a> Run<'a, '_> {
                 let thread = &mut self.threads[slot];
                 thread.has_slept = true;
                 self.device.clock += thread.get(sources[0]).min(1_000_000);
+                if self.grid.is_exhaustive {
+                    self.grid.reach(slot, Checkpoint::Sleep(site.0.into()));
+                }
             }
             Op::Trap => {
                 return Err(self.panic(slot, site, "the kernel traps, as it does when it panics"));
@@ -288,7 +299,7 @@ impl<'a> Run<'a, '_> {
             Op::Barrier { tally: Tally::Count, .. } => ayes.into(),
             Op::Barrier { tally: Tally::All, .. } => (ayes == all).into(),
             Op::Barrier { tally: Tally::Any, .. } => (ayes > 0).into(),
-            _ => self.grid.converged(slot, instruction.offset.into(), thread.is_first)[0],
+            _ => self.grid.converged(slot, thread.is_first)[0],
         };
         thread.set(instruction.operands(thread.frame().code).0[0], value, None);
     }

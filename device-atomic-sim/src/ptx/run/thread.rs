@@ -205,11 +205,17 @@ impl<'a> Thread<'a> {
         self.frame().stack + bytes.start
     }
 
+    /// A hash of all that decides what it does next.
+    pub fn state(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        let frame = self.frame();
+        (frame.next, frame.caller, &self.registers, &self.stack.bytes).hash(&mut hasher);
+        hasher.finish()
+    }
+
     /// Notes the thread's state, and returns whether it is one that it has been in before.
     pub fn repeats(&mut self) -> bool {
-        let mut hasher = FxHasher::default();
-        (self.frame().next, &self.registers, &self.stack.bytes).hash(&mut hasher);
-        let (state, cycle) = (hasher.finish(), &mut self.cycle);
+        let (state, cycle) = (self.state(), &mut self.cycle);
         cycle.since = cycle.since.wrapping_add(1);
         if state == cycle.saved {
             cycle.is_found = true;

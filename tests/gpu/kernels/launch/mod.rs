@@ -3,8 +3,12 @@
 #[forbid(unsafe_code)]
 pub mod blocks;
 #[forbid(unsafe_code)]
+pub mod collectives;
+#[forbid(unsafe_code)]
 pub mod failures;
 #[forbid(unsafe_code)]
 pub mod names;
 pub mod parameters;
+#[forbid(unsafe_code)]
+pub mod sync;
 pub mod types;

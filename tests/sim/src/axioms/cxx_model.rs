@@ -25,7 +25,8 @@ impl Events<'_> {
 
         let seq_cst = self.set(|event| event.is_seq_cst);
         let (sc_atomic, sc_fences) = (seq_cst & atomic, seq_cst & fences);
-        let between = sequenced.then(happens).then(sequenced);
+        // A thread's arrival at a barrier is a step of its own, as it is for `std::barrier`.
+        let between = (sequenced.then(happens) | barrier.then(happens.optional())).then(sequenced);
         let strongly =
             (sequenced | sc_atomic.then(synchronizes).then(sc_atomic) | between).closure();
         let observably = (sc_atomic | sc_fences.then(happens))

@@ -1,6 +1,7 @@
 //! Both front ends against a brute-force check of their models' axioms, on tiny programs.
 
 mod cxx_model;
+mod exhaustive;
 mod model;
 mod program;
 mod ptx_model;
@@ -119,12 +120,7 @@ fn search(
         schedules += if race.is_some() { 4 } else { BATCH };
         if let Some(race) = race {
             (races, found.is_racy) = (races + 1, true);
-            let explains = |execution: &Execution| {
-                let mut values = race.returned.iter().zip(execution.outcome.returned);
-                values.all(|(&seen, value)| seen.is_none() || seen == value)
-                    && race.earlier.iter().any(|&at| execution.races.has(at, race.later))
-            };
-            if !executions.iter().any(explains) {
+            if !race.is_in(executions) {
                 return Err(format!("a race at {} after {:?}", race.later, race.returned));
             }
         }
@@ -152,9 +148,7 @@ fn compare_many(rules: Rules, programs: u32) -> Tally {
     for seed in 0..setting("SIM_PROGRAMS", programs).into() {
         let program = Program::random(rules, seed);
         if let Err(forbidden) = compare(&program, &program, &mut tally) {
-            let code: Vec<_> = program.code.iter().map(|code| format!("{code:?}")).collect();
-            let (threads, code) = (program.threads, code.join("\n"));
-            println!("the axioms rule out {forbidden} for program {seed}, in {threads:?}:\n{code}");
+            println!("the axioms rule out {forbidden} for seed {seed}, which is {program}");
             wrong += 1;
         }
     }

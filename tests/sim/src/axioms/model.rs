@@ -13,8 +13,9 @@ use std::collections::HashSet;
 pub struct Execution {
     pub outcome: Outcome,
     pub races: Relation,
-    /// Whether an update whose result is not used must take effect after a later step of its thread.
-    /// The simulator may give such an execution, and need not.
+    /// Whether some step must take effect after a later one of its thread. It is an update whose result
+    /// is not used, or a load that lies between two `fence.sc` in the wrong order. Both are kinds of load
+    /// buffering, which the simulator may give and need not.
     pub is_late: bool,
 }
 
@@ -225,11 +226,16 @@ impl<'a> Events<'a> {
         let coherence = accesses.then(by_rank).then(accesses);
 
         let candidate = &Candidate { reads_from, coherence };
-        let races = match self.rules {
-            Rules::Cxx => self.judge_as_cxx(candidate).into_iter().collect(),
+        let allowed = match self.rules {
+            Rules::Cxx => {
+                Vec::from_iter(self.judge_as_cxx(candidate).map(|it| [Relation::default(), it]))
+            }
             Rules::Ptx => self.judge_as_ptx(candidate),
         };
-        let is_late = !(sequenced | barrier | reads_from).is_acyclic();
-        races.into_iter().map(|races| Execution { outcome, races, is_late }).collect()
+        let execution = |[fences, races]: [Relation; 2]| {
+            let is_late = !(sequenced | barrier | reads_from | fences).is_acyclic();
+            Execution { outcome, races, is_late }
+        };
+        allowed.into_iter().map(execution).collect()
     }
 }

@@ -4,6 +4,7 @@ use crate::scoped::Scope::{self, *};
 use device_atomic::Ordering::{self, *};
 use device_atomic_sim::model::Rules;
 use fastrand::Rng;
+use std::fmt;
 
 pub const CELLS: usize = 3;
 
@@ -194,6 +195,13 @@ impl Program {
             push(op, cell, order, scope, has_read && (is_plain || is_narrow) && rng.u8(..4) > 0);
             has_read |= op.returns();
         }
+    }
+}
+
+impl fmt::Display for Program {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "this program, in the threads {:?}:", self.threads)?;
+        self.code.iter().try_for_each(|code| write!(f, "\n{code:?}"))
     }
 }
 

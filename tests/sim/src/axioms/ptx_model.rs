@@ -11,8 +11,8 @@ use super::program::Op;
 use super::relation::Relation;
 
 impl Events<'_> {
-    /// The races of a `candidate`, for each order of its `fence.sc` that the axioms allow.
-    pub fn judge_as_ptx(&self, candidate: &Candidate) -> Vec<Relation> {
+    /// Each order of a `candidate`'s `fence.sc` that the axioms allow, and its races.
+    pub fn judge_as_ptx(&self, candidate: &Candidate) -> Vec<[Relation; 2]> {
         let Self { code, sequenced, barrier, in_scope, conflict, .. } = *self;
         let Candidate { reads_from, coherence } = *candidate;
         let len = code.len();
@@ -49,7 +49,8 @@ impl Events<'_> {
                 && causality.then(reads_from | coherence.then(writes)).is_irreflexive();
             let ordered = causality | strong.then(in_order).then(observation).then(base);
             let is_safe = morally_strong | ordered | ordered.inverse();
-            is_allowed.then(|| Relation::of(len, |a, b| conflict.has(a, b) && !is_safe.has(a, b)))
+            let races = Relation::of(len, |a, b| conflict.has(a, b) && !is_safe.has(a, b));
+            is_allowed.then_some([order & morally_strong, races])
         };
         orders.filter_map(judge).collect()
     }

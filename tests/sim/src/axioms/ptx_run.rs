@@ -6,7 +6,8 @@ use crate::bystanders::Extra;
 use crate::scoped::Scope;
 use device_atomic::Ordering::*;
 use device_atomic_sim::ptx::{Device, Launch, Module};
-use device_atomic_sim::{FaultKind, Settings, Shape, schedule::Random};
+use device_atomic_sim::schedule::{Random, Scheduler, Search};
+use device_atomic_sim::{FaultKind, Settings, Shape};
 use std::array;
 use std::collections::HashSet;
 use std::ops::Range;
@@ -38,18 +39,42 @@ impl Compiled {
 
     /// Runs these `seeds`, or up to the first race, and adds to the `outcomes`.
     pub fn run(&self, seeds: Range<u64>, outcomes: &mut HashSet<Outcome>) -> Option<Race> {
+        let mut launch = self.launcher();
+        let results = seeds.map(|seed| launch(&|| Box::new(Random::new(seed, 0))));
+        results
+            .map(|result| result.map(|outcome| outcomes.insert(outcome)))
+            .find_map(|it| Some(*it.err()?))
+    }
+
+    /// Runs each execution, or up to the first race, and adds to the `outcomes`.
+    pub fn search(&self, outcomes: &mut Vec<Outcome>) -> Option<Race> {
+        let (mut launch, mut search) = (self.launcher(), Search::default());
+        loop {
+            match launch(&search.launch()) {
+                Ok(outcome) => outcomes.extend((!search.is_redundant()).then_some(outcome)),
+                Err(race) => return Some(*race),
+            }
+            if !search.advance().unwrap() {
+                return None;
+            }
+        }
+    }
+
+    fn launcher(
+        &self,
+    ) -> impl FnMut(&dyn Fn() -> Box<dyn Scheduler>) -> Result<Outcome, Box<Race>> {
         let mut device = Device::new();
-        let kernel = &device.load(&self.module).unwrap().kernel("program").unwrap();
+        let kernel = device.load(&self.module).unwrap().kernel("program").unwrap();
         let buffer = device.allocate(self.bytes).unwrap();
-        for seed in seeds {
+        move |scheduler| {
             device.fill(buffer, 0, self.bytes).unwrap();
             device.fill(buffer + RETURNED as u64, u8::MAX, 4 * MAX_LEN).unwrap();
             let outcome = device.launch(Launch {
-                kernel,
+                kernel: &kernel,
                 shape: self.shape,
                 arguments: &buffer.to_le_bytes(),
                 settings: &Settings::DEFAULT,
-                scheduler: &|| Box::new(Random::new(seed, 0)),
+                scheduler,
                 tolerates: &|_| false,
                 probe: None,
             });
@@ -61,11 +86,10 @@ impl Compiled {
                 let kind = race.kind();
                 assert!(matches!(kind, FaultKind::DataRace | FaultKind::NarrowScope), "{race}");
                 let [later, earlier] = [0, 1].map(|nth| race.labels()[nth].0.line as usize - 1);
-                return Some(Race { later, earlier: vec![earlier], returned });
+                return Err(Box::new(Race { later, earlier: vec![earlier], returned }));
             }
-            outcomes.insert(Outcome { returned, cells: array::from_fn(|cell| word(4 * cell)) });
+            Ok(Outcome { returned, cells: array::from_fn(|cell| word(4 * cell)) })
         }
-        None
     }
 }
 

@@ -1,5 +1,6 @@
 //! Running a tiny program in the front end for Rust source.
 
+use super::model::Execution;
 use super::program::{CELLS, Instruction, MAX_LEN, Op, Outcome, Program};
 use crate::bystanders::Bystanders;
 use crate::grid;
@@ -20,12 +21,23 @@ pub struct Race {
     pub returned: [Option<u32>; MAX_LEN],
 }
 
+impl Race {
+    /// Whether one of the `executions` has this race.
+    pub fn is_in(&self, executions: &HashSet<Execution>) -> bool {
+        executions.iter().any(|execution| {
+            let mut values = self.returned.iter().zip(execution.outcome.returned);
+            values.all(|(&seen, value)| seen.is_none() || seen == value)
+                && self.earlier.iter().any(|&at| execution.races.has(at, self.later))
+        })
+    }
+}
+
 /// Runs the schedules of `checker`, or up to the first race, and adds to the `outcomes`.
 pub fn run(
     program: &Program,
     bystanders: &Bystanders,
     checker: &Checker,
-    outcomes: &mut HashSet<Outcome>,
+    outcomes: &mut impl Extend<Outcome>,
 ) -> Option<Race> {
     let (returned, next) = (Cell::new([None; MAX_LEN]), Cell::new([0; 4]));
     let watched = program.watched_cells();
@@ -52,10 +64,10 @@ pub fn run(
             }
             next.set(MAX_LEN);
         });
-        outcomes.insert(Outcome {
+        outcomes.extend([Outcome {
             returned: returned.get(),
             cells: cells.map(|cell| cell.into_inner()),
-        });
+        }]);
     });
     let [later, earlier] = named_threads(program, &result.err()?);
     let earlier = (0..next.get()[earlier].min(program.code.len()))

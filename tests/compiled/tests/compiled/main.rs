@@ -1,0 +1,35 @@
+//! Launches through the simulator's executor, in a package whose kernels have PTX.
+
+#[path = "../../../gpu/host/launch/cases/collectives.rs"]
+mod collectives;
+mod mutants;
+mod proofs;
+#[path = "../../../gpu/host/launch/cases/support.rs"]
+mod support;
+#[path = "../../../gpu/host/launch/cases/sync.rs"]
+mod sync;
+
+use compiled_tests as kernels;
+use device_atomic::sim::Checker;
+use support::{Case, Outcome, assert_refused, is_card, table};
+
+/// Samples each case, with warps of 32 lanes in both forms, and of 64 from source.
+fn sample(cases: &[Case], schedules: u32) {
+    for (name, case) in cases {
+        for width in [32, 64] {
+            let checker = Checker::new().warp_width(width).schedules(schedules);
+            let summary = checker.run(|gpu| case(&gpu.executor()).unwrap());
+            println!("{name}: {}", summary.unwrap_or_else(|fault| panic!("{name}: {fault:?}")));
+        }
+    }
+}
+
+#[test]
+fn the_collectives_pass() {
+    sample(collectives::CASES, 4);
+}
+
+#[test]
+fn the_locks_and_queues_pass_among_many_threads() {
+    sample(sync::CASES, 8);
+}
