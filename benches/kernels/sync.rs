@@ -162,7 +162,7 @@ macro_rules! block_kernels {
         pub fn $name(item: Item, rounds: u32, values: &[Quad], out: &[DeviceAtomic<u32, Device>]) {
             let collective: fn(launch::ThreadBlock, u32) -> u32 = $collective;
             let (thread, hash) = hash_rounds(item, rounds, values, |mine| collective(item.block(), mine));
-            if thread % $stride == 0 {
+            if thread.is_multiple_of($stride) {
                 out[thread / $stride].store(hash, Relaxed);
             }
         }
