@@ -18,6 +18,7 @@
 pub use crate::Ordering::{self, AcqRel, Acquire, Relaxed, Release, SeqCst};
 pub use crate::cell::address_bits::AddressBits;
 pub use crate::launch::{self, Grid, Item, Lanes, NdRange};
+pub use crate::scatter::GridScatter;
 pub use crate::scope::{self, Block, Device, Scope};
 pub use crate::space::{self, Global, Shared, Space};
 #[cfg(device_atomic_cpu)]

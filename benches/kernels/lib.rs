@@ -2,7 +2,7 @@
 #![cfg_attr(target_arch = "nvptx64", no_std, feature(abi_ptx))]
 #![cfg_attr(all(target_arch = "nvptx64", feature = "sync"), feature(asm_experimental_arch))]
 
-#[cfg(any(feature = "cells", not(target_arch = "nvptx64")))]
+#[cfg(any(feature = "cells", feature = "grid", not(target_arch = "nvptx64")))]
 pub mod cells;
 #[cfg(feature = "sync")]
 pub mod sync;

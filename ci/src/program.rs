@@ -62,6 +62,7 @@ pub const PROGRAMS: &[Program] = &[
         ..Program::benchmark("toolkit-bench")
     },
     Program {
+        features: "grid",
         kernel_feature: Some("cells"),
         builds: &[SM_70, SM_90],
         peers: &[Peer::Kernels("benches/cells/peer.cu"), Peer::Kernels("benches/cells/header.cu"), Peer::Library("benches/cells/cub.cu")],
@@ -246,11 +247,9 @@ impl Program {
         if let [Peer::Linked] = self.peers {
             sh.set_var("NVCC", Cuda::v13()?.tool("nvcc"));
         }
-        // The toolkit benchmark also launches kernels that are inside its own library and the examples'.
+        // The benchmarks also launch kernels that are inside their own library and the examples'.
         // `arithmetic-tests` writes its own.
-        if !self.builds.is_empty() && self.name != "toolkit-bench"
-            || self.name == "arithmetic-tests"
-        {
+        if !self.builds.is_empty() && self.package != "benches" || self.name == "arithmetic-tests" {
             sh.set_var(builder::SKIP, "1");
         }
         eprintln!("Building {name}");

@@ -10,7 +10,7 @@
 
 use crate::builds;
 use crate::options::Options;
-use crate::signature::{Input, Kernel, Parameter};
+use crate::signature::{Grid, Input, Kernel, Parameter};
 use proc_macro2::{Group, Ident, Span, TokenStream, TokenTree};
 use quote::{format_ident, quote, quote_spanned};
 use syn::Expr;
@@ -64,11 +64,12 @@ impl Expansion<'_> {
     /// parameter, most uses of it then give the same error, which rustc shows once.
     fn as_parameter(&self, parameter: &Parameter) -> TokenStream {
         let (library, Parameter { ty, span, .. }) = (&self.library, parameter);
-        if parameter.is_grid {
-            return locate(
-                quote!(<#library::launch::Grid<'_> as #library::kernel::Parameter>),
-                *span,
-            );
+        if let Some(grid) = parameter.grid {
+            let path = match grid {
+                Grid::Plain => quote!(launch::Grid),
+                Grid::Scatter => quote!(scatter::GridScatter),
+            };
+            return locate(quote!(<#library::#path<'_> as #library::kernel::Parameter>), *span);
         }
         let mode = if parameter.is_reference { quote!(ByReference) } else { quote!(ByValue) };
         locate(quote!(<#ty as #library::kernel::Parameter<#library::kernel::#mode>>), *span)
@@ -92,7 +93,11 @@ impl Expansion<'_> {
             size => quote!(.block([#size, 1, 1])),
         });
         let max_threads = options.max_threads.as_ref().map(|count| quote!(.max_threads(#count)));
+        // A scatter has a multiprocessor to itself, so it wants the largest block and all the registers.
+        let largest = (kernel.scatters() && block.is_none()).then(|| quote!(.max_threads(1024)));
+        let max_threads = max_threads.or(largest);
         let min_blocks = options.min_blocks.as_ref().map(|count| quote!(.min_blocks(#count)));
+        let min_blocks = min_blocks.or_else(|| kernel.scatters().then(|| quote!(.min_blocks(1))));
         let parameters = kernel.parameters().map(|parameter| {
             let (name, raw) = (parameter.name.unraw().to_string(), self.raw(parameter));
             locate(quote!(#library::kernel::__Declared::new::<#raw>(#name)), parameter.span)
@@ -135,9 +140,10 @@ impl Expansion<'_> {
         let Kernel { visibility, name, .. } = kernel;
         let [executor, shape, launch, item] =
             ["executor", "shape", "launch", "item"].map(|name| self.local(name));
-        let taken = || kernel.parameters().filter(|parameter| !parameter.is_grid);
+        let taken = || kernel.parameters().filter(|parameter| parameter.grid.is_none());
         let names = taken().map(|parameter| &parameter.name);
-        let is_cooperative = kernel.parameters().any(|parameter| parameter.is_grid);
+        let is_cooperative = kernel.parameters().any(|parameter| parameter.grid.is_some());
+        let scatters = kernel.scatters();
         let raws: Vec<_> = kernel.parameters().map(|parameter| self.raw_name(parameter)).collect();
         let arguments = taken().map(|parameter| {
             let as_parameter = self.as_parameter(parameter);
@@ -145,7 +151,7 @@ impl Expansion<'_> {
         });
         let sent = kernel.parameters().map(|parameter| {
             let as_parameter = self.as_parameter(parameter);
-            let name = if parameter.is_grid { &shape } else { &parameter.name };
+            let name = if parameter.grid.is_some() { &shape } else { &parameter.name };
             quote_spanned!(parameter.span=> #as_parameter::send(#name, &mut #launch))
         });
         let call = self.call();
@@ -199,6 +205,7 @@ impl Expansion<'_> {
                 static KERNEL: #library::executor::__Kernel = #library::executor::__Kernel {
                     declaration: #name::__DECLARATION,
                     is_cooperative: #is_cooperative,
+                    scatters: #scatters,
                     ptx_for: <#library::executor::__Kernel as #library::executor::__Builds<#name>>::ptx_for,
                 };
                 &KERNEL

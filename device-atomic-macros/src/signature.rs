@@ -36,9 +36,15 @@ pub struct Parameter {
     /// The type without its `&`, and with `'_` for each lifetime.
     pub ty: TokenStream,
     pub is_reference: bool,
-    /// Whether it is the launch's `Grid`, for which a launch takes no argument.
-    pub is_grid: bool,
+    /// Set if it is the launch's own grid, for which a launch takes no argument.
+    pub grid: Option<Grid>,
     pub span: Span,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Grid {
+    Plain,
+    Scatter,
 }
 
 impl Kernel {
@@ -48,7 +54,11 @@ impl Kernel {
             Input::Item(_) => None,
             Input::Parameter(parameter) => Some(parameter),
         });
-        all.clone().filter(|it| !it.is_grid).chain(all.filter(|it| it.is_grid))
+        all.clone().filter(|it| it.grid.is_none()).chain(all.filter(|it| it.grid.is_some()))
+    }
+
+    pub fn scatters(&self) -> bool {
+        self.parameters().any(|parameter| parameter.grid == Some(Grid::Scatter))
     }
 }
 
@@ -133,15 +143,19 @@ fn read_input((position, input): (usize, &FnArg)) -> Result<Input> {
         _ => format_ident!("argument_{position}", span = Span::mixed_site()),
     };
     let (span, ty) = (ty.span(), erase_lifetimes(ty.to_token_stream()));
-    Ok(Input::Parameter(Parameter { name, ty, is_reference, is_grid: is_grid(&input.ty), span }))
+    Ok(Input::Parameter(Parameter { name, ty, is_reference, grid: grid(&input.ty), span }))
 }
 
 /// A macro sees only names. A user's own `Grid` is told apart by a path such as `self::Grid`.
-fn is_grid(ty: &Type) -> bool {
-    let Type::Path(ty) = bare(ty) else { return false };
+fn grid(ty: &Type) -> Option<Grid> {
+    let Type::Path(ty) = bare(ty) else { return None };
     let mut names = ty.path.segments.iter().rev().map(|segment| &segment.ident);
-    names.next().is_some_and(|last| last == "Grid")
-        && names.next().is_none_or(|module| module == "launch" || module == "prelude")
+    let (grid, home) = match names.next()? {
+        name if name == "Grid" => (Grid::Plain, "launch"),
+        name if name == "GridScatter" => (Grid::Scatter, "scatter"),
+        _ => return None,
+    };
+    names.next().is_none_or(|module| module == home || module == "prelude").then_some(grid)
 }
 
 /// `ty` without parentheses, or the invisible group that a `macro_rules!` puts round it.

@@ -123,6 +123,12 @@ pub trait Platform: Sized {
     fn sum<F: Format>(a: F::Bits, b: F::Bits) -> F::Bits {
         F::sum(a, b)
     }
+
+    /// Returns `value`, in a way that the optimizer may not see through.
+    #[inline(always)]
+    fn opaque(value: u64) -> u64 {
+        value
+    }
 }
 
 /// Tells whether a platform's atomics of one width are lock-free.

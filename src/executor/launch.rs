@@ -1,10 +1,16 @@
 //! One launch: checking its arguments, and handing it to a back end.
 
 use super::backend::Backend;
+use super::scatter::Cells;
 use super::{Buffer, Error, ErrorKind, Executor, Shape, Slice};
 use crate::abi::{Address, Declaration, Pair, Raw, Span};
 use crate::launch::{GridState, Item, NdRange};
 use core::fmt;
+
+/// The unit in which a GPU reads and writes memory. The barrier's state has one to itself.
+const SECTOR: usize = 32;
+
+type Workspace = Pair<Address<GridState>, Pair<Span<u64>, Span<f32>>>;
 
 /// What `#[kernel]` tells an executor of a kernel.
 pub struct Kernel {
@@ -12,6 +18,8 @@ pub struct Kernel {
     pub declaration: Declaration,
     /// Whether it takes a `Grid`, so that all its blocks must run at once.
     pub is_cooperative: bool,
+    /// Whether its grid is a `GridScatter`, for which the launch picks the memory.
+    pub scatters: bool,
     /// The PTX that best suits a compute capability, or why there is none.
     pub ptx_for: fn(u32) -> Result<&'static str, &'static str>,
 }
@@ -54,7 +62,8 @@ pub struct Launch<'a> {
     /// How many arguments have been sent.
     sent: usize,
     /// The memory behind the kernel's `Grid`. On a card it is the card's own, which is locked.
-    workspace: Option<Buffer<u8>>,
+    workspace: Option<Buffer<u64>>,
+    cells: Cells,
     #[cfg(feature = "cudarc")]
     card_workspace: Option<std::sync::MutexGuard<'a, super::cuda::Workspace>>,
     #[cfg(feature = "cudarc")]
@@ -72,6 +81,7 @@ impl<'a> Launch<'a> {
             kernel,
             sent: 0,
             workspace: None,
+            cells: Cells::default(),
             #[cfg(feature = "cudarc")]
             card_workspace: None,
             #[cfg(feature = "cudarc")]
@@ -132,26 +142,62 @@ impl<'a> Launch<'a> {
         }
     }
 
-    /// The memory for the `Grid` of a launch with this `shape`.
-    pub(crate) fn workspace(&mut self, _shape: Shape) -> Result<Span<u8>, Error> {
+    /// The memory for the `Grid` or `GridScatter` of a launch with this `shape`: the barrier's state, the
+    /// scratch memory, and the `f32` totals.
+    pub(crate) fn workspace(&mut self, shape: Shape) -> Result<Workspace, Error> {
         let is_second = self.workspace.is_some();
         #[cfg(feature = "cudarc")]
         let is_second = is_second || self.card_workspace.is_some();
         if is_second || !self.kernel.is_cooperative {
-            let why = "a kernel takes at most one grid, by the name `Grid`; pass copies of it on from there";
+            let why = "a kernel takes at most one grid, by the name `Grid` or `GridScatter`; pass copies \
+                       of it on from there";
             return Err(Error::new(ErrorKind::Shape, why));
         }
-        let bytes = size_of::<GridState>();
-        #[cfg(feature = "cudarc")]
-        if let Backend::Cuda(card) = &*self.executor.0 {
-            let layout = core::alloc::Layout::new::<GridState>();
-            let workspace = self.card_workspace.insert(card.workspace(layout)?);
-            return Ok(Pair(Address(workspace.start), bytes));
+        let (scratch, totals) = match self.kernel.scatters {
+            true => (
+                shape.scratch_bytes.unwrap_or_else(|| self.scratch_bytes(shape)),
+                self.cells.halves,
+            ),
+            false => (0, 0),
+        };
+        // With no scratch memory a scatter is only slower, so running out of it is no error.
+        let scratch = scratch / SECTOR * SECTOR;
+        match self.allocate_workspace(scratch, totals) {
+            Err(error) if error.kind() == ErrorKind::OutOfMemory => {
+                self.allocate_workspace(0, totals)
+            }
+            result => result,
         }
-        let buffer = self.executor.zeros(bytes)?;
-        let start = self.lend::<u8, _>(&buffer, None)?;
-        self.workspace = Some(buffer);
-        Ok(Pair(start, bytes))
+    }
+
+    fn scratch_bytes(&self, _shape: Shape) -> usize {
+        match &*self.executor.0 {
+            // A CPU's caches serve it better than lists would.
+            Backend::Cpu(_) => 0,
+            #[cfg(feature = "cudarc")]
+            Backend::Cuda(card) => {
+                self.cells.scratch_bytes(_shape, card.cache_bytes, card.memory_bytes)
+            }
+            #[cfg(device_atomic_platform = "sim")]
+            Backend::Sim(_) => super::sim::SCRATCH_BYTES,
+        }
+    }
+
+    fn allocate_workspace(&mut self, scratch: usize, totals: usize) -> Result<Workspace, Error> {
+        let bytes = scratch.saturating_add(SECTOR).saturating_add(totals.saturating_mul(4));
+        let start: *mut u8 = match &*self.executor.0 {
+            #[cfg(feature = "cudarc")]
+            Backend::Cuda(card) => self.card_workspace.insert(card.workspace(bytes)?).start,
+            _ => {
+                let buffer = self.executor.zeros(bytes.div_ceil(8))?;
+                let start = self.lend::<u64, _>(&buffer, None)?;
+                self.workspace = Some(buffer);
+                start.0.cast()
+            }
+        };
+        let at = |offset| start.wrapping_add(offset);
+        let totals = Pair(Address(at(SECTOR + scratch).cast()), totals);
+        Ok(Pair(Address(start.cast()), Pair(Pair(Address(at(SECTOR).cast()), scratch / 8), totals)))
     }
 
     /// The address of `buffer`, for a kernel that views each value as a `Cell`. It must have `len`
@@ -214,6 +260,7 @@ impl<'a> Launch<'a> {
             return Err(Error::new(ErrorKind::Layout, why));
         }
         let address = self.lend::<Cell, T>(buffer, len)?;
+        self.cells.note(buffer.len(), size_of::<T>());
         #[cfg(device_atomic_platform = "sim")]
         self.buffers.last_mut().into_iter().for_each(|buffer| buffer.has_atomics = true);
         Ok(address)

@@ -37,6 +37,7 @@ mod entry;
 mod error;
 mod launch;
 mod queued;
+mod scatter;
 mod shape;
 #[cfg(device_atomic_platform = "sim")]
 mod sim;

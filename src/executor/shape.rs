@@ -1,6 +1,7 @@
 //! What a launch asks for, and checking that against a device and a kernel.
 
 use super::cpu::MAX_CLUSTER_BLOCKS;
+use super::launch::Kernel;
 use super::{Error, ErrorKind};
 use crate::abi::Bounds;
 use crate::launch::{Limits, NdRange};
@@ -45,6 +46,7 @@ pub struct Strided(pub usize);
 pub struct Shape {
     pub(super) extent: Extent,
     pub(super) shared_bytes: usize,
+    pub(super) scratch_bytes: Option<usize>,
     pub(super) cluster: [u32; 3],
 }
 
@@ -79,13 +81,23 @@ impl Preferred {
 
 impl From<Strided> for Shape {
     fn from(Strided(len): Strided) -> Self {
-        Self { extent: Extent::Strided(len as u64), shared_bytes: 0, cluster: NO_CLUSTER }
+        Self {
+            extent: Extent::Strided(len as u64),
+            shared_bytes: 0,
+            scratch_bytes: None,
+            cluster: NO_CLUSTER,
+        }
     }
 }
 
 impl From<NdRange> for Shape {
     fn from(range: NdRange) -> Self {
-        Self { extent: Extent::Exact(range), shared_bytes: 0, cluster: NO_CLUSTER }
+        Self {
+            extent: Extent::Exact(range),
+            shared_bytes: 0,
+            scratch_bytes: None,
+            cluster: NO_CLUSTER,
+        }
     }
 }
 
@@ -106,6 +118,22 @@ macro_rules! options {
             /// ```
             pub fn shared_bytes(self, bytes: usize) -> Shape {
                 Shape { shared_bytes: bytes, ..self.into() }
+            }
+
+            /// The same launch, with this much scratch memory for its `GridScatter`. Less is only slower.
+            ///
+            /// By default a card gives a large scatter up to 20 bytes for each update, and at most a sixteenth of
+            /// its memory. The executor keeps that memory for later launches.
+            ///
+            /// ```
+            /// # use device_atomic::prelude::*;
+            /// # #[kernel]
+            /// # fn count(_scatter: GridScatter) {}
+            /// count::launch(&Executor::cpu(), Strided(1).scratch_bytes(1 << 20))?;
+            /// # Ok::<(), executor::Error>(())
+            /// ```
+            pub fn scratch_bytes(self, bytes: usize) -> Shape {
+                Shape { scratch_bytes: Some(bytes), ..self.into() }
             }
 
             /// The same launch, in clusters of this many blocks along each axis.
@@ -129,6 +157,14 @@ macro_rules! options {
 options!(Strided, NdRange, Shape);
 
 impl Shape {
+    /// The same shape. If it names no shared memory, a kernel that takes a `GridScatter` gets `bytes()`.
+    pub(super) fn or_scatter_bytes(self, kernel: &Kernel, bytes: impl FnOnce() -> usize) -> Self {
+        match kernel.scatters && self.shared_bytes == 0 {
+            true => self.shared_bytes(bytes()),
+            false => self,
+        }
+    }
+
     /// The range to launch, once the whole shape is known to fit `capacity`.
     ///
     /// `prefer` is called only for a grid-stride loop, and is given its length, which is not zero.
@@ -137,7 +173,7 @@ impl Shape {
         capacity: Capacity,
         prefer: impl FnOnce(u64) -> Result<Preferred, Error>,
     ) -> Result<NdRange, Error> {
-        let Self { extent, shared_bytes, cluster } = self;
+        let Self { extent, shared_bytes, cluster, .. } = self;
         let Capacity { limits, bounds, shared_bytes: most } = capacity;
         if shared_bytes > most {
             return refuse(format_args!(

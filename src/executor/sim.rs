@@ -19,6 +19,10 @@ const STRIDED_BLOCKS: u32 = 3;
 /// How many threads such a block has beyond its first warp, so that it also has a partial one.
 const EXTRA_THREADS: u32 = 8;
 
+/// What a `GridScatter` gets by default. Both are small, so that a small test meets every strategy.
+const SHARED_BYTES: usize = 8 << 10;
+pub const SCRATCH_BYTES: usize = 16 << 10;
+
 /// The simulator stands for this card, when a package has several builds.
 const SM: u32 = 90;
 
@@ -96,6 +100,7 @@ impl Simulated {
         buffers: &[LentBuffer],
     ) -> Result<(), Error> {
         let range = self.range(kernel, shape)?;
+        let shape = shape.or_scatter_bytes(kernel, || SHARED_BYTES);
         let gpu = self.gpu()?.shared_bytes(shape.shared_bytes).cluster(shape.cluster);
         let gpu = if kernel.is_cooperative { gpu.cooperative() } else { gpu };
         let code = if gpu.runs_ptx() && !range.is_empty() { code(kernel) } else { Ok(None) };

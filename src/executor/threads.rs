@@ -36,7 +36,8 @@ impl Threads {
 
     fn plan(&self, kernel: &Kernel, shape: Shape) -> Result<cpu::Launch, Error> {
         self.check_usable()?;
-        let bounds = kernel.declaration.bounds;
+        let (shape, bounds) =
+            (shape.or_scatter_bytes(kernel, || 48 << 10), kernel.declaration.bounds);
         let capacity =
             Capacity { limits: cpu::LIMITS, bounds, shared_bytes: cpu::MAX_SHARED_BYTES };
         let threads = bounds.required_block().map_or(1, |block| block.iter().product());

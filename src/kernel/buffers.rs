@@ -99,8 +99,8 @@ slices!(impl[T: Plain] T, from &[T], lend);
 cells! {
     impl[T: Value + Plain, S: LaunchScope, A: LaunchSpace] DeviceAtomic<T, S, A>, from T, lend_atomics;
     impl[T: Plain] DeviceCell<T>, from T, lend;
-    impl[T: Summand + 'static] ExactSum<T>, from ExactSum<T>, lend;
-    impl[const BITS: i32] FixedSum<BITS>, from FixedSum<BITS>, lend;
+    impl[T: Summand + 'static] ExactSum<T>, from ExactSum<T>, lend_atomics;
+    impl[const BITS: i32] FixedSum<BITS>, from FixedSum<BITS>, lend_atomics;
 }
 
 // SAFETY: each thread gets a share that no other has.

@@ -5,7 +5,8 @@ use super::{ByReference, LaunchScope, LaunchSpace, Parameter};
 use crate::abi::{Address, Element, Pair, Plain, Span};
 #[cfg(device_atomic_cpu)]
 use crate::executor::{Error, Launch, Queued, Shape, Slice};
-use crate::launch::{Grid, Item};
+use crate::launch::{Grid, GridState, Item};
+use crate::scatter::GridScatter;
 use crate::sync::{ArrayQueue, Latch, Mutex, QueueSlot, QueueState, Semaphore, SliceQueue};
 use core::slice;
 
@@ -39,21 +40,47 @@ unsafe impl<T: Plain, S: LaunchScope, A: LaunchSpace> Parameter<ByReference>
 }
 
 /// `#[kernel]` passes the launch's own shape as the argument.
-// SAFETY: the workspace is this launch's alone, and starts with the barrier's state.
+// SAFETY: the workspace is this launch's alone.
 unsafe impl Parameter for Grid<'_> {
-    type Raw = Span<u8>;
+    type Raw = Address<GridState>;
     type Received<'a> = Grid<'a>;
     #[cfg(device_atomic_cpu)]
     type Argument<'a> = Shape;
 
     #[cfg(device_atomic_cpu)]
-    fn send(shape: Shape, launch: &mut Launch<'_>) -> Result<Span<u8>, Error> {
+    fn send(shape: Shape, launch: &mut Launch<'_>) -> Result<Self::Raw, Error> {
+        Ok(launch.workspace(shape)?.0)
+    }
+
+    #[inline(always)]
+    unsafe fn receive(state: Self::Raw, item: &Item) -> Grid<'_> {
+        // SAFETY: the caller's promise.
+        Grid::new(*item, unsafe { &*state.0 })
+    }
+}
+
+// SAFETY: the workspace is this launch's alone, and any bits are valid cells.
+unsafe impl Parameter for GridScatter<'_> {
+    type Raw = Pair<Address<GridState>, Pair<Span<u64>, Span<f32>>>;
+    type Received<'a> = GridScatter<'a>;
+    #[cfg(device_atomic_cpu)]
+    type Argument<'a> = Shape;
+
+    #[cfg(device_atomic_cpu)]
+    fn send(shape: Shape, launch: &mut Launch<'_>) -> Result<Self::Raw, Error> {
         launch.workspace(shape)
     }
 
     #[inline(always)]
-    unsafe fn receive(Pair(start, len): Span<u8>, item: &Item) -> Grid<'_> {
+    unsafe fn receive(
+        Pair(state, Pair(scratch, totals)): Self::Raw,
+        item: &Item,
+    ) -> GridScatter<'_> {
         // SAFETY: the caller's promise.
-        unsafe { Grid::in_workspace(*item, start.0, len) }
+        unsafe {
+            let scratch = slice::from_raw_parts(scratch.0.0.cast(), scratch.1);
+            let totals = slice::from_raw_parts(totals.0.0.cast(), totals.1);
+            GridScatter::new(Grid::new(*item, &*state.0), scratch, totals)
+        }
     }
 }

@@ -60,16 +60,31 @@ impl Item {
             }
             return on_stack(call);
         };
-        let guard = guard(block);
-        // SAFETY: there is nothing to write.
-        unsafe { guard.open(core::ptr::null_mut(), 0, ()) };
-        let result = call(block.dynamic_shared());
-        // The next call may use the bytes as other types, so wait until no thread still holds an
-        // array.
-        guard.agree(type_tag::<SharedMemory>());
-        guard.close();
-        result
+        with_all_dynamic(block, 0, |start, size| call((start, size)))
     }
+}
+
+/// Passes `f` the address and size of all the block's dynamic shared memory. It is a collective, and
+/// panics unless the threads pass the same `tag`. A tag of 0 is not compared.
+#[inline(always)]
+#[track_caller]
+pub(crate) fn with_all_dynamic<R>(
+    block: SelectedBlock,
+    tag: u64,
+    f: impl FnOnce(*mut u8, usize) -> R,
+) -> R {
+    let guard = guard(block);
+    // SAFETY: there is nothing to write.
+    unsafe { guard.open(core::ptr::null_mut(), 0, ()) };
+    if tag != 0 {
+        guard.agree(tag);
+    }
+    let (start, size) = block.dynamic_shared();
+    let result = f(start, size);
+    // The next call may use the bytes as other types, so wait until no thread still holds an array.
+    guard.agree(type_tag::<SharedMemory>());
+    guard.close();
+    result
 }
 
 #[inline]

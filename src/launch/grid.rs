@@ -83,18 +83,6 @@ impl<'a> Grid<'a> {
         Self { item, arrivals: unsafe { state.0.assume() } }
     }
 
-    /// The grid of `item`, in the memory that an executor gave its launch.
-    ///
-    /// # Safety
-    ///
-    /// For `'a`, the `len` bytes at `start` must be that launch's alone, and start with a `GridState`.
-    #[cfg(feature = "kernel")]
-    #[inline]
-    pub(crate) unsafe fn in_workspace(item: Item, start: *mut u8, _len: usize) -> Self {
-        // SAFETY: the caller's promise.
-        Self::new(item, unsafe { &*start.cast() })
-    }
-
     /// The calling thread.
     ///
     /// ```

@@ -83,6 +83,7 @@ mod warp_scan;
 #[cfg(any(not(device_atomic_platform = "host"), device_atomic_cpu, doc))]
 pub use device::{barrier, shared};
 pub use dynamic::SharedMemory;
+pub(crate) use dynamic::with_all_dynamic;
 pub use error::RangeError;
 pub use grid::{Grid, GridState};
 #[cfg(feature = "kernel")]

@@ -49,11 +49,23 @@ impl Arena {
         self.item.map_or(0, Item::local_index)
     }
 
+    /// How many threads share the arena.
+    #[inline(always)]
+    pub fn threads(self) -> u32 {
+        self.item.map_or(1, |item| item.range().block_len())
+    }
+
+    /// The arena without its first `bytes`. Skipping a multiple of 16 keeps it aligned.
+    #[inline(always)]
+    pub fn skip(self, bytes: u32) -> Self {
+        let bytes = bytes.min(self.bytes);
+        Self { start: self.start.wrapping_add(bytes as usize), bytes: self.bytes - bytes, ..self }
+    }
+
     /// Runs `body` on this thread's share of `0..len`.
     #[inline(always)]
     pub fn for_each_in_share(self, len: u32, mut body: impl FnMut(u32)) {
-        let threads = self.item.map_or(1, |item| item.range().block_len());
-        let mut next = self.thread();
+        let (mut next, threads) = (self.thread(), self.threads());
         while next < len {
             body(next);
             next += threads;

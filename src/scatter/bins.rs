@@ -2,21 +2,15 @@
 //! at the end.
 
 use super::arena::Arena;
+use super::bounds::cell_at;
 use super::copies::Copies;
-use super::memory::Memory;
+use super::memory::{Memory, Request};
 use super::runs::{self, Runs};
-use super::table::Table;
+use super::table::{Sample, Table};
 use super::target::{Merge, Part, Target};
 use core::cell::Cell;
 use core::fmt;
-
-/// 2^32 divided by the golden ratio. Its multiples are spread evenly and have no short period, so
-/// sampling by them cannot fall into step with a pattern in the updates.
-const GOLDEN: u32 = 0x9e37_79b9;
-
-/// A miss in the table tries to evict the entry if its pseudo-random `u32` is below this, which is
-/// one miss in four. Trying more often would slow down the lanes of the same warp that hit.
-const EVICTION_THRESHOLD: u32 = 1 << 30;
+use core::panic::Location;
 
 /// Where a thread puts its updates to cells of type `C`, while a scatter of operation `O` is open.
 pub struct Bins<'a, C, O> {
@@ -30,8 +24,7 @@ pub struct Bins<'a, C, O> {
     /// The same as `direct` if the thread has the copies to itself, and otherwise 0.
     #[cfg(device_atomic_cpu)]
     private: u32,
-    /// The pseudo-random sequence that picks which misses try to evict an entry of the table.
-    random: Cell<u32>,
+    sample: Sample,
     /// The key from the last time that all lanes of the warp updated the same part.
     last_run: Cell<u32>,
 }
@@ -58,7 +51,7 @@ pub fn open<O, C: Target<O>, R>(
     }
 
     memory.with_arena::<C::Bits, R, _>(
-        (cells.as_ptr().addr() as u64).rotate_left(32) ^ cells.len() as u64,
+        Request::of(cells),
         #[inline(always)]
         |arena| {
             let bins = Bins::new(arena, cells);
@@ -111,7 +104,7 @@ impl<C: Target<O>, O> Bins<'_, C, O> {
             // SAFETY: `direct` is not 0.
             return unsafe { self.put_direct(index, value) };
         }
-        let cell = &self.cells[index];
+        let cell = cell_at(self.cells, index, Location::caller());
         cell.split(
             value,
             #[inline(always)]
@@ -166,9 +159,6 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
         let copies = Copies::fit(arena, cells.len());
         let is_direct = copies.as_ref().is_some_and(|copies| !copies.needs_merged_lanes());
         let direct = if is_direct { cells.len().try_into().unwrap_or(0) } else { 0 };
-        // All lanes of a warp get the same sequence, so for most puts the whole warp skips the
-        // eviction code.
-        let random = Cell::new((arena.thread() / 32).wrapping_mul(GOLDEN));
         Self {
             cells,
             arena,
@@ -177,7 +167,7 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
             direct,
             #[cfg(device_atomic_cpu)]
             private: if arena.is_shared() { 0 } else { direct },
-            random,
+            sample: Sample::new(arena.thread()),
             last_run: Cell::new(runs::UNIQUE),
         }
     }
@@ -195,7 +185,7 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
                 self.cells.get_unchecked(..self.direct as usize),
             )
         };
-        let cell = &cells[index];
+        let cell = cell_at(cells, index, Location::caller());
         cell.split(
             value,
             // SAFETY: the index is in range, `split` yields a valid word, and `open` has cleared
@@ -228,7 +218,7 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
     #[inline(always)]
     fn put_with_lanes(&self, cell: &C, part: Part, mut partial: C::Partial) {
         let key = (part.index * C::PARTS + part.word).try_into().unwrap_or(runs::UNIQUE);
-        let sample = self.random.replace(self.random.get().wrapping_add(GOLDEN));
+        let may_evict = self.sample.may_evict();
         if let Some(runs) = self.arena.converged_warp().and_then(|warp| Runs::find(warp, key)) {
             if runs.is_one() && self.copies.is_none() && self.last_run.replace(key) != key {
                 // The whole warp is on one part, and was on another last time. With sorted indices
@@ -250,9 +240,15 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
             // Telling the compiler so leaves only one comparison in that thread's loop.
             match self.copies.as_ref().filter(|_| self.arena.is_shared()) {
                 Some(copies) => copies.merge(cell, part, partial),
-                None => self.table.offer(self.cells, part, partial, sample < EVICTION_THRESHOLD),
+                None => self.table.offer(cell, part, partial, may_evict, self.apply()),
             }
         }
+    }
+
+    #[inline(always)]
+    fn apply(&self) -> impl Fn(Part, C::Partial) {
+        #[inline(always)]
+        |part, total| C::apply(self.cells, part, total)
     }
 
     #[inline(always)]
@@ -260,8 +256,8 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
         // SAFETY: `open` has cleared the arena.
         unsafe {
             match &self.copies {
-                Some(copies) => copies.flush(self.cells),
-                None => self.table.flush(self.cells),
+                Some(copies) => copies.flush(self.cells, self.apply()),
+                None => self.table.flush(self.apply()),
             }
         }
     }

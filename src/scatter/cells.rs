@@ -2,7 +2,7 @@
 
 use super::reduction::Reduction;
 use super::target::{Merge, Part, Target};
-use crate::contract::Operation;
+use crate::contract::{Operation, SpaceKind};
 use crate::value::wide::{Monoid, WideOf, Widen};
 use crate::{DeviceAtomic, Scope, Space, Value};
 use core::array;
@@ -18,6 +18,8 @@ impl<O: Reduction<T>, T: Value<__Repr: Widen>, S: Scope, A: Space> Merge<O>
     type Operand = T;
     type Bits = WideOf<T>;
     type Partial = [WideOf<T>; 1];
+    const SUMS_IN_F32: bool = O::SUMS_IN_F32;
+    const IS_IN_SHARED: bool = matches!(A::__SPACE, SpaceKind::Shared);
 
     #[inline(always)]
     fn monoid() -> Monoid<impl Operation<Self::Bits>, Self::Bits> {
@@ -51,6 +53,8 @@ impl<O: Reduction<T>, T: Value<__Repr: Widen>, S: Scope, A: Space, const N: usiz
     type Operand = [T; N];
     type Bits = WideOf<T>;
     type Partial = [WideOf<T>; N];
+    const SUMS_IN_F32: bool = O::SUMS_IN_F32;
+    const IS_IN_SHARED: bool = matches!(A::__SPACE, SpaceKind::Shared);
 
     #[inline(always)]
     fn monoid() -> Monoid<impl Operation<Self::Bits>, Self::Bits> {

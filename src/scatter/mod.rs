@@ -3,6 +3,9 @@
 //! A block merges its updates in shared memory, and a host thread merges them on its stack. So even
 //! the most often updated cell gets only a few atomics from each block or thread.
 //!
+//! If a kernel's main work is to scatter, use [`GridScatter`], which is the fastest. The functions here
+//! involve only one block, and take their updates from anywhere in a closure.
+//!
 //! ```
 //! use device_atomic::launch::{Item, NdRange};
 //! use device_atomic::{DeviceAtomic, scatter};
@@ -38,8 +41,10 @@
 
 mod arena;
 mod bins;
+mod bounds;
 mod cells;
 mod copies;
+mod grid;
 mod memory;
 mod reduction;
 mod runs;
@@ -48,7 +53,8 @@ mod table;
 mod target;
 
 pub use bins::Bins;
-pub use memory::{Budget, Lent, Memory};
+pub use grid::GridScatter;
+pub use memory::{Budget, Dynamic, Lent, Memory};
 pub use reduction::{Add, And, Max, Min, Or};
 pub use target::Target;
 

@@ -3,7 +3,8 @@
 use crate::algorithm::float::is_exact;
 use crate::bits::{Bits, Op, Subnormals};
 use crate::contended::is_half;
-use crate::contract::{Operation, Word};
+use crate::contract::{Operation, Platform, Word};
+use crate::platform::Selected;
 use crate::value::repr::{BitsOf, FormatOf, NumberRepr, encode};
 use crate::value::wide::{ByKind, Monoid, WideOf, Widen, WidenNumber};
 use crate::{Bitwise, ContendedSlice, DeviceAtomic, Float, Number, Ordering::Relaxed};
@@ -30,6 +31,8 @@ pub enum Or {}
 pub enum And {}
 
 pub trait Reduction<T: Value<__Repr: Widen>> {
+    const SUMS_IN_F32: bool = false;
+
     fn monoid() -> Monoid<impl Operation<WideOf<T>>, WideOf<T>>;
 
     /// Returns `operand` in the form in which it is merged. An operand that cannot be merged is
@@ -48,6 +51,8 @@ pub trait Reduction<T: Value<__Repr: Widen>> {
 }
 
 impl<T: Number> Reduction<T> for Add {
+    const SUMS_IN_F32: bool = is_half::<T>();
+
     #[inline(always)]
     fn monoid() -> Monoid<impl Operation<WideOf<T>>, WideOf<T>> {
         T::__Repr::WIDE_ADD
@@ -101,8 +106,7 @@ impl<T: Number, S: Scope, A: Space, const N: usize> ByKind<T> for AddRow<'_, T, 
             return cells.add_widest(self.start, operands, Subnormals::Keep);
         }
         // The cell's own exact add has code that merges lanes again for tiny operands, which would
-        // cost the kernel 8 more registers. Tiny totals are mostly zeros, which need no write, so a
-        // plain loop handles them.
+        // cost the kernel 8 more registers. Tiny totals are rare, so a plain loop handles them.
         if operands.iter().fold(true, |all, &operand| all & is_exact::<FormatOf<T>>(operand)) {
             return cells.add_widest(self.start, operands, Subnormals::MayFlush);
         }
@@ -110,6 +114,9 @@ impl<T: Number, S: Scope, A: Space, const N: usize> ByKind<T> for AddRow<'_, T, 
             let (word, add) = (self.cells[self.start + offset].word(), T::__Repr::ADD);
             if N > 1 && is_exact::<FormatOf<T>>(operand) {
                 word.add_float::<FormatOf<T>, ()>(operand, Relaxed, Subnormals::MayFlush);
+            } else if Selected::IS_DEVICE && operand == Bits::ZERO {
+                // Adding 0.0 changes only -0.0. The result is not used, so the thread does not wait.
+                _ = word.compare_exchange(Bits::narrow(1 << 31), operand, Relaxed, Relaxed);
             } else {
                 let changed = |old| Some(add.apply(old, operand)).filter(|&new| new != old);
                 _ = word.try_update(Relaxed, Relaxed, changed);

@@ -18,6 +18,7 @@ impl<T: Summand> Merge<Add> for ExactSum<T> {
     type Bits = u64;
     type Partial = [u64; 1];
     const PARTS: usize = Self::OPERAND_WORDS;
+    const MOST_CHANGED: usize = Self::MOST_DIGITS;
     const CAN_WRAP: bool = true;
 
     #[inline(always)]

@@ -14,6 +14,7 @@ use super::arena::{Arena, Slot};
 use super::target::{Merge, Part};
 use crate::Ordering::{Acquire, Relaxed, Release};
 use crate::bits::Op;
+use core::cell::Cell;
 use core::marker::PhantomData;
 
 /// The owner of an empty entry. Parts with this key or a higher one bypass the table.
@@ -24,6 +25,30 @@ const VACANT: u32 = u32::MAX;
 const PIN: u32 = 1;
 const LOCK: u32 = 1 << 11;
 const HIT: u32 = 1 << 12;
+
+/// 2^32 divided by the golden ratio. Its multiples are spread evenly and have no short period, so
+/// sampling by them cannot fall into step with a pattern in the updates.
+const GOLDEN: u32 = 0x9e37_79b9;
+
+/// A miss in the table tries to evict the entry if its pseudo-random `u32` is below this, which is
+/// one miss in four. Trying more often would slow down the lanes of the same warp that hit.
+const EVICTION_THRESHOLD: u32 = 1 << 30;
+
+/// The pseudo-random sequence that picks which misses try to evict an entry.
+pub struct Sample(Cell<u32>);
+
+impl Sample {
+    /// All lanes of a warp get the same sequence, so for most puts the whole warp skips the eviction code.
+    #[inline(always)]
+    pub fn new(thread: u32) -> Self {
+        Self(Cell::new((thread / 32).wrapping_mul(GOLDEN)))
+    }
+
+    #[inline(always)]
+    pub fn may_evict(&self) -> bool {
+        self.0.replace(self.0.get().wrapping_add(GOLDEN)) < EVICTION_THRESHOLD
+    }
+}
 
 /// The table. It is laid out as one array for each element of a partial, then the owners, then the
 /// states.
@@ -67,8 +92,8 @@ impl<O, C: Merge<O>> Table<O, C> {
         });
     }
 
-    /// Merges `partial` into the table if it can, and otherwise applies it to `cells`. If it evicts
-    /// another part's total, it applies that to `cells`.
+    /// Merges `partial` into the table if it can, and otherwise passes it to `apply`. If it evicts
+    /// another part's total, it passes that on instead.
     ///
     /// A miss always tries to take an empty entry. It tries to take an occupied one only if
     /// `may_evict` is true.
@@ -77,12 +102,18 @@ impl<O, C: Merge<O>> Table<O, C> {
     ///
     /// The table must have been cleared.
     #[inline(always)]
-    pub unsafe fn offer(&self, cells: &[C], part: Part, partial: C::Partial, may_evict: bool) {
+    pub unsafe fn offer(
+        &self,
+        cell: &C,
+        part: Part,
+        partial: C::Partial,
+        may_evict: bool,
+        apply: impl Fn(Part, C::Partial),
+    ) {
         let key = part.index * C::PARTS + part.word;
         let outgoing = match u32::try_from(key) {
             Ok(key) if key != VACANT && self.entries != 0 => {
-                let (key, partial) =
-                    self.merge_or_evict(&cells[part.index], key, partial, may_evict);
+                let (key, partial) = self.merge_or_evict(cell, key, partial, may_evict);
                 if key == VACANT {
                     return;
                 }
@@ -90,7 +121,7 @@ impl<O, C: Merge<O>> Table<O, C> {
             }
             _ => (key, partial),
         };
-        Self::apply(cells, outgoing);
+        apply(Self::part(outgoing.0), outgoing.1);
     }
 
     /// Returns the key and the partial that still have to go to memory. The key is `VACANT` if
@@ -120,28 +151,28 @@ impl<O, C: Merge<O>> Table<O, C> {
         outgoing
     }
 
-    /// Applies this thread's share of the entries.
+    /// Passes this thread's share of the entries to `apply`.
     ///
     /// # Safety
     ///
     /// The table must have been cleared.
     #[inline(always)]
-    pub unsafe fn flush(&self, cells: &[C]) {
+    pub unsafe fn flush(&self, apply: impl Fn(Part, C::Partial)) {
         self.arena.for_each_in_share(
             self.entries,
             #[inline(always)]
             |at| {
                 let (key, partial) = self.entry(at).load();
                 if key != VACANT {
-                    Self::apply(cells, (key as usize, partial));
+                    apply(Self::part(key as usize), partial);
                 }
             },
         );
     }
 
     #[inline(always)]
-    fn apply(cells: &[C], (key, partial): (usize, C::Partial)) {
-        C::apply(cells, Part { index: key / C::PARTS, word: key % C::PARTS }, partial);
+    fn part(key: usize) -> Part {
+        Part { index: key / C::PARTS, word: key % C::PARTS }
     }
 }
 

@@ -38,13 +38,19 @@ pub struct Part {
 /// to it.
 pub trait Merge<O>: Sized {
     /// What `put` takes.
-    type Operand;
+    type Operand: Copy;
     type Bits: Bits;
     /// An array of bits, with an element for each cell of a row.
     type Partial: Copy + AsRef<[Self::Bits]> + AsMut<[Self::Bits]>;
 
     /// How many parts a cell has.
     const PARTS: usize = 1;
+    /// The most parts that one operand changes, which is 1 or 2.
+    const MOST_CHANGED: usize = 1;
+    /// Whether the partials are `f32` sums for cells of a narrower float.
+    const SUMS_IN_F32: bool = false;
+    /// Whether the cell's type says that it is in shared memory.
+    const IS_IN_SHARED: bool = false;
     /// Whether partials can wrap, so that [`handle_carry`](Self::handle_carry) has to be called.
     const CAN_WRAP: bool = false;
 

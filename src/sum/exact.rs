@@ -197,6 +197,9 @@ impl<T: Summand> ExactSum<T> {
         self.words.as_ref()
     }
 
+    /// The most words that one operand changes.
+    pub(crate) const MOST_DIGITS: usize = 1 + T::__Format::SPLIT as usize;
+
     /// Calls `add` with each word that `value` changes, and the digit to add to it. A zero, an
     /// infinity or a NaN only sets a flag.
     #[inline(always)]

@@ -5,7 +5,7 @@ use super::report::Rates;
 use super::rows::{Case, UPDATES};
 use anyhow::{Result, ensure};
 use benches::cells::operand::unit;
-use device_atomic::{ExactSum, FixedSum};
+use device_atomic::{ExactSum, Executor, FixedSum};
 use harness::cudarc::driver::{CudaModule, CudaSlice};
 use harness::{Gpu, config, launch, median};
 use rayon::prelude::*;
@@ -31,6 +31,8 @@ pub struct Bench<'a> {
     ours: Arc<CudaModule>,
     peers: Arc<CudaModule>,
     cub: Cub,
+    /// It shares the stream of `gpu`, so `gpu` can time its launches.
+    pub executor: Executor,
     /// Each update's operand, which only the sort reads from memory.
     values: CudaSlice<f32>,
 }
@@ -46,11 +48,19 @@ impl<'a> Bench<'a> {
     pub fn new(gpu: &'a Gpu) -> Result<Self> {
         let values: Vec<_> = (0..UPDATES).into_par_iter().map(|i| unit(i) as f32).collect();
         let (ours, peers) = (gpu.load(PROGRAM)?, gpu.load_peer(PROGRAM, "peer")?);
-        Ok(Self { gpu, ours, peers, cub: Cub::load(PROGRAM)?, values: gpu.upload(&values)? })
+        let executor = Executor::from_stream(gpu.stream.clone())?;
+        Ok(Self {
+            gpu,
+            ours,
+            peers,
+            executor,
+            cub: Cub::load(PROGRAM)?,
+            values: gpu.upload(&values)?,
+        })
     }
 
     pub fn measure(&self, case: &Case) -> Result<Rates> {
-        let (gpu, len) = (self.gpu, case.row.1);
+        let (gpu, len, updates) = (self.gpu, case.row.cells, case.row.updates);
         let (indices, sums) = (gpu.upload(&case.indices)?, gpu.upload(&case.sums)?);
         let mut rates = BTreeMap::new();
         for (kind, size, apis) in KERNELS {
@@ -63,15 +73,18 @@ impl<'a> Bench<'a> {
                 let kernel = module.load_function(&format!("scatter_{name}"))?;
                 let resident =
                     kernel.occupancy_max_active_blocks_per_multiprocessor(BLOCK, 0, None)?;
-                let shape = config([resident * gpu.multiprocessors()?, 1, 1], [BLOCK, 1, 1], 0);
+                let blocks = (resident * gpu.multiprocessors()?).min(updates.div_ceil(BLOCK));
+                let shape = config([blocks, 1, 1], [BLOCK, 1, 1], 0);
                 let run = || {
                     // SAFETY: every kernel takes these arguments, and the buffers are sized for the
                     // case.
-                    Ok(unsafe { launch!(gpu, &kernel, shape, &start, &len, &indices, &UPDATES) }?)
+                    Ok(unsafe { launch!(gpu, &kernel, shape, &start, &len, &indices, &updates) }?)
                 };
                 rates.insert(name.clone(), self.rate(case, &name, &mut cells, run)?);
             }
         }
+
+        self.measure_grid(case, (&indices, &sums), &mut rates)?;
 
         let counts = (len <= MOST_HISTOGRAM_CELLS).then(|| gpu.upload(&case.counts)).transpose()?;
         for (name, kind, expected) in
@@ -81,13 +94,20 @@ impl<'a> Bench<'a> {
             let mut cells =
                 Cells { kind, bytes: gpu.stream.alloc_zeros(4 * len as usize)?, expected };
             let (indices, values) = (address(&indices), address(&self.values));
-            let problem =
-                Problem { cells: address(&cells.bytes), indices, values, len, updates: UPDATES };
+            let problem = Problem { cells: address(&cells.bytes), indices, values, len, updates };
             // SAFETY: the buffers are sized for the case, and outlive `run`.
             let run = unsafe { self.cub.prepare(gpu, name, problem) }?;
             rates.insert(name.into(), self.rate(case, name, &mut cells, run)?);
         }
-        Ok(Rates { row: case.row.label(), main: case.row.is_main(), rates })
+        Ok(Rates { row: case.row.label(), main: case.row.is_main(), updates, rates })
+    }
+
+    /// The seconds that the card spends on what `run` queues. It is kept busy while the host queues that.
+    pub fn time(&self, run: impl FnOnce() -> Result<()>) -> Result<f64> {
+        let stall = self.peers.load_function("stall")?;
+        // SAFETY: the kernel takes no arguments.
+        unsafe { launch!(self.gpu, &stall, config([1; 3], [1; 3], 0)) }?;
+        self.gpu.time(run)
     }
 
     /// The rate in 10^9 updates a second. Each run starts with zeroed cells.
@@ -98,15 +118,12 @@ impl<'a> Bench<'a> {
         cells: &mut Cells,
         run: impl Fn() -> Result<()>,
     ) -> Result<f64> {
-        let (gpu, len) = (self.gpu, case.row.1);
-        let stall = self.peers.load_function("stall")?;
+        let (gpu, len) = (self.gpu, case.row.cells);
         let check = self.ours.load_function(&format!("scatter_{}_check", cells.kind))?;
         let mut wrong = gpu.stream.alloc_zeros::<u32>(1)?;
         let seconds = median(|| {
             gpu.stream.memset_zeros(&mut cells.bytes)?;
-            // SAFETY: the kernel takes no arguments.
-            unsafe { launch!(gpu, &stall, config([1; 3], [1; 3], 0)) }?;
-            let seconds = gpu.time(&run)?;
+            let seconds = self.time(&run)?;
             let shape = config([len.div_ceil(BLOCK), 1, 1], [BLOCK, 1, 1], 0);
             // SAFETY: the arguments are the kernel's, and there are `len` cells and results.
             unsafe { launch!(gpu, &check, shape, &cells.bytes, &len, cells.expected, &mut wrong) }?;
@@ -114,6 +131,6 @@ impl<'a> Bench<'a> {
             ensure!(wrong.is_none(), "{name} on `{}` left cell {wrong:?} wrong", case.row.label());
             Ok(seconds)
         })?;
-        Ok(f64::from(UPDATES) / seconds / 1e9)
+        Ok(f64::from(case.row.updates) / seconds / 1e9)
     }
 }

@@ -2,6 +2,7 @@
 
 mod cub;
 mod files;
+mod grid;
 mod measure;
 mod report;
 mod rows;

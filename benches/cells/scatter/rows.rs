@@ -21,38 +21,71 @@ enum Indices {
     LateHot,
     BytePairs,
     Words,
+    /// An embedding's gradient: runs of 64 adjacent cells, for tokens that follow Zipf's law.
+    Embedding,
 }
 
-/// A kind of indices, and a number of cells.
 #[derive(Clone, Copy)]
-pub struct Row(Indices, pub u32);
+pub struct Row {
+    kind: Indices,
+    pub cells: u32,
+    pub updates: u32,
+}
 
-pub const ROWS: [Row; 12] = [
-    Row(Uniform, 1),
-    Row(Uniform, 256),
-    Row(Uniform, 4096),
-    Row(Uniform, 1 << 16),
-    Row(Uniform, 1 << 26),
-    Row(Zipf, 256),
-    Row(Zipf, 1 << 16),
-    Row(Zipf, 1 << 26),
-    Row(Sorted, 1 << 16),
-    Row(LateHot, 1 << 16),
-    Row(BytePairs, 1 << 16),
-    Row(Words, 1 << 20),
+const fn row(kind: Indices, cells: u32) -> Row {
+    Row { kind, cells, updates: UPDATES }
+}
+
+const fn few(kind: Indices, cells: u32, updates: u32) -> Row {
+    Row { kind, cells, updates }
+}
+
+pub const ROWS: [Row; 28] = [
+    row(Uniform, 1),
+    row(Uniform, 256),
+    row(Uniform, 4096),
+    row(Uniform, 1 << 16),
+    row(Uniform, 1 << 18),
+    row(Uniform, 1 << 20),
+    row(Uniform, 1 << 24),
+    row(Uniform, 1 << 26),
+    row(Zipf, 256),
+    row(Zipf, 1 << 16),
+    row(Zipf, 1 << 18),
+    row(Zipf, 1 << 20),
+    row(Zipf, 1 << 24),
+    row(Zipf, 1 << 26),
+    row(Sorted, 1 << 16),
+    row(LateHot, 1 << 16),
+    row(BytePairs, 1 << 16),
+    row(Words, 1 << 20),
+    row(Embedding, 1 << 22),
+    few(Uniform, 256, 1 << 12),
+    few(Uniform, 256, 1 << 16),
+    few(Uniform, 256, 1 << 20),
+    few(Uniform, 1 << 16, 1 << 12),
+    few(Uniform, 1 << 16, 1 << 16),
+    few(Uniform, 1 << 16, 1 << 20),
+    few(Uniform, 1 << 24, 1 << 12),
+    few(Uniform, 1 << 24, 1 << 16),
+    few(Uniform, 1 << 24, 1 << 20),
 ];
 
 impl Row {
     pub fn label(self) -> String {
-        let name = match self.0 {
+        let name = match self.kind {
             Uniform => "uniform",
             Zipf => "Zipf",
             Sorted => "sorted",
             LateHot => "late hot cell",
             BytePairs => "byte pairs",
             Words => "hashed words",
+            Embedding => "embedding",
         };
-        format!("{name}, {}", count(self.1))
+        match self.updates {
+            UPDATES => format!("{name}, {}", count(self.cells)),
+            updates => format!("{} updates, {}", count(updates), count(self.cells)),
+        }
     }
 
     /// The name by which the command line selects the row.
@@ -62,15 +95,20 @@ impl Row {
 
     /// Whether it is one of the nine rows that the means are taken over.
     pub fn is_main(self) -> bool {
-        matches!(self.0, Uniform | Zipf | Sorted)
+        let is_listed = matches!(self.cells.ilog2(), 0..=16 | 26) && self.updates == UPDATES;
+        is_listed && matches!(self.kind, Uniform | Zipf | Sorted)
     }
 
-    /// The row's `UPDATES` indices. If the files give too few they are repeated, and if the files
+    pub fn is_embedding(self) -> bool {
+        matches!(self.kind, Embedding)
+    }
+
+    /// The row's indices. If the files give too few they are repeated, and if the files
     /// give none the result is empty.
     fn indices(self, files: &Files) -> Vec<u32> {
-        let Self(kind, cells) = self;
+        let Self { kind, cells, updates } = self;
         let each = |index: &(dyn Fn(u32) -> u32 + Sync)| -> Vec<_> {
-            (0..UPDATES).into_par_iter().map(|i| index(i) % cells).collect()
+            (0..updates).into_par_iter().map(|i| index(i) % cells).collect()
         };
         let repeated = |some: Vec<u32>| match some.len() {
             0 => some,
@@ -88,6 +126,9 @@ impl Row {
             }
             BytePairs => repeated(files.byte_pairs()),
             Words => repeated(files.words()),
+            Embedding => {
+                each(&|i| zipf(i / 64, cells / 64).wrapping_mul(0x9e37_79b1) << 6 | (i % 64))
+            }
         }
     }
 }
@@ -111,7 +152,7 @@ impl Case {
             return None;
         }
         let (sums, counts) =
-            rayon::join(|| tally(&indices, row.1, unit), || tally(&indices, row.1, |_| 1));
+            rayon::join(|| tally(&indices, row.cells, unit), || tally(&indices, row.cells, |_| 1));
         Some(Self { row, indices, sums, counts })
     }
 }

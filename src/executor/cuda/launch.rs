@@ -3,7 +3,7 @@
 use super::functions::Function;
 use super::{Card, Loan};
 use crate::executor::launch::{Kernel, Pieces};
-use crate::executor::shape::{NO_CLUSTER, Preferred, check_resident};
+use crate::executor::shape::{Extent, NO_CLUSTER, Preferred, check_resident};
 use crate::executor::{Error, ErrorKind, Shape};
 use crate::launch::NdRange;
 use core::ffi::c_void;
@@ -20,7 +20,7 @@ const BLOCK_STEP: u64 = 128;
 
 impl Card {
     pub fn range(&self, kernel: &'static Kernel, shape: Shape) -> Result<NdRange, Error> {
-        self.plan(kernel, shape).map(|(_, range)| range)
+        self.plan(kernel, shape).map(|(_, _, range)| range)
     }
 
     /// # Safety
@@ -34,7 +34,7 @@ impl Card {
         raws: &[&dyn Pieces],
         loans: &[Loan],
     ) -> Result<(), Error> {
-        let (function, range) = self.plan(kernel, shape)?;
+        let (function, shape, range) = self.plan(kernel, shape)?;
         if range.is_empty() {
             return Ok(());
         }
@@ -52,7 +52,11 @@ impl Card {
         }
     }
 
-    fn plan(&self, kernel: &'static Kernel, shape: Shape) -> Result<(Function, NdRange), Error> {
+    fn plan(
+        &self,
+        kernel: &'static Kernel,
+        shape: Shape,
+    ) -> Result<(Function, Shape, NdRange), Error> {
         let plan = |function: Function| {
             if shape.cluster != NO_CLUSTER && self.sm < CLUSTER_SM {
                 let (name, sm) = (&self.name, self.sm);
@@ -61,6 +65,7 @@ impl Card {
                 );
                 return Err(Error::new(ErrorKind::Shape, why));
             }
+            let shape = shape.or_scatter_bytes(kernel, || self.scatter_bytes(function, shape));
             let prefer = |len| self.prefer(function, shape.shared_bytes, len);
             let range = shape.resolve(function.capacity, prefer)?;
             if kernel.is_cooperative {
@@ -69,9 +74,25 @@ impl Card {
                     self.resident(function, range.block_len(), shape.shared_bytes)?,
                 )?;
             }
-            Ok((function, range))
+            Ok((function, shape, range))
         };
         self.function(kernel).and_then(plan).map_err(|error| kernel.refuse(error))
+    }
+
+    /// The shared memory for each block of a `GridScatter`.
+    fn scatter_bytes(&self, function: Function, shape: Shape) -> usize {
+        let (most, multiprocessors) =
+            (function.capacity.shared_bytes, u64::from(self.multiprocessors));
+        let Extent::Exact(range) = shape.extent else {
+            // A block clears and reads all that it has, so it gets no more than its updates repay. Powers of
+            // two keep the number of different sizes small.
+            let each = shape.updates().div_ceil(multiprocessors).clamp(1 << 8, 1 << 20);
+            return most.min(16 * each.next_power_of_two() as usize);
+        };
+        // All the blocks must fit at once, and each needs some more memory than it asks for.
+        let sharers = (range.len() / u64::from(range.block_len())).div_ceil(multiprocessors).max(1);
+        let overhead = self.shared_bytes as usize - most + (2 << 10);
+        (self.shared_bytes as usize / sharers as usize).saturating_sub(overhead)
     }
 
     fn prefer(

@@ -34,8 +34,10 @@ pub struct Card {
     multiprocessors: u32,
     /// The most shared memory that a block can have, static and dynamic.
     shared_bytes: u32,
+    /// The size of the L2 cache.
+    pub cache_bytes: usize,
     /// The size of the card's memory.
-    memory_bytes: usize,
+    pub memory_bytes: usize,
     functions: Mutex<Functions>,
     panic: PanicRecord,
     workspace: Mutex<Workspace>,
@@ -111,6 +113,7 @@ impl Card {
             multiprocessors: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT)?,
             shared_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK)?
                 .max(attribute(Attribute::CU_DEVICE_ATTRIBUTE_MAX_SHARED_MEMORY_PER_BLOCK_OPTIN)?),
+            cache_bytes: attribute(Attribute::CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE)? as usize,
             memory_bytes: context.total_mem()?,
             functions: Mutex::default(),
             panic: PanicRecord::new()?,

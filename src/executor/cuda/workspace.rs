@@ -1,4 +1,4 @@
-//! The memory behind a `Grid`. A card's launches run one after another, so they all use the same.
+//! The memory behind a `Grid` or a `GridScatter`. A card's launches run one after another, so they all use the same.
 
 use super::Card;
 use crate::executor::Error;
@@ -29,8 +29,10 @@ impl Workspace {
 }
 
 impl Card {
-    /// A workspace of at least this `layout`. Keep it locked until the launch is queued.
-    pub fn workspace(&self, layout: Layout) -> Result<MutexGuard<'_, Workspace>, Error> {
+    /// A workspace of at least this size. Keep it locked until the launch is queued.
+    pub fn workspace(&self, bytes: usize) -> Result<MutexGuard<'_, Workspace>, Error> {
+        let layout = Layout::from_size_align(bytes, 8)
+            .map_err(|_| Error::out_of_memory(&self.name, bytes))?;
         let mut workspace = self.workspace.lock().unwrap_or_else(PoisonError::into_inner);
         if workspace.layout.size() < layout.size() {
             workspace.release(self);

@@ -100,6 +100,13 @@ impl Platform for Nvptx {
         }
         F::sum(a, b)
     }
+
+    #[inline(always)]
+    fn opaque(mut value: u64) -> u64 {
+        // SAFETY: the asm is only a comment.
+        unsafe { core::arch::asm!("// {}", inout(reg64) value, options(nomem, nostack)) };
+        value
+    }
 }
 
 /// Copies a `T`, with 128-bit accesses if it is aligned for them. LLVM splits an ordinary copy into

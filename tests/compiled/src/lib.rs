@@ -4,5 +4,7 @@
 #[path = "../../gpu/kernels/launch/collectives.rs"]
 pub mod collectives;
 pub mod proofs;
+#[path = "../../gpu/kernels/launch/scatter.rs"]
+pub mod scatter;
 #[path = "../../gpu/kernels/launch/sync.rs"]
 pub mod sync;

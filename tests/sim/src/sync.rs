@@ -81,8 +81,8 @@ fn waiters_are_served_in_order_of_arrival() {
     let test = |gpu: &Gpu| {
         let order = Mutex::new(Vec::new());
         let word = (&raw const order).cast::<u64>().cast_mut();
-        // SAFETY: a mutex starts with a 64-bit cell, whose low half counts the threads in line.
         let in_line = |count| {
+            // SAFETY: a mutex starts with a 64-bit cell, whose low half counts the threads in line.
             unsafe { DeviceAtomic::from_ptr(word) }.wait_until(Relaxed, |it| it as u32 == count)
         };
         gpu.launch(grid(3, 1), |item| {

@@ -4,6 +4,8 @@
 mod collectives;
 mod mutants;
 mod proofs;
+#[path = "../../../gpu/host/launch/cases/scatter.rs"]
+mod scatter;
 #[path = "../../../gpu/host/launch/cases/support.rs"]
 mod support;
 #[path = "../../../gpu/host/launch/cases/sync.rs"]
@@ -32,4 +34,9 @@ fn the_collectives_pass() {
 #[test]
 fn the_locks_and_queues_pass_among_many_threads() {
     sample(sync::CASES, 8);
+}
+
+#[test]
+fn every_strategy_of_a_grid_scatter_passes() {
+    sample(scatter::CASES, 2);
 }

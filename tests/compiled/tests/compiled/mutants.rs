@@ -70,31 +70,41 @@ fn weakenings(opcode: &str) -> impl Iterator<Item = String> {
         .map(|(old, new)| opcode.replace(old, new))
 }
 
+/// The module without its other entry points, which would be parsed again for each weakening.
+fn only(name: &str) -> String {
+    let kept = |function: &'static str| match function.find(".visible .entry ") {
+        Some(start) if !function.contains(&format!(".entry {name}(")) => &function[..start],
+        _ => function,
+    };
+    PTX.split_inclusive("// -- End function\n").map(kept).collect()
+}
+
 /// One of the `launches` must show each. Returns how many weakenings were tried. It skips the instructions that no execution reaches.
 fn each_is_reported(name: &str, launches: &[impl AsRef<[Argument]>]) -> usize {
-    let start = PTX.find(&format!(".entry {name}(")).unwrap();
-    let end = start + PTX[start..].find("// -- End function").unwrap();
+    let ptx = only(name);
+    let start = ptx.find(&format!(".entry {name}(")).unwrap();
+    let end = start + ptx[start..].find("// -- End function").unwrap();
     let mut tried = 0;
-    for (at, _) in PTX[start..end].match_indices(".gpu") {
+    for (at, _) in ptx[start..end].match_indices(".gpu") {
         let is_part = |letter: char| letter.is_alphanumeric() || "._:".contains(letter);
-        let first = PTX[..start + at].rfind(|it| !is_part(it)).unwrap() + 1;
-        let opcode = PTX[first..].split(|it| !is_part(it)).next().unwrap();
-        let after = first + PTX[first..].find(';').unwrap();
-        let with = |ptx: String| {
-            let module = Arc::new(Module::parse(&ptx).unwrap());
+        let first = ptx[..start + at].rfind(|it| !is_part(it)).unwrap() + 1;
+        let opcode = ptx[first..].split(|it| !is_part(it)).next().unwrap();
+        let after = first + ptx[first..].find(';').unwrap();
+        let with = |text: String| {
+            let module = Arc::new(Module::parse(&text).unwrap());
             launches.iter().find_map(|arguments| search(&module, name, arguments.as_ref()))
         };
-        if with([&PTX[..first], "trap", &PTX[after..]].concat()).is_none() {
+        if with([&ptx[..first], "trap", &ptx[after..]].concat()).is_none() {
             continue;
         }
         for weaker in weakenings(opcode) {
             // The compiler may have made a copy that three threads cannot race with. A weaker source
             // would change all the copies.
-            let fault = with([&PTX[..first], &weaker, &PTX[first + opcode.len()..]].concat())
-                .or_else(|| with(PTX.replace(opcode, &weaker)));
+            let fault = with([&ptx[..first], &weaker, &ptx[first + opcode.len()..]].concat())
+                .or_else(|| with(ptx.replace(opcode, &weaker)));
             let expected = [FaultKind::DataRace, FaultKind::NarrowScope, FaultKind::Panic];
             let is_reported = fault.as_ref().is_some_and(|it| expected.contains(&it.kind()));
-            assert!(is_reported, "{name}: {weaker} in {}: {fault:?}", &PTX[first..after]);
+            assert!(is_reported, "{name}: {weaker} in {}: {fault:?}", &ptx[first..after]);
             tried += 1;
         }
     }
@@ -115,7 +125,7 @@ fn each_weakening_of_a_mutex_is_reported() {
 fn each_weakening_of_a_semaphore_a_latch_or_the_grid_barrier_is_reported() {
     assert!(each_is_reported("semaphore", &[[Buffer(&[u64::MAX]), ZEROS]]) >= 6);
     assert!(each_is_reported("latch", &[[Buffer(&[3]), ZEROS]]) >= 6);
-    assert!(each_is_reported("grid_barrier", &[[ZEROS, ZEROS, Number(0)]]) >= 8);
+    assert!(each_is_reported("grid_barrier", &[[ZEROS, ZEROS]]) >= 8);
 }
 
 #[test]

@@ -10,5 +10,7 @@ pub mod failures;
 pub mod names;
 pub mod parameters;
 #[forbid(unsafe_code)]
+pub mod scatter;
+#[forbid(unsafe_code)]
 pub mod sync;
 pub mod types;

@@ -6,6 +6,7 @@ pub mod buffers;
 mod collectives;
 pub mod panics;
 mod parameters;
+mod scatter;
 pub mod shapes;
 mod support;
 mod sync;
@@ -15,8 +16,15 @@ pub(crate) use support::table;
 pub use support::{Case, Outcome, assert_refused};
 
 pub fn all() -> impl Iterator<Item = Case> {
-    [parameters::CASES, buffers::CASES, shapes::CASES, collectives::CASES, sync::CASES]
-        .into_iter()
-        .flatten()
-        .copied()
+    [
+        parameters::CASES,
+        buffers::CASES,
+        shapes::CASES,
+        collectives::CASES,
+        sync::CASES,
+        scatter::CASES,
+    ]
+    .into_iter()
+    .flatten()
+    .copied()
 }

@@ -4,11 +4,16 @@
 
 use super::{Case, Outcome, table};
 use crate::kernels::failures::{LITERAL_LINE, copy, literal};
+use crate::kernels::scatter::add_f32;
 use device_atomic::executor::{ErrorKind, Panic};
 use device_atomic::prelude::*;
 
-pub const CASES: &[Case] =
-    table![a_literal_has_its_place_and_thread, one_of_many_is_reported, an_index_has_its_place];
+pub const CASES: &[Case] = table![
+    a_literal_has_its_place_and_thread,
+    one_of_many_is_reported,
+    an_index_has_its_place,
+    a_scatter_names_its_index
+];
 
 /// The panic that a launch gave, or else the next wait.
 fn panic_of(executor: &Executor, launched: Outcome) -> Panic {
@@ -47,5 +52,16 @@ fn an_index_has_its_place(executor: &Executor) -> Outcome {
     assert_eq!(panic.message.as_deref(), (!executor.is_gpu()).then_some(on_cpu));
     // A card's context is lost, and says so. The CPU goes on.
     assert_eq!(out.to_vec().is_err(), executor.is_gpu());
+    Ok(())
+}
+
+fn a_scatter_names_its_index(executor: &Executor) -> Outcome {
+    let (indices, values) = (executor.upload(&[6, 4_000_000_007])?, executor.upload(&[1.0; 2])?);
+    let launched =
+        add_f32::launch(executor, Strided(2), &indices, &values, &mut executor.zeros(7)?);
+    let error = launched.and_then(|()| executor.synchronize()).unwrap_err();
+    let message = error.panic().and_then(|panic| panic.message.as_deref()).unwrap_or_default();
+    assert!(message.contains("the len is 7 but the index is 4000000007"), "{error}");
+    assert!(message.contains("scatter.rs:"), "{error}");
     Ok(())
 }
