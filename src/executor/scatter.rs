@@ -32,8 +32,9 @@ impl Cells {
     #[cfg_attr(not(feature = "cudarc"), expect(dead_code))]
     pub fn scratch_bytes(self, shape: Shape, cache_bytes: usize, memory_bytes: usize) -> usize {
         let (updates, (bytes, cell_bytes)) = (shape.updates(), self.largest);
-        // Atomics on cells that stay in the cache are faster than lists.
-        if updates < FEWEST_LISTED || bytes <= cache_bytes / 2 {
+        // Atomics on cells that stay in the cache are faster than lists, except those of the wide
+        // cells of a sum, which wait for their results.
+        if updates < FEWEST_LISTED || bytes <= cache_bytes / if cell_bytes > 8 { 128 } else { 2 } {
             return 0;
         }
         // The lists get a quarter more than an even share.

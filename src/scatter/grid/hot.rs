@@ -24,7 +24,7 @@ pub struct Hot<O, C> {
     shift: u32,
     /// The number of copies of each partial, which is a power of two.
     copies: u32,
-    /// It differs between blocks, so that two popular cells collide in only a few.
+    /// It differs between blocks and between elections, so that two popular cells seldom collide.
     multiplier: u32,
     /// Whether the arena has room for the table.
     exists: bool,
@@ -55,6 +55,7 @@ impl<O, C: Merge<O>> Hot<O, C> {
     pub fn elect(&mut self, batch: &mut Batch<'_, O, C>, cells: u32) {
         let (Some(item), true) = (self.arena.item, self.exists) else { return };
         let (entries, threads, mut has_repeat) = (self.entries(), self.arena.threads(), false);
+        self.multiplier = self.multiplier.wrapping_mul(0x2c92_77b5);
         // SAFETY: each slot is in range, and is written before a barrier and read after it.
         unsafe {
             self.arena.for_each_in_share(entries, |at| {

@@ -8,9 +8,12 @@ use super::GridScatter;
 use super::batch::{Batch, MOST, part_of, unrolled};
 use super::sink::Sink;
 use crate::bits::{Bits, Op};
+use crate::contract::Platform;
+use crate::platform::Selected;
 use crate::scatter::arena::{Arena, Slot};
 use crate::scatter::target::Merge;
 use crate::scope::Device;
+use crate::space::Global;
 use crate::{DeviceAtomic, Ordering::Relaxed};
 use core::marker::PhantomData;
 use core::ops::Range;
@@ -37,7 +40,7 @@ enum Column {
 /// that the block has sorted. In scratch memory it is a tag, each list's length, and the lists.
 pub struct Lists<'a, O, C> {
     arena: Arena,
-    scratch: &'a [DeviceAtomic<u64, Device>],
+    scratch: &'a [DeviceAtomic<u64, Device, Global>],
     /// The most updates in a tile.
     tile: u32,
     buckets: u32,
@@ -115,6 +118,12 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
     /// The lists must have been cleared, and every thread of the block must call this together.
     #[inline(always)]
     pub unsafe fn append(&mut self, mut batch: Batch<'_, O, C>, sink: &Sink<'_, O, C>) {
+        // Otherwise the compiler works out every address before the caller's loop, and runs out of registers.
+        let hidden = |number: u32| Selected::opaque(number.into()) as u32;
+        (self.tile, self.buckets) = (hidden(self.tile), hidden(self.buckets));
+        let (thread, threads) =
+            (hidden(self.arena.thread()), self.tile / Batch::<O, C>::LEN as u32);
+        let mine = |at: usize| thread + at as u32 * threads;
         let (arena, mut ranks) = (self.arena, [0_u32; MOST]);
         // SAFETY: `bucket` stays in range, and each place is checked against the size of a tile. Each
         // word is written before a barrier, and read after it.
@@ -127,8 +136,7 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
                 },
             );
             arena.barrier();
-            let (mine, mut ends) =
-                (|at: usize| arena.thread() + at as u32 * arena.threads(), [0; BUCKETS_EACH]);
+            let mut ends = [0; BUCKETS_EACH];
             unrolled(
                 BUCKETS_EACH,
                 #[inline(always)]
@@ -167,7 +175,7 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
                 },
             );
             arena.barrier();
-            self.copy_out(total.wrapping_sub(self.sorted).min(self.tile), sink);
+            self.copy_out(total.wrapping_sub(self.sorted).min(self.tile), mine, sink);
             self.sorted = total;
         }
     }
@@ -192,16 +200,15 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
         end
     }
 
-    /// Copies this thread's share of the sorted tile to the lists.
+    /// Copies this thread's share of the sorted tile to the lists. `mine` gives its places.
     ///
     /// # Safety
     ///
     /// The first `len` places of the tile must have been written, and their buckets reserved.
     #[inline(always)]
-    unsafe fn copy_out(&self, len: u32, sink: &Sink<'_, O, C>) {
+    unsafe fn copy_out(&self, len: u32, mine: impl Fn(usize) -> u32, sink: &Sink<'_, O, C>) {
         let Some(last) = len.checked_sub(1) else { return };
-        let (steps, threads) = (Batch::<O, C>::LEN, self.arena.threads());
-        let mine = |at: usize| self.arena.thread() + at as u32 * threads;
+        let steps = Batch::<O, C>::LEN;
         // SAFETY: the caller's promise. Each bucket and each place in a list is checked.
         unsafe {
             let read = |place| {
@@ -326,7 +333,7 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
     ///
     /// The bucket must be in range, and `place` less than the room of a list.
     #[inline(always)]
-    unsafe fn listed(&self, bucket: u32, place: u32) -> &'a [DeviceAtomic<u64, Device>] {
+    unsafe fn listed(&self, bucket: u32, place: u32) -> &'a [DeviceAtomic<u64, Device, Global>] {
         let start = self.first as usize + (bucket * self.room + place) as usize * Self::WORDS;
         // SAFETY: the caller's promise, and `fit` has checked the scratch memory's size.
         unsafe { self.scratch.get_unchecked(start..start + Self::WORDS) }

@@ -12,6 +12,7 @@ use super::{Add, And, Max, Min, Or, Target};
 use crate::DeviceAtomic;
 use crate::launch::{Grid, Item};
 use crate::scope::Device;
+use crate::space::Global;
 
 /// Applies the updates of a whole launch to an array of cells. It is the fastest way to scatter, on any number of cells.
 ///
@@ -48,8 +49,8 @@ use crate::scope::Device;
 #[derive(Clone, Copy, Debug)]
 pub struct GridScatter<'a> {
     grid: Grid<'a>,
-    scratch: &'a [DeviceAtomic<u64, Device>],
-    totals: &'a [DeviceAtomic<f32, Device>],
+    scratch: &'a [DeviceAtomic<u64, Device, Global>],
+    totals: &'a [DeviceAtomic<f32, Device, Global>],
 }
 
 macro_rules! operations {
@@ -98,8 +99,8 @@ impl<'a> GridScatter<'a> {
     #[inline]
     pub const fn new(
         grid: Grid<'a>,
-        scratch: &'a [DeviceAtomic<u64, Device>],
-        totals: &'a [DeviceAtomic<f32, Device>],
+        scratch: &'a [DeviceAtomic<u64, Device, Global>],
+        totals: &'a [DeviceAtomic<f32, Device, Global>],
     ) -> Self {
         Self { grid, scratch, totals }
     }

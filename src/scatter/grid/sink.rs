@@ -6,12 +6,13 @@ use crate::bits::Bits;
 use crate::scatter::reduction::{Add, Reduction};
 use crate::scatter::target::{Merge, Part};
 use crate::scope::Device;
+use crate::space::Global;
 use crate::{DeviceAtomic, Ordering::Relaxed};
 use core::marker::PhantomData;
 
 pub struct Sink<'a, O, C> {
     pub cells: &'a [C],
-    totals: &'a [DeviceAtomic<f32, Device>],
+    totals: &'a [DeviceAtomic<f32, Device, Global>],
     operation: PhantomData<O>,
 }
 

@@ -5,6 +5,7 @@ use half::bf16;
 
 macro_rules! kernels {
     ($($name:ident: $op:ident $value:ty => $cell:ty $(, $view:path)?;)*) => {$(
+        /// Scatters every value.
         #[kernel]
         pub fn $name(scatter: GridScatter, indices: &[u32], values: &[$value], cells: &[$cell]) {
             $(let cells = $view(cells);)?
