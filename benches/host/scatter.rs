@@ -1,9 +1,8 @@
 //! Adds of 1 to random cells: `scatter` and `contended()` beside one plain serial loop.
 
 use anyhow::{Result, ensure};
-use device_atomic::DeviceAtomic;
-use device_atomic::launch::NdRange;
-use device_atomic::scatter::{self, Lent, Memory};
+use device_atomic::prelude::*;
+use device_atomic::scatter::{Lent, Memory};
 use rayon::ThreadPool;
 use std::time::Instant;
 
@@ -29,6 +28,17 @@ fn count(memory: impl Memory, part: &[u32], cells: &[DeviceAtomic<u32>]) {
     scatter::add(memory, cells, |bins| part.iter().for_each(|&at| bins.put(at as usize, 1)));
 }
 
+#[kernel]
+fn in_blocks(item: Item, indices: &[u32], cells: &[DeviceAtomic<u32>]) {
+    let updates = item.grid_stride(indices.len()).map(|at| (indices[at] as usize, 1));
+    scatter::add(item, cells, |bins| bins.put_all(updates));
+}
+
+#[kernel]
+fn in_grid(scatter: GridScatter, indices: &[u32], cells: &[DeviceAtomic<u32>]) {
+    scatter.add(cells, indices.len(), |at| (indices[at] as usize, 1));
+}
+
 #[inline(never)]
 fn serial(indices: &[u32], counts: &mut [u32]) {
     indices.iter().for_each(|&at| counts[at as usize] += 1);
@@ -50,8 +60,10 @@ fn time(cells: usize, rounds: usize, work: impl Fn(&mut [u32])) -> Result<(f64, 
 
 pub fn print_table(pools: &[ThreadPool]) -> Result<()> {
     println!("\nScattered adds, against one plain serial loop\n");
-    println!("| Cells | Serial, Gop/s | Threads | contended() | scatter | scatter, lent memory |");
-    println!("|--:|--:|--:|--:|--:|--:|");
+    println!(
+        "| Cells | Serial, Gop/s | Threads | contended() | scatter | scatter, lent memory | scatter, executor | GridScatter |"
+    );
+    println!("|--:|--:|--:|--:|--:|--:|--:|--:|");
     for cells in [256, 4096, 1 << 16] {
         let mut rng = fastrand::Rng::with_seed(1);
         let indices: Vec<_> = (0..UPDATES).map(|_| rng.u32(..cells as u32)).collect();
@@ -69,6 +81,19 @@ pub fn print_table(pools: &[ThreadPool]) -> Result<()> {
                 })?;
                 ensure!(counts == expected, "a count of {cells} cells is wrong");
                 print!(" {:.2} |", plain / seconds);
+            }
+            let executor = Executor::cpu();
+            let uploaded = executor.upload(&indices)?;
+            for launch in [in_blocks::launch, in_grid::launch] {
+                let mut times = Vec::new();
+                for _ in 0..ROUNDS {
+                    let (mut counts, start) = (executor.zeros(cells)?, Instant::now());
+                    pool.install(|| launch(&executor, Strided(UPDATES), &uploaded, &mut counts))?;
+                    times.push(start.elapsed().as_secs_f64());
+                    ensure!(counts.to_vec()? == expected, "a count of {cells} cells is wrong");
+                }
+                times.sort_by(f64::total_cmp);
+                print!(" {:.2} |", plain / times[ROUNDS / 2]);
             }
             println!();
         }

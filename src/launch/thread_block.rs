@@ -1,7 +1,7 @@
 //! The collectives of a block.
 //!
-//! Each warp combines its own values, and puts its total in shared memory. In a small block every thread
-//! then combines those totals, and in a large one the first warp does so for all.
+//! Each warp combines its own values, and puts its total in shared memory. The first warp then
+//! combines those totals for all.
 //!
 //! That takes two barriers. The totals are written before the first and read between the two, and any
 //! results are written between them and read after the second. So one call can follow another with no third barrier.
@@ -21,8 +21,6 @@ use core::marker::PhantomData;
 
 /// The most warps in a block.
 const WARPS: u32 = 32;
-/// The most warps in a small block.
-const FEW_WARPS: u32 = 8;
 
 /// The threads of the calling thread's block. Get it from [`Item::block`].
 ///
@@ -259,15 +257,6 @@ impl ThreadBlock {
             slots.store(lanes.index(), in_warp);
         }
         self.item.barrier();
-        if warps <= FEW_WARPS {
-            let (mut total, mut before) = (slots.load(0), None);
-            for warp in (1..FEW_WARPS).take_while(|&warp| warp < warps) {
-                before = if warp == lanes.index() { Some(total) } else { before };
-                total = op(total, slots.load(warp));
-            }
-            self.item.barrier();
-            return (before, total);
-        }
         // The first of several warps is full, so it has a lane for each.
         if lanes.is_in_first_warp() {
             let through = lanes.scan_first(warps, slots.load(lanes.lane().min(warps - 1)), op);

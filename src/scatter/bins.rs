@@ -10,7 +10,6 @@ use super::table::{Sample, Table};
 use super::target::{Merge, Part, Target};
 use core::cell::Cell;
 use core::fmt;
-use core::panic::Location;
 
 /// Where a thread puts its updates to cells of type `C`, while a scatter of operation `O` is open.
 pub struct Bins<'a, C, O> {
@@ -104,7 +103,7 @@ impl<C: Target<O>, O> Bins<'_, C, O> {
             // SAFETY: `direct` is not 0.
             return unsafe { self.put_direct(index, value) };
         }
-        let cell = cell_at(self.cells, index, Location::caller());
+        let cell = cell_at(self.cells, index, None);
         cell.split(
             value,
             #[inline(always)]
@@ -185,7 +184,7 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
                 self.cells.get_unchecked(..self.direct as usize),
             )
         };
-        let cell = cell_at(cells, index, Location::caller());
+        let cell = cell_at(cells, index, None);
         cell.split(
             value,
             // SAFETY: the index is in range, `split` yields a valid word, and `open` has cleared

@@ -2,9 +2,12 @@
 
 use core::panic::Location;
 
-/// `caller` is where the user called the scatter. A closure cannot pass that on by itself.
+/// Where the user called the scatter, if a closure keeps `track_caller` from passing that on.
+pub type Caller = Option<&'static Location<'static>>;
+
 #[inline(always)]
-pub fn cell_at<'a, C>(cells: &'a [C], index: usize, caller: &'static Location<'static>) -> &'a C {
+#[track_caller]
+pub fn cell_at<C>(cells: &[C], index: usize, caller: Caller) -> &C {
     match cells.get(index) {
         Some(cell) => cell,
         None => out_of_bounds(index, cells.len(), caller),
@@ -14,10 +17,14 @@ pub fn cell_at<'a, C>(cells: &'a [C], index: usize, caller: &'static Location<'s
 #[cfg(not(device_atomic_platform = "nvptx"))]
 #[cold]
 #[inline(never)]
-fn out_of_bounds(index: usize, len: usize, caller: &'static Location<'static>) -> ! {
-    panic!(
-        "index out of bounds: the len is {len} but the index is {index}, in the scatter at {caller}"
-    )
+#[track_caller]
+fn out_of_bounds(index: usize, len: usize, caller: Caller) -> ! {
+    match caller {
+        Some(caller) => panic!(
+            "index out of bounds: the len is {len} but the index is {index}, in the scatter at {caller}"
+        ),
+        None => panic!("index out of bounds: the len is {len} but the index is {index}"),
+    }
 }
 
 /// A kernel's panic reports only a literal message, since formatting would cost every kernel registers.
@@ -25,7 +32,8 @@ fn out_of_bounds(index: usize, len: usize, caller: &'static Location<'static>) -
 #[cfg(device_atomic_platform = "nvptx")]
 #[cold]
 #[inline(never)]
-fn out_of_bounds(index: usize, len: usize, caller: &'static Location<'static>) -> ! {
+#[track_caller]
+fn out_of_bounds(index: usize, len: usize, caller: Caller) -> ! {
     /// It is written from the end, and a long path loses its start.
     struct Text {
         bytes: [u8; 192],
@@ -54,10 +62,13 @@ fn out_of_bounds(index: usize, len: usize, caller: &'static Location<'static>) -
         }
     }
 
-    let (mut text, file) = (Text { bytes: [0; 192], start: 192 }, caller.file().as_bytes());
-    text.prepend(b":", Some(caller.line() as usize));
-    text.prepend(file.get(file.len().saturating_sub(64)..).unwrap_or(file), None);
-    text.prepend(b", in the scatter at ", None);
+    let mut text = Text { bytes: [0; 192], start: 192 };
+    if let Some(caller) = caller {
+        let file = caller.file().as_bytes();
+        text.prepend(b":", Some(caller.line() as usize));
+        text.prepend(file.get(file.len().saturating_sub(64)..).unwrap_or(file), None);
+        text.prepend(b", in the scatter at ", None);
+    }
     text.prepend(b" but the index is ", Some(index));
     text.prepend(b"index out of bounds: the len is ", Some(len));
     let bytes = text.bytes.get(text.start..).unwrap_or(&[]);

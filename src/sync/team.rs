@@ -98,17 +98,17 @@ impl Team {
         for rank in 0..self.size {
             let heard = lanes.shuffle_word(word, self.previous);
             lanes.sync();
-            if rank == self.rank {
-                assert!(
-                    heard == TURN_ENDED || rank == 0,
-                    "a lane has called one of its warp's collectives while it holds a mutex"
-                );
+            if (rank == self.rank) & ((heard == TURN_ENDED) | (rank == 0)) {
                 // SAFETY: only one round has the caller's rank.
                 result.write(unsafe { ptr::read(&*turn) }());
                 word = TURN_ENDED;
             }
         }
-        // SAFETY: the caller's rank is less than the size, so it has had its turn.
+        assert!(
+            word == TURN_ENDED,
+            "a lane has called one of its warp's collectives while it holds a mutex"
+        );
+        // SAFETY: the caller has had its turn.
         unsafe { result.assume_init() }
     }
 }

@@ -4,11 +4,10 @@ use super::share::{Share, Updates};
 use crate::contract::{Operation, Platform};
 use crate::platform::Selected;
 use crate::scatter::arena::Arena;
-use crate::scatter::bounds::cell_at;
+use crate::scatter::bounds::{Caller, cell_at};
 use crate::scatter::runs::{Runs, UNIQUE};
 use crate::scatter::target::{Merge, Part};
 use core::mem::MaybeUninit;
-use core::panic::Location;
 
 /// The longest batch. With more, a block of 1,024 threads would run out of registers.
 pub const MOST: usize = 8;
@@ -84,7 +83,7 @@ impl<'a, O, C: Merge<O>> Batch<'a, O, C> {
     #[inline(always)]
     fn gather(
         cells: &'a [C],
-        caller: &'static Location<'static>,
+        caller: Caller,
         mut step: impl FnMut() -> Option<(usize, C::Operand)>,
     ) -> Self {
         // Nothing here waits for a load. These are not `Option`s, because ptxas takes a register that may

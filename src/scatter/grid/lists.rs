@@ -21,6 +21,9 @@ use core::ops::Range;
 /// How many buckets a thread looks after. With more, a tile would have too few updates for each bucket.
 const BUCKETS_EACH: usize = 2;
 
+/// A key and its partial.
+type Update<P> = (u32, P);
+
 /// An update as a list holds it. The key and a partial of 4 bytes share the first word, and a larger
 /// partial has the second.
 type Entry = [u64; 2];
@@ -253,7 +256,7 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
     /// The length of a bucket's list, and a function that reads its entries. Past the end of a list that
     /// is not empty, that reads the last one.
     #[inline(always)]
-    pub fn list(&self, bucket: u32) -> Option<(u32, impl Fn(u32) -> (u32, C::Partial))> {
+    pub fn list(&self, bucket: u32) -> Option<(u32, impl Fn(u32) -> Update<C::Partial>)> {
         if bucket >= self.buckets || !self.have_room() {
             return None;
         }

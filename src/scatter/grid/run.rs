@@ -40,7 +40,7 @@ pub fn run<O, C: Merge<O>>(
         );
     }
     assert!(len as u64 <= 1 << 63, "a scatter takes at most 2^63 updates");
-    let (sink, caller) = (Sink::open(scatter, cells), Location::caller());
+    let (sink, caller) = (Sink::open(scatter, cells), Some(Location::caller()));
     let (item, mut request) = (scatter.item(), Request::of(cells));
     request.tag ^= (len as u64).rotate_left(16);
     request.updates = len as u64 / item.range().len().max(1);

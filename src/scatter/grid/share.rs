@@ -4,9 +4,9 @@ use crate::contract::Platform;
 use crate::launch::Item;
 use crate::platform::Selected;
 use crate::scatter::arena::Arena;
+use crate::scatter::bounds::Caller;
 use crate::scatter::target::Merge;
 use core::hint;
-use core::panic::Location;
 
 /// The user's function from a number to its update.
 pub trait Updates<O, C: Merge<O>>: FnMut(usize) -> Option<(usize, C::Operand)> {}
@@ -21,20 +21,13 @@ pub struct Share<F> {
     /// How far `next` is past that of the block's first thread.
     lead: u32,
     update: F,
-    /// Where the user called the scatter.
-    pub caller: &'static Location<'static>,
+    pub caller: Caller,
 }
 
 impl<U, F: FnMut(usize) -> Option<U>> Share<F> {
     /// `len` must be at most 2^63, so that no step overflows.
     #[inline(always)]
-    pub fn new(
-        item: Item,
-        arena: Arena,
-        len: usize,
-        update: F,
-        caller: &'static Location<'static>,
-    ) -> Self {
+    pub fn new(item: Item, arena: Arena, len: usize, update: F, caller: Caller) -> Self {
         let (thread, threads, len) = (item.index(), item.range().len(), len as u64);
         if arena.is_shared() {
             return Self {
