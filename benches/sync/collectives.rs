@@ -63,8 +63,8 @@ pub fn run(Device { gpu, peer, executor, filter }: &Device) -> Result<()> {
         let time = |launch: &mut dyn FnMut() -> Result<()>| {
             harness::median(|| gpu.time(|| (0..20).try_for_each(|_| launch()))).map(|it| it / 20.0)
         };
-        // SAFETY: the arguments are the kernel's.
         let peers = time(&mut || {
+            // SAFETY: the arguments are the kernel's.
             Ok(unsafe { launch!(gpu, &kernel, config, &rounds, &peer_values, &mut peer_out) }?)
         })?;
         let ours = time(&mut || Ok(ours(executor, range, rounds, &values, &mut out)?))?;
