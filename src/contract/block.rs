@@ -111,6 +111,13 @@ pub trait Block: Copy {
     fn dynamic_shared(self) -> (*mut u8, usize);
 }
 
+/// [`Block::lanes`] with its type hidden. Where that is [`NoWarp`], the compiler would otherwise warn that
+/// the caller's code is unreachable.
+#[inline(always)]
+pub fn lanes_of(block: impl Block, mask: u64) -> impl WholeWarp {
+    block.lanes(mask)
+}
+
 /// The block of a platform that runs no kernels.
 #[derive(Clone, Copy)]
 pub enum NoBlock {}

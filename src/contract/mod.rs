@@ -8,7 +8,7 @@ mod operation;
 mod warp;
 mod word;
 
-pub use block::{Block, Ids, NoBlock, Totals};
+pub use block::{Block, Ids, NoBlock, Totals, lanes_of};
 pub use markers::{ScopeKind, ScopeMarker, SpaceKind, SpaceMarker};
 pub use operation::Operation;
 pub use warp::{Groups, NoWarp, Warp, WholeWarp};

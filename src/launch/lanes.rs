@@ -4,7 +4,7 @@ use super::Item;
 use super::block::SelectedBlock;
 use super::warp_scan::on_values;
 use crate::bits::Bits;
-use crate::contract::{Block, Platform, Warp, WholeWarp};
+use crate::contract::{Block, Platform, Warp, WholeWarp, lanes_of};
 use crate::platform::Selected;
 use crate::value::repr::{BitsOf, NumberRepr, encode};
 use crate::{Number, Value};
@@ -329,10 +329,10 @@ impl<const TILE: u32> Lanes<TILE> {
     pub(super) fn real(self) -> Option<(impl WholeWarp, u32)> {
         let block = Selected::block().filter(|block| !block.is_alone())?;
         if TILE == 0 {
-            return Some((block.warp(), 0));
+            return Some((lanes_of(block, u64::MAX), 0));
         }
-        let first = self.thread & (block.warp().size() - 1) & !(TILE - 1);
-        Some((block.lanes(((1 << TILE) - 1) << first), first))
+        let first = self.thread & (lanes_of(block, u64::MAX).size() - 1) & !(TILE - 1);
+        Some((lanes_of(block, ((1 << TILE) - 1) << first), first))
     }
 
     /// The caller's number in its block, and the block's size.

@@ -2,7 +2,7 @@
 
 use crate::algorithm::group::Group;
 use crate::algorithm::merge::{self, Purpose};
-use crate::contract::{Block, Groups, Platform, Warp, WholeWarp};
+use crate::contract::{Groups, Platform, Warp, WholeWarp, lanes_of};
 use crate::platform::Selected;
 use crate::{DeviceAtomic, Scope, Space, Value};
 use core::mem::{ManuallyDrop, MaybeUninit};
@@ -60,13 +60,13 @@ impl Team {
     /// Waits for the other members, and orders memory among them.
     #[inline(always)]
     pub fn sync(self) {
-        self.block.lanes(self.members).sync();
+        lanes_of(self.block, self.members).sync();
     }
 
     /// The leader's `value`.
     #[inline(always)]
     pub fn broadcast(self, value: u32) -> u32 {
-        self.block.lanes(self.members).shuffle_word(value, self.leader)
+        lanes_of(self.block, self.members).shuffle_word(value, self.leader)
     }
 
     /// Runs `body`. It is compiled a second time for a full warp, whose constant mask is faster.
@@ -91,7 +91,7 @@ impl Team {
     #[inline(always)]
     #[track_caller]
     pub fn in_turn<R>(self, turn: impl FnOnce() -> R) -> R {
-        let lanes = self.block.lanes(self.members);
+        let lanes = lanes_of(self.block, self.members);
         // With an `Option` in place of these, LLVM copies the loop for the lanes that have had their turn.
         // The warp then stays split, and a turn takes three times as long.
         let (turn, mut result, mut word) = (ManuallyDrop::new(turn), MaybeUninit::uninit(), 0);

@@ -1,7 +1,7 @@
 //! Waiting for a turn that another lane of the same warp may have first.
 
 use crate::cell::Polls;
-use crate::contract::{Block, Platform, Warp};
+use crate::contract::{Platform, Warp, lanes_of};
 use crate::platform::Selected;
 
 /// A sleep lasts at most this many nanoseconds for each turn that is left, however slow the line seems.
@@ -24,7 +24,7 @@ pub fn when_served<R>(mut turns_left: impl FnMut() -> u32, then: impl FnOnce() -
         let (mut then, mut result) = (Some(then), None);
         loop {
             result = result.or_else(|| then.take_if(|_| turns_left() == 0).map(|then| then()));
-            match (block.warp().any(result.is_none()), result) {
+            match (lanes_of(block, u64::MAX).any(result.is_none()), result) {
                 (false, Some(result)) => return result,
                 (_, kept) => result = kept,
             }
