@@ -135,7 +135,7 @@
     any(device_atomic_platform = "nvptx", device_atomic_platform = "amdgcn"),
     allow(internal_features)
 )]
-#![cfg_attr(device_atomic_platform = "nvptx", feature(asm_experimental_arch, panic_internals))]
+#![cfg_attr(device_atomic_platform = "nvptx", feature(asm_experimental_arch))]
 #![cfg_attr(
     all(device_atomic_platform = "nvptx", not(device_atomic_no_space_intrinsics)),
     feature(link_llvm_intrinsics)

@@ -62,7 +62,7 @@ pub struct Launch<'a> {
     /// How many arguments have been sent.
     sent: usize,
     /// The memory behind the kernel's `Grid`. On a card it is the card's own, which is locked.
-    workspace: Option<Buffer<u64>>,
+    workspace: Option<[Buffer<u64>; 3]>,
     cells: Cells,
     #[cfg(feature = "cudarc")]
     card_workspace: Option<std::sync::MutexGuard<'a, super::cuda::Workspace>>,
@@ -184,20 +184,29 @@ impl<'a> Launch<'a> {
     }
 
     fn allocate_workspace(&mut self, scratch: usize, totals: usize) -> Result<Workspace, Error> {
-        let bytes = scratch.saturating_add(SECTOR).saturating_add(totals.saturating_mul(4));
-        let start: *mut u8 = match &*self.executor.0 {
+        let sizes = [SECTOR, scratch, totals.saturating_mul(4)];
+        let starts: [*mut u8; 3] = match &*self.executor.0 {
             #[cfg(feature = "cudarc")]
-            Backend::Cuda(card) => self.card_workspace.insert(card.workspace(bytes)?).start,
+            Backend::Cuda(card) => {
+                let workspace = card.workspace(sizes.into_iter().fold(0, usize::saturating_add))?;
+                let start = self.card_workspace.insert(workspace).start;
+                [0, SECTOR, SECTOR + scratch].map(|offset| start.wrapping_add(offset))
+            }
+            // With a buffer for each, the simulator checks the bounds of each.
             _ => {
-                let buffer = self.executor.zeros(bytes.div_ceil(8))?;
-                let start = self.lend::<u64, _>(&buffer, None)?;
-                self.workspace = Some(buffer);
-                start.0.cast()
+                let zeros = |part: usize| self.executor.zeros::<u64>(sizes[part].div_ceil(8));
+                let (buffers, mut starts) =
+                    ([zeros(0)?, zeros(1)?, zeros(2)?], [core::ptr::null_mut(); 3]);
+                for (start, buffer) in starts.iter_mut().zip(&buffers) {
+                    *start = self.lend::<u64, _>(buffer, None)?.0.cast();
+                }
+                self.workspace = Some(buffers);
+                starts
             }
         };
-        let at = |offset| start.wrapping_add(offset);
-        let totals = Pair(Address(at(SECTOR + scratch).cast()), totals);
-        Ok(Pair(Address(start.cast()), Pair(Pair(Address(at(SECTOR).cast()), scratch / 8), totals)))
+        let (scratch, totals) =
+            (Pair(Address(starts[1].cast()), scratch / 8), Pair(Address(starts[2].cast()), totals));
+        Ok(Pair(Address(starts[0].cast()), Pair(scratch, totals)))
     }
 
     /// The address of `buffer`, for a kernel that views each value as a `Cell`. It must have `len`

@@ -14,7 +14,7 @@ pub fn cell_at<C>(cells: &[C], index: usize, caller: Caller) -> &C {
     }
 }
 
-#[cfg(not(device_atomic_platform = "nvptx"))]
+#[cfg(not(all(device_atomic_platform = "nvptx", feature = "kernel")))]
 #[cold]
 #[inline(never)]
 #[track_caller]
@@ -27,13 +27,20 @@ fn out_of_bounds(index: usize, len: usize, caller: Caller) -> ! {
     }
 }
 
-/// A kernel's panic reports only a literal message, since formatting would cost every kernel registers.
+/// An executor reports only a literal message, since formatting would cost every kernel registers.
 /// So this writes the text by hand, and passes it on as if it were a literal.
-#[cfg(device_atomic_platform = "nvptx")]
+#[cfg(all(device_atomic_platform = "nvptx", feature = "kernel"))]
 #[cold]
 #[inline(never)]
 #[track_caller]
 fn out_of_bounds(index: usize, len: usize, caller: Caller) -> ! {
+    #[allow_internal_unstable(panic_internals)]
+    macro_rules! panic_with {
+        ($text:expr) => {
+            core::panicking::panic($text)
+        };
+    }
+
     /// It is written from the end, and a long path loses its start.
     struct Text {
         bytes: [u8; 192],
@@ -73,5 +80,5 @@ fn out_of_bounds(index: usize, len: usize, caller: Caller) -> ! {
     text.prepend(b"index out of bounds: the len is ", Some(len));
     let bytes = text.bytes.get(text.start..).unwrap_or(&[]);
     // SAFETY: the bytes are ASCII. A GPU never unwinds, so this frame outlives every use of them.
-    core::panicking::panic(unsafe { &*(core::ptr::from_ref(bytes) as *const str) })
+    panic_with!(unsafe { &*(core::ptr::from_ref(bytes) as *const str) })
 }

@@ -1,7 +1,7 @@
 //! `#[kernel]` and `Executor`, on the CPU and in the simulator.
 //!
 //! The kernels and most of the cases are those of the GPU suite, `cargo xtask run kernel-tests`.
-#![cfg(device_atomic_cpu)]
+#![cfg(all(device_atomic_cpu, feature = "half"))]
 
 #[path = "../gpu/host/launch/cases/mod.rs"]
 mod cases;

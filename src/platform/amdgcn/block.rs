@@ -66,8 +66,9 @@ fn count<const COUNTER: usize>(vote: impl FnOnce() -> bool) -> u32 {
         unsafe { AmdWord::<u32, scope::Block, space::Shared>::new(counters().add(COUNTER)) };
     let before = counter.load(Relaxed);
     barrier();
-    let votes = Wave.ballot(vote());
-    if Wave.lane() == votes.trailing_zeros() {
+    let wave = Wave(u64::MAX);
+    let votes = wave.ballot(vote());
+    if wave.lane() == votes.trailing_zeros() {
         counter.rmw::<()>(Op::Add, votes.count_ones(), Relaxed);
     }
     barrier();

@@ -72,11 +72,15 @@ fn weakenings(opcode: &str) -> impl Iterator<Item = String> {
 
 /// The module without its other entry points, which would be parsed again for each weakening.
 fn only(name: &str) -> String {
-    let kept = |function: &'static str| match function.find(".visible .entry ") {
-        Some(start) if !function.contains(&format!(".entry {name}(")) => &function[..start],
-        _ => function,
-    };
-    PTX.split_inclusive("// -- End function\n").map(kept).collect()
+    let (mut kept, mut is_skipping, mut previous) = (String::new(), false, "");
+    for line in PTX.split_inclusive('\n') {
+        is_skipping |= line.starts_with(".visible .entry ") && !line.contains(&format!(" {name}("));
+        kept.extend((!is_skipping).then_some(line));
+        // A declaration ends with a semicolon, and a definition on the line after this comment.
+        is_skipping &= line != ";\n" && !previous.ends_with("// -- End function\n");
+        previous = line;
+    }
+    kept
 }
 
 /// One of the `launches` must show each. Returns how many weakenings were tried. It skips the instructions that no execution reaches.

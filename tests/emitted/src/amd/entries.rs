@@ -6,7 +6,11 @@ use xtask::{amd, capture, root};
 
 #[test]
 fn each_entry_is_exported_and_takes_its_parameters() -> Result<()> {
-    let scratch = Scratch::new("entries", &["kernel"], "bytemuck = '1'\n")?;
+    let scratch = Scratch::new(
+        "entries",
+        &["half", "kernel"],
+        "bytemuck = '1'\nhalf = { version = '2', default-features = false, features = ['bytemuck'] }\n",
+    )?;
     let suite = root().join("tests/gpu/kernels/launch/mod.rs");
     let file =
         scratch.link(&format!("#[path = {suite:?}] pub mod suite;"), &amd::LINK_FLAGS, &[])?;

@@ -11,6 +11,8 @@ pub mod names;
 pub mod parameters;
 #[forbid(unsafe_code)]
 pub mod scatter;
+// These hold guards, which the lanes of an AMD GPU cannot.
+#[cfg(not(target_arch = "amdgpu"))]
 #[forbid(unsafe_code)]
 pub mod sync;
 pub mod types;
