@@ -3,7 +3,7 @@
 //! A block merges its updates in shared memory, and a host thread merges them on its stack. So even
 //! the most often updated cell gets only a few atomics from each block or thread.
 //!
-//! If a kernel's main work is to scatter, use [`GridScatter`], which is the fastest. The functions here
+//! If a kernel's main work is to scatter, use [`GridScatter`]. The functions here
 //! involve only one block, and take their updates from anywhere in a closure.
 //!
 //! ```

@@ -14,7 +14,7 @@ use crate::launch::{Grid, Item};
 use crate::scope::Device;
 use crate::space::Global;
 
-/// Applies the updates of a whole launch to an array of cells. It is the fastest way to scatter, on any number of cells.
+/// Applies the updates of a whole launch to an array of cells. It gains most on thousands of cells or more.
 ///
 /// A `#[kernel]` that takes one is launched as for a [`Grid`], and the launch takes no argument for it.
 /// The launch also picks the block size, the shared memory and the scratch memory.
