@@ -81,23 +81,13 @@ impl Preferred {
 
 impl From<Strided> for Shape {
     fn from(Strided(len): Strided) -> Self {
-        Self {
-            extent: Extent::Strided(len as u64),
-            shared_bytes: 0,
-            scratch_bytes: None,
-            cluster: NO_CLUSTER,
-        }
+        Self::new(Extent::Strided(len as u64))
     }
 }
 
 impl From<NdRange> for Shape {
     fn from(range: NdRange) -> Self {
-        Self {
-            extent: Extent::Exact(range),
-            shared_bytes: 0,
-            scratch_bytes: None,
-            cluster: NO_CLUSTER,
-        }
+        Self::new(Extent::Exact(range))
     }
 }
 
@@ -157,6 +147,10 @@ macro_rules! options {
 options!(Strided, NdRange, Shape);
 
 impl Shape {
+    fn new(extent: Extent) -> Self {
+        Self { extent, shared_bytes: 0, scratch_bytes: None, cluster: NO_CLUSTER }
+    }
+
     /// The same shape. If it names no shared memory, a kernel that takes a `GridScatter` gets `bytes()`.
     pub(super) fn or_scatter_bytes(self, kernel: &Kernel, bytes: impl FnOnce() -> usize) -> Self {
         match kernel.scatters && self.shared_bytes == 0 {

@@ -2,7 +2,9 @@
 
 use super::{Case, Outcome, is_card, table};
 use crate::kernels::scatter::*;
-use device_atomic::executor::Shape;
+use bytemuck::Zeroable;
+use device_atomic::executor::{Error, Shape, Slice};
+use device_atomic::kernel::{Element, Plain};
 use device_atomic::prelude::*;
 use half::bf16;
 
@@ -86,6 +88,25 @@ fn less_memory_is_only_slower(executor: &Executor) -> Outcome {
     add_in_halves(executor, count, |_| uneven.shared_bytes(4080).scratch_bytes(1 << 13))
 }
 
+/// Uploads the updates, and returns what `launch` leaves in `len` cells that start as zeros.
+fn scattered<T: Plain, C: Element + Zeroable>(
+    executor: &Executor,
+    shape: impl Into<Shape>,
+    (indices, values): (&[u32], &[T]),
+    len: usize,
+    launch: impl FnOnce(&Executor, Shape, &Slice<u32>, &Slice<T>, &mut Slice<C>) -> Outcome,
+) -> Result<Vec<C>, Error> {
+    let mut cells = executor.zeros(len)?;
+    launch(
+        executor,
+        shape.into(),
+        &executor.upload(indices)?,
+        &executor.upload(values)?,
+        &mut cells,
+    )?;
+    cells.to_vec()
+}
+
 /// Launches `$kernel` on each of the `counts`, and compares what `$read` gives of each cell with `$step`'s result.
 macro_rules! compare {
     ($executor:ident, $kernel:ident, $copy_bytes:expr, $row:expr, $value:expr, $step:expr, $read:expr) => {
@@ -94,15 +115,14 @@ macro_rules! compare {
             let values = Vec::from_iter((0..indices.len()).map(mix).map($value));
             let expected =
                 serial(&vec![[Default::default(); $row]; count], &indices, &values, $step);
-            let (shape, mut cells) = (Strided(indices.len()), $executor.zeros(count * $row)?);
-            $kernel::launch(
+            let cells = scattered(
                 $executor,
-                shape,
-                &$executor.upload(&indices)?,
-                &$executor.upload(&values)?,
-                &mut cells,
+                Strided(indices.len()),
+                (&indices, &values),
+                count * $row,
+                $kernel::launch,
             )?;
-            let found = Vec::from_iter(cells.to_vec()?.into_iter().map($read));
+            let found = Vec::from_iter(cells.into_iter().map($read));
             assert!(found == expected.as_flattened(), "{} on {count} cells", stringify!($kernel));
         }
     };
@@ -170,16 +190,15 @@ fn halves_are_summed_in_f32_to_the_end(executor: &Executor) -> Outcome {
             Vec::from_iter((0..indices.len()).map(|at| bf16::from_f32([1.0, 3.0, 5.0][at % 3])));
         let sums =
             serial(&vec![0.0_f64; count], &indices, &values, |cell, it| *cell += it.to_f64());
-        let (shape, mut cells) = (Strided(indices.len()), executor.zeros(count)?);
-        add_bf16::launch(
+        let cells = scattered(
             executor,
-            shape,
-            &executor.upload(&indices)?,
-            &executor.upload(&values)?,
-            &mut cells,
+            Strided(indices.len()),
+            (&indices, &values),
+            count,
+            add_bf16::launch,
         )?;
         assert!(
-            cells.to_vec()?.into_iter().eq(sums.into_iter().map(|sum| bf16::from_f32(sum as f32))),
+            cells.into_iter().eq(sums.into_iter().map(|sum| bf16::from_f32(sum as f32))),
             "{count} cells"
         );
     }
@@ -191,18 +210,14 @@ fn a_block_scatters_in_its_dynamic_memory(executor: &Executor) -> Outcome {
     for count in [bytes / 4, 5000 + bytes] {
         let indices = indices(executor, count);
         let values = vec![3; indices.len()];
-        let (shape, mut cells) =
-            (Strided(indices.len()).shared_bytes(bytes), executor.zeros(count)?);
-        add_in_blocks::launch(
+        let cells = scattered(
             executor,
-            shape,
-            &executor.upload(&indices)?,
-            &executor.upload(&values)?,
-            &mut cells,
+            Strided(indices.len()).shared_bytes(bytes),
+            (&indices, &values),
+            count,
+            add_in_blocks::launch,
         )?;
-        assert!(
-            cells.to_vec()? == serial(&vec![0; count], &indices, &values, |cell, it| *cell += it)
-        );
+        assert!(cells == serial(&vec![0; count], &indices, &values, |cell, it| *cell += it));
     }
     Ok(())
 }
