@@ -16,7 +16,7 @@ const UPDATE: u8 = u8::MAX;
 /// The operation code of [`increment`].
 const INCREMENT: u8 = UPDATE - 1;
 
-/// The operation code of [`in_turn`]. One is enough, because only float addition calls it.
+/// The operation code of [`in_turn`]. One is enough, because each caller is a function that is not inlined.
 const IN_TURN: u8 = UPDATE - 2;
 
 /// What the lanes of a warp share a word for, other than one operation on it.
@@ -190,11 +190,7 @@ pub fn update<W: Word>(word: W, mut f: impl FnMut(W::Bits) -> W::Bits) -> W::Bit
 
 /// Runs `op` in one compare-exchange loop for all the lanes on this word. Unlike [`rmw`], it always
 /// writes, and it rounds exactly as if the lanes had run one after another.
-///
-/// It is not inlined because it is long and rarely runs, and every `f32` add would hold a copy.
-#[cold]
-#[inline(never)]
-#[allow(dead_code, reason = "only a GPU's float add needs it")]
+#[inline(always)]
 pub fn in_turn<W: Word>(word: W, op: impl Operation<W::Bits>, operand: W::Bits) -> W::Bits {
     let Some(group) = word.peers(key::<W::Bits>(IN_TURN, true, 1)) else {
         return word.update(Relaxed, |old| op.apply(old, operand));
@@ -220,8 +216,7 @@ fn speculate<W: Word>(
     // exponent the change seldom depends on the input, so after a failed compare-exchange the old
     // guesses usually hold.
     let (mut change, mut earlier) = (W::Bits::ZERO, W::Bits::ZERO);
-    group_loop(word, group, Unchanged::Write, |old, _| {
-        let start = group.shuffle(old, group.leader());
+    group_loop(word, group, Unchanged::Write, |start, _| {
         loop {
             let found = start.apply(Op::Add, earlier);
             let new = op.apply(found, operand);
@@ -246,17 +241,19 @@ enum Unchanged {
 /// compare-exchange for the group.
 #[inline(always)]
 fn relay<W: Word>(word: W, group: impl Groups, mut f: impl FnMut(W::Bits) -> W::Bits) -> W::Bits {
-    let rounds = group.widest();
+    let (rounds, mut mine) = (group.widest(), W::Bits::ZERO);
     group_loop(
         word,
         group,
         Unchanged::Skip,
         #[inline(always)]
         |old, pending| {
-            let mut mine = old;
             let new = group.relay(rounds, old, |value| {
+                if !pending {
+                    return value;
+                }
                 mine = value;
-                if pending { f(value) } else { value }
+                f(value)
             });
             [mine, new]
         },
@@ -270,7 +267,7 @@ fn relay<W: Word>(word: W, group: impl Groups, mut f: impl FnMut(W::Bits) -> W::
 /// and the new value, which only the leader uses.
 ///
 /// A group that has finished keeps calling `pass`, with `false`, because all lanes of the warp must
-/// make the same shuffles.
+/// make the same shuffles. It gets the same value each time, and must return the same old value.
 #[inline(always)]
 fn group_loop<W: Word>(
     word: W,
@@ -280,12 +277,10 @@ fn group_loop<W: Word>(
 ) -> W::Bits {
     let mut backoff = BackoffOf::<W>::new();
     let mut old = word.load(Relaxed);
-    let (mut mine, mut pending) = (old, true);
+    let mut pending = true;
     loop {
-        let [found, new] = pass(old, pending);
-        if pending {
-            mine = found;
-        }
+        old = group.shuffle(old, group.leader());
+        let [mine, new] = pass(old, pending);
         let mut failed = false;
         if pending && group.leads() && (unchanged == Unchanged::Write || !new.is_same_as(old)) {
             if let Err(found) = word.compare_exchange_weak(old, new, Relaxed, Relaxed) {
@@ -297,6 +292,7 @@ fn group_loop<W: Word>(
             group.finish();
             return mine;
         }
-        old = cas::retry_from(word, old, Relaxed, &mut backoff);
+        let next = cas::retry_from(word, old, Relaxed, &mut backoff);
+        old = if pending { next } else { old };
     }
 }

@@ -108,18 +108,23 @@ impl Trace {
         }
     }
 
-    /// A tiny add starts with an atomic `or` of zero, which is enough unless the operand changes
-    /// the value. Then one lane does a relaxed compare-exchange for several, so each lane has its
-    /// own fences.
+    /// A tiny add first tries a compare-exchange from zero, unless the operand is zero. Then it needs
+    /// another if the operand changes the value, and else an atomic `or` of zero. They are Relaxed
+    /// and between fences, since under contention one lane acts for several.
     fn tiny_add(&mut self, input: Input) {
         let Case { method, order, .. } = self.case;
-        self.atom(order, "or.b32");
-        if new_value(method, input) == input.old || method.ty.cell().is_nan(input.old) {
-            return;
-        }
+        let format = method.ty.cell();
+        let changes = new_value(method, input) != input.old && !format.is_nan(input.old);
+        let steps: &[&str] = match (format.decode(input.x) == 0.0, input.old == 0, changes) {
+            (true, _, false) => &["or.b32"],
+            (true, _, true) => &["or.b32", "cas.b32"],
+            (false, true, _) => &["cas.b32"],
+            (false, false, false) => &["cas.b32", "or.b32"],
+            (false, false, true) => &["cas.b32", "cas.b32"],
+        };
         let fence = (order != Relaxed).then_some(order);
         fence.into_iter().for_each(|order| self.fence(order));
-        self.cas_loop(Relaxed, Relaxed);
+        steps.iter().for_each(|step| self.atom(Relaxed, step));
         fence.into_iter().for_each(|order| self.fence(order));
     }
 
