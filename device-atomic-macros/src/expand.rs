@@ -93,8 +93,9 @@ impl Expansion<'_> {
             size => quote!(.block([#size, 1, 1])),
         });
         let max_threads = options.max_threads.as_ref().map(|count| quote!(.max_threads(#count)));
-        // A scatter has a multiprocessor to itself, so it wants the largest block and all the registers.
-        let largest = (kernel.scatters() && block.is_none()).then(|| quote!(.max_threads(1024)));
+        // A scatter has a multiprocessor to itself, so it wants a large block and all the registers.
+        // This size leaves 80 for each thread. With 1,024 threads it would spill them.
+        let largest = (kernel.scatters() && block.is_none()).then(|| quote!(.max_threads(768)));
         let max_threads = max_threads.or(largest);
         let min_blocks = options.min_blocks.as_ref().map(|count| quote!(.min_blocks(#count)));
         let min_blocks = min_blocks.or_else(|| kernel.scatters().then(|| quote!(.min_blocks(1))));

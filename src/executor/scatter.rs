@@ -6,6 +6,9 @@ use super::shape::Extent;
 /// Sorting fewer updates than this into lists does not repay its two barriers.
 const FEWEST_LISTED: u64 = 1 << 22;
 
+/// The same, for cells that fit in the L2 cache.
+const FEWEST_LISTED_IN_CACHE: u64 = 1 << 25;
+
 /// The number of updates that is assumed for an `NdRange`, which does not tell.
 const ASSUMED_UPDATES: u64 = 1 << 24;
 
@@ -32,9 +35,10 @@ impl Cells {
     #[cfg_attr(not(feature = "cudarc"), expect(dead_code))]
     pub fn scratch_bytes(self, shape: Shape, cache_bytes: usize, memory_bytes: usize) -> usize {
         let (updates, (bytes, cell_bytes)) = (shape.updates(), self.largest);
-        // Atomics on cells that stay in the cache are faster than lists, except those of the wide
-        // cells of a sum, which wait for their results.
-        if updates < FEWEST_LISTED || bytes <= cache_bytes / if cell_bytes > 8 { 128 } else { 2 } {
+        // On cells that stay in the cache, lists gain only a little on atomics. That needs narrow cells, many
+        // updates, and so many cells that a block can keep copies of few.
+        let gains_in_cache = cell_bytes <= 4 && updates >= FEWEST_LISTED_IN_CACHE;
+        if updates < FEWEST_LISTED || bytes <= cache_bytes / if gains_in_cache { 32 } else { 2 } {
             return 0;
         }
         // The lists get a quarter more than an even share.

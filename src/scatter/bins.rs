@@ -216,7 +216,7 @@ impl<'a, C: Merge<O>, O> Bins<'a, C, O> {
     /// passes the total on to the copies or the table.
     #[inline(always)]
     fn put_with_lanes(&self, cell: &C, part: Part, mut partial: C::Partial) {
-        let key = (part.index * C::PARTS + part.word).try_into().unwrap_or(runs::UNIQUE);
+        let key = part.key::<O, C>().try_into().unwrap_or(runs::UNIQUE);
         let may_evict = self.sample.may_evict();
         if let Some(runs) = self.arena.converged_warp().and_then(|warp| Runs::find(warp, key)) {
             if runs.is_one() && self.copies.is_none() && self.last_run.replace(key) != key {

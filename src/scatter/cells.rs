@@ -2,6 +2,7 @@
 
 use super::reduction::Reduction;
 use super::target::{Merge, Part, Target};
+use crate::Ordering::Relaxed;
 use crate::contract::{Operation, SpaceKind};
 use crate::value::wide::{Monoid, WideOf, Widen};
 use crate::{DeviceAtomic, Scope, Space, Value};
@@ -18,6 +19,7 @@ impl<O: Reduction<T>, T: Value<__Repr: Widen>, S: Scope, A: Space> Merge<O>
     type Operand = T;
     type Bits = WideOf<T>;
     type Partial = [WideOf<T>; 1];
+    const HAS_SLOW_ZERO: bool = O::HAS_SLOW_ZERO;
     const SUMS_IN_F32: bool = O::SUMS_IN_F32;
     const IS_IN_SHARED: bool = matches!(A::__SPACE, SpaceKind::Shared);
 
@@ -39,6 +41,12 @@ impl<O: Reduction<T>, T: Value<__Repr: Widen>, S: Scope, A: Space> Merge<O>
     #[inline(always)]
     fn apply(cells: &[Self], part: Part, partial: Self::Partial) {
         O::apply(cells, part.index, partial);
+    }
+
+    #[inline(always)]
+    fn is_negative_zero(&self) -> bool {
+        // It is the identity of a float sum.
+        T::__Repr::widen(self.load(Relaxed)) == O::monoid().identity
     }
 }
 

@@ -46,6 +46,7 @@ mod cells;
 mod copies;
 mod grid;
 mod memory;
+mod partials;
 mod reduction;
 mod runs;
 mod sums;

@@ -32,6 +32,7 @@ pub enum And {}
 
 pub trait Reduction<T: Value<__Repr: Widen>> {
     const SUMS_IN_F32: bool = false;
+    const HAS_SLOW_ZERO: bool = false;
 
     fn monoid() -> Monoid<impl Operation<WideOf<T>>, WideOf<T>>;
 
@@ -52,6 +53,8 @@ pub trait Reduction<T: Value<__Repr: Widen>> {
 
 impl<T: Number> Reduction<T> for Add {
     const SUMS_IN_F32: bool = is_half::<T>();
+    // The instruction would flush a subnormal cell, so it takes a compare-exchange.
+    const HAS_SLOW_ZERO: bool = size_of::<T>() == 4 && T::__Repr::FLOAT_SIGN.is_some();
 
     #[inline(always)]
     fn monoid() -> Monoid<impl Operation<WideOf<T>>, WideOf<T>> {

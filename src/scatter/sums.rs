@@ -7,7 +7,7 @@ use super::target::{Merge, Part, Target};
 use crate::bits::Op;
 use crate::contract::Operation;
 use crate::value::wide::Monoid;
-use crate::{ExactSum, FixedSum, Summand};
+use crate::{ExactSum, FixedSum, Ordering::Relaxed, Summand};
 
 const DIGITS: Monoid<Op, u64> = Monoid { op: Op::Add, identity: 0 };
 
@@ -51,6 +51,16 @@ impl<T: Summand> Merge<Add> for ExactSum<T> {
     fn apply(cells: &[Self], part: Part, [digit]: [u64; 1]) {
         cells[part.index].add_digit(part.word, digit as i64);
     }
+
+    #[inline(always)]
+    fn start(cells: &[Self], part: Part, [digit]: [u64; 1]) -> u64 {
+        cells[part.index].words()[part.word].fetch_add(digit as i64, Relaxed) as u64
+    }
+
+    #[inline(always)]
+    fn finish(&self, word: usize, old: u64, [digit]: [u64; 1]) {
+        self.handle_carry(word, old, digit);
+    }
 }
 
 impl<const FRACTION_BITS: i32> Target<Add> for FixedSum<FRACTION_BITS> {}
@@ -90,5 +100,15 @@ impl<const FRACTION_BITS: i32> Merge<Add> for FixedSum<FRACTION_BITS> {
     #[inline(always)]
     fn apply(cells: &[Self], part: Part, [digit]: [u64; 1]) {
         cells[part.index].add_digit(digit as i64);
+    }
+
+    #[inline(always)]
+    fn start(cells: &[Self], part: Part, [digit]: [u64; 1]) -> u64 {
+        cells[part.index].word.fetch_add(digit as i64, Relaxed) as u64
+    }
+
+    #[inline(always)]
+    fn finish(&self, word: usize, old: u64, [digit]: [u64; 1]) {
+        self.handle_carry(word, old, digit);
     }
 }

@@ -110,7 +110,7 @@ impl<O, C: Merge<O>> Table<O, C> {
         may_evict: bool,
         apply: impl Fn(Part, C::Partial),
     ) {
-        let key = part.index * C::PARTS + part.word;
+        let key = part.key::<O, C>();
         let outgoing = match u32::try_from(key) {
             Ok(key) if key != VACANT && self.entries != 0 => {
                 let (key, partial) = self.merge_or_evict(cell, key, partial, may_evict);
@@ -121,7 +121,7 @@ impl<O, C: Merge<O>> Table<O, C> {
             }
             _ => (key, partial),
         };
-        apply(Self::part(outgoing.0), outgoing.1);
+        apply(Part::of::<O, C>(outgoing.0), outgoing.1);
     }
 
     /// Returns the key and the partial that still have to go to memory. The key is `VACANT` if
@@ -164,15 +164,10 @@ impl<O, C: Merge<O>> Table<O, C> {
             |at| {
                 let (key, partial) = self.entry(at).load();
                 if key != VACANT {
-                    apply(Self::part(key as usize), partial);
+                    apply(Part::of::<O, C>(key as usize), partial);
                 }
             },
         );
-    }
-
-    #[inline(always)]
-    fn part(key: usize) -> Part {
-        Part { index: key / C::PARTS, word: key % C::PARTS }
     }
 }
 

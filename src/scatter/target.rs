@@ -32,6 +32,20 @@ pub struct Part {
     pub word: usize,
 }
 
+impl Part {
+    /// A number that no other part of the cells has.
+    #[inline(always)]
+    pub fn key<O, C: Merge<O>>(self) -> usize {
+        self.index * C::PARTS + self.word
+    }
+
+    /// The part that has this [`key`](Self::key).
+    #[inline(always)]
+    pub fn of<O, C: Merge<O>>(key: usize) -> Self {
+        Self { index: key / C::PARTS, word: key % C::PARTS }
+    }
+}
+
 /// How the updates to a kind of cell are merged.
 ///
 /// A *partial* is the total of one or more operands for a [`Part`], which has not yet been applied
@@ -53,6 +67,9 @@ pub trait Merge<O>: Sized {
     const IS_IN_SHARED: bool = false;
     /// Whether partials can wrap, so that [`handle_carry`](Self::handle_carry) has to be called.
     const CAN_WRAP: bool = false;
+    /// Whether a partial of zero bits is slow to apply, and changes a cell only if that
+    /// [is -0.0](Self::is_negative_zero).
+    const HAS_SLOW_ZERO: bool = false;
 
     fn monoid() -> Monoid<impl Operation<Self::Bits>, Self::Bits>;
 
@@ -71,6 +88,24 @@ pub trait Merge<O>: Sized {
 
     /// Applies `partial` to its cell, with Relaxed ordering.
     fn apply(cells: &[Self], part: Part, partial: Self::Partial);
+
+    /// The first half of [`apply`](Self::apply), which waits for no result. It returns the bits that it reads,
+    /// for [`finish`](Self::finish). A thread that starts several before it finishes any waits only once.
+    #[inline(always)]
+    fn start(cells: &[Self], part: Part, partial: Self::Partial) -> Self::Bits {
+        Self::apply(cells, part, partial);
+        Bits::ZERO
+    }
+
+    /// The second half.
+    #[inline(always)]
+    fn finish(&self, _word: usize, _old: Self::Bits, _partial: Self::Partial) {}
+
+    /// Loads the cell, and compares it with -0.0. It is called only if [`HAS_SLOW_ZERO`](Self::HAS_SLOW_ZERO).
+    #[inline(always)]
+    fn is_negative_zero(&self) -> bool {
+        false
+    }
 
     /// Combines `operand` into a private `slot` of this cell's `word`.
     #[inline(always)]

@@ -193,7 +193,7 @@ impl<T: Summand> ExactSum<T> {
     pub(crate) const OPERAND_WORDS: usize = Self::WORDS - 2;
 
     #[inline]
-    fn words(&self) -> &[DeviceAtomic<i64>] {
+    pub(crate) fn words(&self) -> &[DeviceAtomic<i64>] {
         self.words.as_ref()
     }
 

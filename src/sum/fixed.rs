@@ -46,7 +46,7 @@ const OVERFLOW: i64 = 2;
 #[derive(Default)]
 #[repr(transparent)]
 pub struct FixedSum<const FRACTION_BITS: i32 = 32> {
-    word: DeviceAtomic<i64>,
+    pub(crate) word: DeviceAtomic<i64>,
 }
 
 const fn power_of_two(exponent: i32) -> f64 {

@@ -1,16 +1,17 @@
 //! The few updates that a thread takes at once, so that their loads overlap.
 
-use super::share::{Share, Updates};
-use crate::contract::{Operation, Platform};
+use crate::contract::{Operation, Platform, Warp, WholeWarp};
 use crate::platform::Selected;
 use crate::scatter::arena::Arena;
-use crate::scatter::bounds::{Caller, cell_at};
+use crate::scatter::partials::Place;
 use crate::scatter::runs::{Runs, UNIQUE};
 use crate::scatter::target::{Merge, Part};
-use core::mem::MaybeUninit;
 
-/// The longest batch. With more, a block of 1,024 threads would run out of registers.
+/// The longest batch. With more, a thread would run out of registers.
 pub const MOST: usize = 8;
+
+/// Keys that differ only below this are in one line of memory, where atomics coalesce.
+const NEAR: u32 = 32;
 
 /// The key of no part.
 pub const NONE: u32 = UNIQUE;
@@ -26,12 +27,6 @@ pub fn unrolled(len: usize, mut body: impl FnMut(usize)) {
         ($($at:literal)*) => { $(if $at < len { body($at) })* };
     }
     steps!(0 1 2 3 4 5 6 7);
-}
-
-/// The part that `key` stands for.
-#[inline(always)]
-pub fn part_of<O, C: Merge<O>>(key: u32) -> Part {
-    Part { index: (key / C::PARTS as u32) as usize, word: (key % C::PARTS as u32) as usize }
 }
 
 /// Whether every part of `cells` has a key.
@@ -56,88 +51,43 @@ impl<'a, O, C: Merge<O>> Batch<'a, O, C> {
     };
 
     /// How many updates that is.
-    const STEPS: usize = Self::LEN / C::MOST_CHANGED;
+    pub const STEPS: usize = Self::LEN / C::MOST_CHANGED;
 
-    /// Takes the next updates. The cells must [have keys](have_keys).
     #[inline(always)]
-    pub fn take(cells: &'a [C], share: &mut Share<impl Updates<O, C>>) -> Self {
-        let caller = share.caller;
-        if Selected::IS_DEVICE && share.has_left(Self::STEPS) {
-            // SAFETY: `gather` takes that many steps.
-            Self::gather(
-                cells,
-                caller,
-                #[inline(always)]
-                || unsafe { share.step_unchecked() },
-            )
-        } else {
-            Self::gather(
-                cells,
-                caller,
-                #[inline(always)]
-                || share.step(),
-            )
-        }
+    pub fn empty(cells: &'a [C]) -> Self {
+        Self { cells, keys: [NONE; MOST], partials: [C::empty(); MOST] }
     }
 
+    /// # Safety
+    ///
+    /// `part` must belong to one of the cells, which must [have keys](have_keys).
     #[inline(always)]
-    fn gather(
-        cells: &'a [C],
-        caller: Caller,
-        mut step: impl FnMut() -> Option<(usize, C::Operand)>,
-    ) -> Self {
-        // Nothing here waits for a load. These are not `Option`s, because ptxas takes a register that may
-        // stay unwritten to be in use from the kernel's start.
-        let (mut indices, mut values) = ([0; MOST], [MaybeUninit::zeroed(); MOST]);
-        let mut is_taken = [false; MOST];
-        unrolled(
-            Self::STEPS,
-            #[inline(always)]
-            |at| {
-                if let Some((index, value)) = step() {
-                    (indices[at], values[at], is_taken[at]) =
-                        (index, MaybeUninit::new(value), true);
-                }
-            },
-        );
-        let (mut largest, mut has_any) = (0, false);
-        unrolled(
-            Self::STEPS,
-            #[inline(always)]
-            |at| {
-                (largest, has_any) = (indices[at].max(largest), has_any | is_taken[at]);
-            },
-        );
-        if has_any {
-            cell_at(cells, largest, caller);
+    pub unsafe fn put(&mut self, at: usize, part: Part, partial: C::Partial) {
+        (self.keys[at], self.partials[at]) = (part.key::<O, C>() as u32, partial);
+    }
+
+    /// Puts the parts of the batch's update number `at`.
+    ///
+    /// # Safety
+    ///
+    /// `index` must be one of the cells, which must [have keys](have_keys).
+    #[inline(always)]
+    pub unsafe fn split(&mut self, at: usize, index: usize, value: C::Operand) {
+        let first = at * C::MOST_CHANGED;
+        // SAFETY: the caller's promise, and `split` yields valid words.
+        unsafe {
+            self.cells.get_unchecked(index).split(
+                value,
+                #[inline(always)]
+                |word, partial| {
+                    if C::MOST_CHANGED == 1 || self.keys[first] == NONE {
+                        self.put(first, Part { index, word }, partial);
+                    } else {
+                        self.put(first + 1, Part { index, word }, partial);
+                    }
+                },
+            );
         }
-        let mut batch = Self { cells, keys: [NONE; MOST], partials: [C::empty(); MOST] };
-        unrolled(
-            Self::STEPS,
-            #[inline(always)]
-            |at| {
-                if !is_taken[at] {
-                    return;
-                }
-                let (index, first) = (indices[at], at * C::MOST_CHANGED);
-                // SAFETY: even the largest index is in range, and the value has been written.
-                let (cell, value) =
-                    unsafe { (cells.get_unchecked(index), values[at].assume_init()) };
-                cell.split(
-                    value,
-                    #[inline(always)]
-                    |word, partial| {
-                        let key = (index * C::PARTS + word) as u32;
-                        if C::MOST_CHANGED == 1 || batch.keys[first] == NONE {
-                            (batch.keys[first], batch.partials[first]) = (key, partial);
-                        } else {
-                            (batch.keys[first + 1], batch.partials[first + 1]) = (key, partial);
-                        }
-                    },
-                );
-            },
-        );
-        batch
     }
 
     /// The batch of each `entry` that `is_valid`. Every entry is read, so that the loads overlap.
@@ -147,8 +97,7 @@ impl<'a, O, C: Merge<O>> Batch<'a, O, C> {
         entry: impl Fn(usize) -> (u32, C::Partial),
         is_valid: impl Fn(usize) -> bool,
     ) -> Self {
-        let (mut batch, mut largest) =
-            (Self { cells, keys: [NONE; MOST], partials: [C::empty(); MOST] }, 0);
+        let (mut batch, mut largest) = (Self::empty(cells), 0);
         unrolled(
             Self::LEN,
             #[inline(always)]
@@ -163,7 +112,7 @@ impl<'a, O, C: Merge<O>> Batch<'a, O, C> {
             },
         );
         assert!(
-            part_of::<O, C>(largest).index < cells.len(),
+            Part::of::<O, C>(largest as usize).index < cells.len(),
             "a scatter's scratch memory was overwritten"
         );
         batch
@@ -176,16 +125,27 @@ impl<'a, O, C: Merge<O>> Batch<'a, O, C> {
         if Runs::find(warp, self.keys[0]).is_none() {
             return;
         }
+        self.merge_repeats();
         unrolled(
             Self::LEN,
             #[inline(always)]
             |at| {
+                // With long runs, only the last update is left.
+                if !warp.any(self.keys[at] != NONE) {
+                    return;
+                }
                 let Some(runs) = Runs::find(warp, self.keys[at]) else { return };
                 if !runs.merge(C::monoid().op, self.partials[at].as_mut()) {
                     self.keys[at] = NONE;
                 }
             },
         );
+    }
+
+    /// Whether a sample of the updates are all to one part.
+    #[inline(always)]
+    pub fn repeats(&self) -> bool {
+        (self.keys[0] == self.keys[Self::LEN / 2]) & (self.keys[0] == self.keys[Self::LEN - 1])
     }
 
     /// Merges each update into the next, if that is to the same part.
@@ -213,8 +173,8 @@ impl<'a, O, C: Merge<O>> Batch<'a, O, C> {
 
     /// Calls `look_up` on every key, [`NONE`] included. With no branch between them, its loads overlap.
     #[inline(always)]
-    pub fn map_keys(&self, look_up: impl Fn(u32) -> u32) -> [u32; MOST] {
-        let mut found = [0; MOST];
+    pub fn map_keys<T: Copy>(&self, unused: T, look_up: impl Fn(u32) -> T) -> [T; MOST] {
+        let mut found = [unused; MOST];
         unrolled(
             Self::LEN,
             #[inline(always)]
@@ -223,34 +183,55 @@ impl<'a, O, C: Merge<O>> Batch<'a, O, C> {
         found
     }
 
-    /// [`retain`](Self::retain) that keeps them all.
+    /// Whether this thread's first update is close to that of the lane below it.
     #[inline(always)]
-    pub fn for_each(&mut self, mut visit: impl FnMut(usize, &C, u32, C::Partial)) {
-        self.retain(
-            #[inline(always)]
-            |at, cell, key, partial| {
-                visit(at, cell, key, partial);
-                true
-            },
-        );
+    pub fn is_near_neighbour(&self, arena: Arena) -> bool {
+        let Some(warp) = arena.converged_warp() else { return false };
+        (warp.shuffle_up(self.keys[0], 1) ^ self.keys[0]) < NEAR
     }
 
-    /// Passes `keep` each update's place in the batch, its cell, its key and its partial. It drops those
-    /// for which that returns `false`.
+    /// Passes `visit` each update's number in the batch, its cell, its key and its partial.
     #[inline(always)]
-    pub fn retain(&mut self, mut keep: impl FnMut(usize, &C, u32, C::Partial) -> bool) {
+    pub fn for_each(&self, mut visit: impl FnMut(usize, &C, u32, C::Partial)) {
         unrolled(
             Self::LEN,
             #[inline(always)]
             |at| {
                 let key = self.keys[at];
-                if key == NONE {
-                    return;
+                if key != NONE {
+                    // SAFETY: the batch's indices have been checked.
+                    let cell =
+                        unsafe { self.cells.get_unchecked(Part::of::<O, C>(key as usize).index) };
+                    visit(at, cell, key, self.partials[at]);
                 }
-                // SAFETY: the batch's indices have been checked, and a key can only be smaller than the real one.
-                let cell = unsafe { self.cells.get_unchecked(part_of::<O, C>(key).index) };
-                if !keep(at, cell, key, self.partials[at]) {
-                    self.keys[at] = NONE;
+            },
+        );
+    }
+
+    /// Merges each update that has one of `places`, and drops it.
+    ///
+    /// # Safety
+    ///
+    /// The place of an update must be none, or fit for [`Place::merge`] in `arena`.
+    #[inline(always)]
+    pub unsafe fn merge_into(&mut self, arena: Arena, places: [Place; MOST]) {
+        unrolled(
+            Self::LEN,
+            #[inline(always)]
+            |at| {
+                let (key, place) = (self.keys[at], places[at]);
+                self.keys[at] = if place.is_some() { NONE } else { key };
+                if place.is_some() & (key != NONE) {
+                    let part = Part::of::<O, C>(key as usize);
+                    // SAFETY: the caller's promise, and the batch's indices have been checked.
+                    unsafe {
+                        place.merge(
+                            arena,
+                            self.cells.get_unchecked(part.index),
+                            part.word,
+                            self.partials[at],
+                        )
+                    }
                 }
             },
         );

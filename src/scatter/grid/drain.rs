@@ -1,13 +1,14 @@
 //! Summing the lists, once every block has appended to them. One block sums each list, in shared memory.
 
 use super::GridScatter;
-use super::batch::{Batch, part_of};
+use super::batch::Batch;
 use super::hot::Hot;
-use super::lists::Lists;
+use super::lists::{List, Lists};
 use super::sink::Sink;
 use crate::scatter::arena::Arena;
 use crate::scatter::copies::Copies;
 use crate::scatter::target::{Merge, Part};
+use core::ops::Range;
 
 /// Divides the arena between a hot table and the copies. A cell that is rare among all the updates can
 /// still have a third of its bucket's, which is slow unless the hardware merges conflicts.
@@ -34,33 +35,23 @@ pub fn all<O, C: Merge<O>>(
     let item = scatter.item();
     let (mut bucket, blocks) =
         (item.block_index() as u32, item.range().grid().into_iter().product());
-    while let Some((len, entry)) = lists.list(bucket) {
+    while bucket < lists.buckets() {
+        // SAFETY: the bucket is in range.
+        let list = unsafe { lists.list(bucket) };
         let range = lists.cells_of(bucket, sink.cells.len());
-        let (first, cells) = (range.start, &sink.cells[range]);
         // Clearing and reading the copies would cost more than a short list's own atomics.
-        if u64::from(len) * 4 > (cells.len() * C::PARTS) as u64
-            && cells.len() <= width::<O, C>(arena) as usize
+        if u64::from(list.len()) * 4 > (range.len() * C::PARTS) as u64
+            && range.len() <= width::<O, C>(arena) as usize
         {
-            let offset = (first * C::PARTS) as u32;
-            sum(
-                arena,
-                cells,
-                len,
-                #[inline(always)]
-                |place| {
-                    let (key, partial) = entry(place);
-                    (key.wrapping_sub(offset), partial)
-                },
-                #[inline(always)]
-                |part, total| sink.apply(Part { index: first + part.index, ..part }, total),
-            );
+            sum(arena, &list, range, sink);
         } else {
             arena.for_each_in_share(
-                len,
+                list.len(),
                 #[inline(always)]
                 |place| {
-                    let (key, partial) = entry(place);
-                    sink.apply(part_of::<O, C>(key), partial);
+                    // SAFETY: the place is in the list.
+                    let (key, partial) = unsafe { list.get(place) };
+                    sink.apply(Part::of::<O, C>(key as usize), partial);
                 },
             );
         }
@@ -68,43 +59,57 @@ pub fn all<O, C: Merge<O>>(
     }
 }
 
-/// Sums `len` entries for `cells`, which are no more than the [`width`].
+/// Sums a list that is not empty. Its cells are `range`, and are no more than the [`width`].
 #[inline(always)]
 fn sum<O, C: Merge<O>>(
     arena: Arena,
-    cells: &[C],
-    len: u32,
-    entry: impl Fn(u32) -> (u32, C::Partial),
-    apply: impl Fn(Part, C::Partial) + Copy,
+    list: &List<'_, O, C>,
+    range: Range<usize>,
+    sink: &Sink<'_, O, C>,
 ) {
+    let (first, cells) = (range.start, &sink.cells[range]);
     let (mut hot, rest) = divide::<O, C>(arena);
-    let (copies, threads) = (Copies::<O, C>::of_first(rest, cells.len() as u32), arena.threads());
-    copies.clear();
-    arena.barrier();
-    let mut start = 0;
-    while start < len {
-        let next = start + arena.thread();
-        let place = |at: usize| next + at as u32 * threads;
-        let mut batch = Batch::of_entries(
-            cells,
+    let threads = arena.threads();
+    let (len, first_key) = (list.len(), (first * C::PARTS) as u32);
+    // SAFETY: there is room for a copy of every part of `cells`, and `through` clears them. Past the end of the
+    // list, a thread reads its last entry.
+    unsafe {
+        let copies = Copies::<O, C>::new(arena, arena.bytes - rest.bytes, cells.len() as u32, 1);
+        sink.only_for(arena, cells).through(
+            &copies,
+            |index| first + index,
             #[inline(always)]
-            |at| entry(place(at)),
-            |at| place(at) < len,
+            || {
+                let mut start = 0;
+                while start < len {
+                    let next = start + arena.thread();
+                    let place = |at: usize| next + at as u32 * threads;
+                    let mut batch = Batch::of_entries(
+                        cells,
+                        #[inline(always)]
+                        |at| {
+                            let (key, partial) = list.get(place(at).min(len - 1));
+                            (key.wrapping_sub(first_key), partial)
+                        },
+                        |at| place(at) < len,
+                    );
+                    if start == 0 && copies.needs_merged_lanes() {
+                        hot.elect(&batch, cells.len() as u32);
+                    }
+                    hot.absorb(
+                        &mut batch,
+                        #[inline(always)]
+                        |part| copies.place(part),
+                    );
+                    start += Batch::<O, C>::LEN as u32 * threads;
+                }
+                hot.flush(
+                    cells,
+                    #[inline(always)]
+                    |part, total| sink.apply(Part { index: first + part.index, ..part }, total),
+                );
+            },
         );
-        if start == 0 && copies.needs_merged_lanes() {
-            hot.elect(&mut batch, cells.len() as u32);
-        }
-        hot.absorb(&mut batch);
-        // SAFETY: the copies are cleared, and there is one for every part of the cells.
-        batch.for_each(
-            #[inline(always)]
-            |_, cell, key, partial| unsafe { copies.merge(cell, part_of::<O, C>(key), partial) },
-        );
-        start += Batch::<O, C>::LEN as u32 * threads;
     }
-    hot.flush(cells, apply);
-    arena.barrier();
-    // SAFETY: the copies are cleared.
-    unsafe { copies.flush(cells, apply) };
     arena.barrier();
 }

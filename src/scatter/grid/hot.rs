@@ -4,20 +4,19 @@
 //! row, which favours it by the square of its share. The owners then stay fixed, so a hit needs no lock.
 //! If the election finds no more repeats than uniform indices would give, the table stays off.
 
-use super::batch::{Batch, NONE, part_of};
+use super::batch::{Batch, NONE};
 use crate::Ordering::Relaxed;
 use crate::bits::Op;
-use crate::contract::Operation;
 use crate::scatter::arena::{Arena, Slot};
 use crate::scatter::copies::Copies;
+use crate::scatter::partials::{Partials, Place};
 use crate::scatter::target::{Merge, Part};
 use core::marker::PhantomData;
 
 /// One election sees too few updates to fill more entries than this.
 const MOST_ENTRIES: u32 = 2048;
 
-/// It is laid out as the owners' keys, the last key to reach each entry, and then the partials as
-/// `[element of the row][entry][copy]`.
+/// It is laid out as the owners' keys, the last key to reach each entry, and then the partials.
 pub struct Hot<O, C> {
     arena: Arena,
     /// The number of entries is 2^32 shifted right by this.
@@ -52,7 +51,7 @@ impl<O, C: Merge<O>> Hot<O, C> {
     /// Picks the owners from the block's batches, whose indices are below `cells`. Every thread of the
     /// block calls it together, and the table must be off.
     #[inline(always)]
-    pub fn elect(&mut self, batch: &mut Batch<'_, O, C>, cells: u32) {
+    pub fn elect(&mut self, batch: &Batch<'_, O, C>, cells: u32) {
         let (Some(item), true) = (self.arena.item, self.exists) else { return };
         let (entries, threads, mut has_repeat) = (self.entries(), self.arena.threads(), false);
         self.multiplier = self.multiplier.wrapping_mul(0x2c92_77b5);
@@ -78,44 +77,49 @@ impl<O, C: Merge<O>> Hot<O, C> {
             self.is_on = item.barrier_count(has_repeat)
                 > (by_chance * 3 / 2 + threads / 64).min(threads * 3 / 4);
             if self.is_on {
-                let slots = C::empty().as_ref().len() as u32 * entries * self.copies;
-                self.arena.for_each_in_share(slots, |at| {
-                    self.value(0, 0, at).store(C::monoid().identity)
-                });
+                self.partials().clear();
                 item.barrier();
             }
         }
     }
 
-    /// Merges the updates of the owners, and drops them from `batch`.
+    /// Merges the updates of the owners, and drops them from `batch`. It does the same for those that have a
+    /// place `elsewhere`. Both kinds share one merge, so that a warp does not run it twice.
+    ///
+    /// # Safety
+    ///
+    /// `elsewhere` must be fit for [`Batch::merge_into`].
     #[inline(always)]
-    pub fn absorb(&self, batch: &mut Batch<'_, O, C>) {
-        if !self.is_on {
-            return;
-        }
-        let copy = self.arena.thread() & (self.copies - 1);
-        // SAFETY: each slot is in range, and the election has written it.
+    pub unsafe fn absorb(&self, batch: &mut Batch<'_, O, C>, elsewhere: impl Fn(Part) -> Place) {
+        // SAFETY: the caller's promise. Each entry is in range, and the election has written it.
         unsafe {
-            let owners = batch.map_keys(
-                #[inline(always)]
-                |key| self.owner(self.entry_for(key)).load(),
-            );
-            batch.retain(
-                #[inline(always)]
-                |place, cell, key, partial| {
-                    if owners[place] == key {
-                        for (element, &operand) in partial.as_ref().iter().enumerate() {
-                            cell.merge(
-                                part_of::<O, C>(key).word,
-                                self.value(element, self.entry_for(key), copy),
-                                operand,
-                            );
+            let places = match self.is_on {
+                false => batch.map_keys(
+                    Place::NONE,
+                    #[inline(always)]
+                    |key| elsewhere(Part::of::<O, C>(key as usize)),
+                ),
+                true => batch.map_keys(
+                    Place::NONE,
+                    #[inline(always)]
+                    |key| {
+                        let (entry, other) =
+                            (self.entry_for(key), elsewhere(Part::of::<O, C>(key as usize)));
+                        if self.owner(entry).load() == key {
+                            self.partials().place(entry)
+                        } else {
+                            other
                         }
-                    }
-                    owners[place] != key
-                },
-            );
+                    },
+                ),
+            };
+            batch.merge_into(self.arena, places);
         }
+    }
+
+    #[inline(always)]
+    pub fn is_on(&self) -> bool {
+        self.is_on
     }
 
     /// Passes the totals to `apply`, and turns the table off. Every thread of the block calls it together.
@@ -131,22 +135,14 @@ impl<O, C: Merge<O>> Hot<O, C> {
             self.entries(),
             #[inline(always)]
             |at| unsafe {
-                let (key, mut totals) = (self.owner(at).load(), C::empty());
+                let key = self.owner(at).load();
+                let part = Part::of::<O, C>(key as usize);
                 if key == NONE {
                     return;
                 }
-                let part = part_of::<O, C>(key);
-                for (element, total) in totals.as_mut().iter_mut().enumerate() {
-                    for copy in 0..self.copies {
-                        let partial =
-                            self.value(element, at, (at + copy) & (self.copies - 1)).load();
-                        if C::CAN_WRAP {
-                            cells[part.index].handle_carry(part.word, *total, partial);
-                        }
-                        *total = C::monoid().op.apply(*total, partial);
-                    }
+                if let Some(total) = self.partials().total(at, cells, part) {
+                    apply(part, total);
                 }
-                apply(part, totals);
             },
         );
     }
@@ -172,13 +168,10 @@ impl<O, C: Merge<O>> Hot<O, C> {
 
     /// # Safety
     ///
-    /// The table must exist, and the slot must be one of its partials'.
+    /// The table must exist.
     #[inline(always)]
-    unsafe fn value(&self, element: usize, at: u32, copy: u32) -> Slot<C::Bits> {
-        let entries = self.entries();
-        // SAFETY: the caller's promise.
-        unsafe {
-            self.arena.slot(8 * entries, (element as u32 * entries + at) * self.copies + copy)
-        }
+    unsafe fn partials(&self) -> Partials<O, C> {
+        // SAFETY: `fit` made room for them.
+        unsafe { Partials::new(self.arena, 8 * self.entries(), self.entries(), self.copies) }
     }
 }

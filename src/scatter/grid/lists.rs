@@ -5,17 +5,18 @@
 //! to that list in one piece, so that its writes coalesce.
 
 use super::GridScatter;
-use super::batch::{Batch, MOST, part_of, unrolled};
+use super::batch::{Batch, MOST, unrolled};
 use super::sink::Sink;
 use crate::bits::{Bits, Op};
 use crate::contract::Platform;
 use crate::platform::Selected;
 use crate::scatter::arena::{Arena, Slot};
-use crate::scatter::target::Merge;
+use crate::scatter::target::{Merge, Part};
 use crate::scope::Device;
 use crate::space::Global;
 use crate::{DeviceAtomic, Ordering::Relaxed};
 use core::marker::PhantomData;
+use core::mem;
 use core::ops::Range;
 
 /// How many buckets a thread looks after. With more, a tile would have too few updates for each bucket.
@@ -28,7 +29,14 @@ type Update<P> = (u32, P);
 /// partial has the second.
 type Entry = [u64; 2];
 
-/// The block's arrays that have a word for each bucket.
+/// Returns `number`. Without this the compiler works out every address before the caller's loop, and runs out
+/// of registers.
+#[inline(always)]
+fn hidden(number: u32) -> u32 {
+    Selected::opaque(number.into()) as u32
+}
+
+/// The words that a block has for each bucket.
 #[derive(Clone, Copy)]
 enum Column {
     /// How many of the tile's updates are in the bucket.
@@ -39,8 +47,8 @@ enum Column {
     Shift,
 }
 
-/// In shared memory it is laid out as the sorted tile, the three columns, and a count of all the updates
-/// that the block has sorted. In scratch memory it is a tag, each list's length, and the lists.
+/// In shared memory it is laid out as each bucket's three columns, a count of all the updates that the
+/// block has sorted, and the sorted tile. In scratch memory it is a tag, each list's length, and the lists.
 pub struct Lists<'a, O, C> {
     arena: Arena,
     scratch: &'a [DeviceAtomic<u64, Device, Global>],
@@ -66,7 +74,7 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
     pub fn fit(scatter: GridScatter<'a>, arena: Arena, cells: u32, width: u32) -> Self {
         let (range, scratch) = (scatter.item().range(), scatter.scratch);
         let tile = range.block_len() * Batch::<O, C>::LEN as u32;
-        let spare = arena.bytes.saturating_sub(tile * 8 * Self::WORDS as u32 + 4);
+        let spare = arena.bytes.saturating_sub(tile * 8 * Self::WORDS as u32 + 8);
         let most = BUCKETS_EACH as u32 * arena.threads();
         // Each block gets the same number of buckets, if there is room for that.
         let needed = cells.div_ceil(width.saturating_sub(1).max(1)).min(most);
@@ -114,15 +122,13 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
         self.scratch[0].load(Relaxed)
     }
 
-    /// Appends the block's batches to the lists, and applies what does not fit.
+    /// Sorts the block's batches by bucket, and reserves their places in the lists.
     ///
     /// # Safety
     ///
     /// The lists must have been cleared, and every thread of the block must call this together.
     #[inline(always)]
-    pub unsafe fn append(&mut self, mut batch: Batch<'_, O, C>, sink: &Sink<'_, O, C>) {
-        // Otherwise the compiler works out every address before the caller's loop, and runs out of registers.
-        let hidden = |number: u32| Selected::opaque(number.into()) as u32;
+    pub unsafe fn sort(&mut self, batch: &Batch<'_, O, C>) {
         (self.tile, self.buckets) = (hidden(self.tile), hidden(self.buckets));
         let (thread, threads) =
             (hidden(self.arena.thread()), self.tile / Batch::<O, C>::LEN as u32);
@@ -150,8 +156,8 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
                 },
             );
             arena.barrier();
-            let total = self.total().load();
             let starts = batch.map_keys(
+                0,
                 #[inline(always)]
                 |key| self.column(Column::Start, self.bucket(key)).load(),
             );
@@ -177,9 +183,6 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
                     }
                 },
             );
-            arena.barrier();
-            self.copy_out(total.wrapping_sub(self.sorted).min(self.tile), mine, sink);
-            self.sorted = total;
         }
     }
 
@@ -196,84 +199,90 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
         if count == 0 {
             return 0;
         }
-        let end = self.scratch[1 + bucket as usize].fetch_add(count.into(), Relaxed);
+        // SAFETY: `fit` has checked that there is room for the lengths.
+        let end = unsafe { self.scratch.get_unchecked(1 + bucket as usize) }
+            .fetch_add(count.into(), Relaxed);
         let start = self.total().rmw::<u32>(Op::Add, count, Relaxed);
         column(Column::Count).store(0);
         column(Column::Start).store(start.wrapping_sub(self.sorted));
         end
     }
 
-    /// Copies this thread's share of the sorted tile to the lists. `mine` gives its places.
+    /// Copies the sorted tile to the lists, and applies what does not fit.
     ///
     /// # Safety
     ///
-    /// The first `len` places of the tile must have been written, and their buckets reserved.
+    /// Every thread of the block must call this together, once after each [`sort`](Self::sort).
     #[inline(always)]
-    unsafe fn copy_out(&self, len: u32, mine: impl Fn(usize) -> u32, sink: &Sink<'_, O, C>) {
-        let Some(last) = len.checked_sub(1) else { return };
-        let steps = Batch::<O, C>::LEN;
+    pub unsafe fn append(&mut self, sink: &Sink<'_, O, C>) {
+        self.arena.barrier();
+        // The next sort changes this only after its first barrier.
+        let total = self.total().load();
+        let len = total.wrapping_sub(mem::replace(&mut self.sorted, total)).min(self.tile);
+        let (mut next, threads) =
+            (hidden(self.arena.thread()), self.tile / Batch::<O, C>::LEN as u32);
+        // A whole batch at once would need too many registers.
+        let steps = Batch::<O, C>::LEN / 2;
         // SAFETY: the caller's promise. Each bucket and each place in a list is checked.
         unsafe {
             let read = |place| {
                 let head = self.staged(place, 0).load();
                 [head, if Self::WORDS == 1 { head } else { self.staged(place, 1).load() }]
             };
-            let (mut entries, mut places, mut overflow) = ([[0; 2]; MOST], [0; MOST], 0_u32);
-            unrolled(
-                steps,
-                #[inline(always)]
-                |at| entries[at] = read(mine(at).min(last)),
-            );
-            unrolled(
-                steps,
-                #[inline(always)]
-                |at| {
-                    places[at] = mine(at).wrapping_add(
-                        self.column(Column::Shift, self.bucket(entries[at][0] as u32)).load(),
-                    );
-                },
-            );
-            unrolled(
-                steps,
-                #[inline(always)]
-                |at| {
-                    if mine(at) < len && places[at] < self.room {
-                        let words = self.listed(self.bucket(entries[at][0] as u32), places[at]);
-                        (0..Self::WORDS)
-                            .for_each(|word| words[word].store(entries[at][word], Relaxed));
-                    }
-                    overflow |= u32::from(mine(at) < len && places[at] >= self.room) << at;
-                },
-            );
-            while overflow != 0 {
-                let (key, partial) = Self::unpack(read(mine(overflow.trailing_zeros() as usize)));
-                sink.apply(part_of::<O, C>(key), partial);
-                overflow &= overflow - 1;
+            while next < len {
+                let mine = |at: usize| next + at as u32 * threads;
+                let (mut entries, mut places, mut overflow) = ([[0; 2]; MOST], [0; MOST], 0_u32);
+                unrolled(
+                    steps,
+                    #[inline(always)]
+                    |at| entries[at] = read(mine(at).min(len - 1)),
+                );
+                unrolled(
+                    steps,
+                    #[inline(always)]
+                    |at| {
+                        places[at] = mine(at).wrapping_add(
+                            self.column(Column::Shift, self.bucket(entries[at][0] as u32)).load(),
+                        );
+                    },
+                );
+                unrolled(
+                    steps,
+                    #[inline(always)]
+                    |at| {
+                        if mine(at) < len && places[at] < self.room {
+                            let words =
+                                self.listed(self.bucket(entries[at][0] as u32), places[at], 1);
+                            (0..Self::WORDS)
+                                .for_each(|word| words[word].store(entries[at][word], Relaxed));
+                        }
+                        overflow |= u32::from(mine(at) < len && places[at] >= self.room) << at;
+                    },
+                );
+                while overflow != 0 {
+                    let (key, partial) =
+                        Self::unpack(read(mine(overflow.trailing_zeros() as usize)));
+                    sink.apply(Part::of::<O, C>(key as usize), partial);
+                    overflow &= overflow - 1;
+                }
+                next = mine(steps);
             }
         }
     }
 
-    /// The length of a bucket's list, and a function that reads its entries. Past the end of a list that
-    /// is not empty, that reads the last one.
     #[inline(always)]
-    pub fn list(&self, bucket: u32) -> Option<(u32, impl Fn(u32) -> Update<C::Partial>)> {
-        if bucket >= self.buckets || !self.have_room() {
-            return None;
-        }
+    pub fn buckets(&self) -> u32 {
+        self.buckets
+    }
+
+    /// # Safety
+    ///
+    /// The lists must [have room](Self::have_room), and the bucket must be in range.
+    #[inline(always)]
+    pub unsafe fn list(&self, bucket: u32) -> List<'a, O, C> {
         let len = self.scratch[1 + bucket as usize].load(Relaxed).min(self.room.into()) as u32;
-        Some((
-            len,
-            #[inline(always)]
-            move |place: u32| {
-                // SAFETY: the bucket and the place are in range.
-                let words = unsafe { self.listed(bucket, place.min(len.saturating_sub(1))) };
-                let head = words[0].load(Relaxed);
-                Self::unpack([
-                    head,
-                    if Self::WORDS == 1 { head } else { words[Self::WORDS - 1].load(Relaxed) },
-                ])
-            },
-        ))
+        // SAFETY: the caller's promise.
+        List { words: unsafe { self.listed(bucket, 0, len) }, target: PhantomData }
     }
 
     /// The indices in a bucket, out of `cells`.
@@ -287,7 +296,7 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
 
     #[inline(always)]
     fn bucket(&self, key: u32) -> u32 {
-        let index = part_of::<O, C>(key).index as u64;
+        let index = Part::of::<O, C>(key as usize).index as u64;
         (((index * u64::from(self.scale)) >> 32) as u32).min(self.buckets - 1)
     }
 
@@ -313,7 +322,10 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
     #[inline(always)]
     unsafe fn staged(&self, place: u32, word: usize) -> Slot<u64> {
         // SAFETY: the caller's promise, and `fit` has checked the arena's size.
-        unsafe { self.arena.slot(0, word as u32 * self.tile + place) }
+        unsafe {
+            self.arena
+                .slot((12 * self.buckets + 4).next_multiple_of(8), word as u32 * self.tile + place)
+        }
     }
 
     /// # Safety
@@ -321,24 +333,54 @@ impl<'a, O, C: Merge<O>> Lists<'a, O, C> {
     /// The bucket must be in range.
     #[inline(always)]
     unsafe fn column(&self, column: Column, bucket: u32) -> Slot<u32> {
-        let offset = self.tile * 8 * Self::WORDS as u32;
         // SAFETY: the caller's promise, and `fit` has checked the arena's size.
-        unsafe { self.arena.slot(offset, column as u32 * self.buckets + bucket) }
+        unsafe { self.arena.slot(0, 3 * bucket + column as u32) }
     }
 
     #[inline(always)]
     fn total(&self) -> Slot<u32> {
         // SAFETY: `fit` has checked the arena's size.
-        unsafe { self.arena.slot(self.tile * 8 * Self::WORDS as u32, 3 * self.buckets) }
+        unsafe { self.arena.slot(0, 3 * self.buckets) }
     }
 
     /// # Safety
     ///
-    /// The bucket must be in range, and `place` less than the room of a list.
+    /// The bucket must be in range, and the `len` entries from `place` on within the room of a list.
     #[inline(always)]
-    unsafe fn listed(&self, bucket: u32, place: u32) -> &'a [DeviceAtomic<u64, Device, Global>] {
+    unsafe fn listed(
+        &self,
+        bucket: u32,
+        place: u32,
+        len: u32,
+    ) -> &'a [DeviceAtomic<u64, Device, Global>] {
         let start = self.first as usize + (bucket * self.room + place) as usize * Self::WORDS;
         // SAFETY: the caller's promise, and `fit` has checked the scratch memory's size.
-        unsafe { self.scratch.get_unchecked(start..start + Self::WORDS) }
+        unsafe { self.scratch.get_unchecked(start..start + len as usize * Self::WORDS) }
+    }
+}
+
+/// The entries that the blocks have appended for one bucket.
+pub struct List<'a, O, C> {
+    words: &'a [DeviceAtomic<u64, Device, Global>],
+    target: PhantomData<(O, C)>,
+}
+
+impl<O, C: Merge<O>> List<'_, O, C> {
+    const WORDS: usize = Lists::<O, C>::WORDS;
+
+    #[inline(always)]
+    pub fn len(&self) -> u32 {
+        (self.words.len() / Self::WORDS) as u32
+    }
+
+    /// # Safety
+    ///
+    /// `place` must be less than the length.
+    #[inline(always)]
+    pub unsafe fn get(&self, place: u32) -> Update<C::Partial> {
+        // SAFETY: the caller's promise.
+        let word = |at| unsafe { self.words.get_unchecked(place as usize * Self::WORDS + at) };
+        let head = word(0).load(Relaxed);
+        Lists::<O, C>::unpack([head, if Self::WORDS == 1 { head } else { word(1).load(Relaxed) }])
     }
 }

@@ -2,8 +2,10 @@
 
 mod batch;
 mod drain;
+mod feed;
 mod hot;
 mod lists;
+mod many;
 mod run;
 mod share;
 mod sink;

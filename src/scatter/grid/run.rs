@@ -1,18 +1,11 @@
-//! Picks a grid scatter's strategy from the number of cells, and routes each update.
-//!
-//! | Cells that fit in shared memory | An update goes to |
-//! |---|---|
-//! | all | the block's copies |
-//! | under half, and there is scratch memory | the hot table, else its bucket's list, else its cell |
-//! | any other number | the hot table, else a copy if the block keeps one of its cell, else its cell |
+//! Picks a grid scatter's strategy from the number of cells. Those for cells that fit in a block's memory, and
+//! for a host thread, are here. The rest are in [`many`].
 
-use super::GridScatter;
-use super::batch::{Batch, have_keys, part_of};
-use super::drain;
-use super::hot::Hot;
-use super::lists::Lists;
+use super::batch::{Batch, have_keys};
+use super::feed::Feed;
 use super::share::{Share, Updates};
 use super::sink::Sink;
+use super::{GridScatter, many};
 use crate::scatter::Dynamic;
 use crate::scatter::arena::Arena;
 use crate::scatter::bounds::cell_at;
@@ -21,9 +14,6 @@ use crate::scatter::memory::{ArenaSource, Request};
 use crate::scatter::table::{Sample, Table};
 use crate::scatter::target::{Merge, Part};
 use core::panic::Location;
-
-/// A block elects its hot cells again after this many batches, so that it follows a change in the indices.
-const ROUND: u32 = 16;
 
 #[inline(always)]
 #[track_caller]
@@ -51,15 +41,16 @@ pub fn run<O, C: Merge<O>>(
         request,
         #[inline(always)]
         |arena| {
-            let share = Share::new(item, arena, len, update, caller);
+            let share = Share::new(item, len, Batch::<O, C>::STEPS, update, caller);
             if cells.len() as u64 <= Copies::<O, C>::room(arena).into() {
                 into_copies(arena, &sink, share);
             } else if !arena.is_shared() {
                 into_table(arena, &sink, share);
             } else if have_keys(cells) {
-                into_many(scatter, arena, request, &sink, share);
+                many::run(scatter, arena, request, &sink, share);
             } else {
                 one_by_one(
+                    arena,
                     cells,
                     share,
                     #[inline(always)]
@@ -73,12 +64,16 @@ pub fn run<O, C: Merge<O>>(
 
 #[inline(always)]
 fn one_by_one<O, C: Merge<O>>(
+    arena: Arena,
     cells: &[C],
     mut share: Share<impl Updates<O, C>>,
     put: impl Fn(&C, Part, C::Partial),
 ) {
-    while !share.is_done() {
-        let Some((index, value)) = share.step() else { continue };
+    while arena.thread() < share.left() {
+        // SAFETY: the number is in the range.
+        let update = unsafe { share.get(arena.thread(), 0) };
+        share.advance(arena.threads());
+        let Some((index, value)) = update else { continue };
         let cell = cell_at(cells, index, share.caller);
         cell.split(
             value,
@@ -93,43 +88,46 @@ fn one_by_one<O, C: Merge<O>>(
 fn into_copies<O, C: Merge<O>>(
     arena: Arena,
     sink: &Sink<'_, O, C>,
-    mut share: Share<impl Updates<O, C>>,
+    share: Share<impl Updates<O, C>>,
 ) {
     let copies = Copies::<O, C>::of_first(arena, sink.cells.len() as u32);
-    copies.clear();
-    arena.barrier();
-    // SAFETY: the copies are cleared, and there is one for every part of the cells.
+    // SAFETY: `through` clears the copies, and there is one for every part of the cells.
     unsafe {
-        if arena.is_shared() {
-            let needs_merged_lanes = copies.needs_merged_lanes();
-            while !share.is_done() {
-                let mut batch = Batch::take(sink.cells, &mut share);
-                if !Copies::<O, C>::is_fast_under_conflicts(arena) {
-                    batch.merge_repeats();
-                }
-                if needs_merged_lanes {
-                    batch.merge_runs(arena);
-                }
-                batch.for_each(
-                    #[inline(always)]
-                    |_, cell, key, partial| copies.merge(cell, part_of::<O, C>(key), partial),
-                );
-            }
-        } else {
-            // A CPU overlaps the loads by itself.
-            let copies = copies.private();
-            one_by_one(
-                sink.cells,
-                share,
-                #[inline(always)]
-                |cell, part, partial| copies.merge(cell, part, partial),
-            );
-        }
-        arena.barrier();
-        copies.flush(
-            sink.cells,
+        sink.through(
+            &copies,
+            |index| index,
             #[inline(always)]
-            |part, total| sink.apply(part, total),
+            || {
+                if !arena.is_shared() {
+                    // A CPU overlaps the loads by itself.
+                    let copies = copies.private();
+                    return one_by_one(
+                        arena,
+                        sink.cells,
+                        share,
+                        #[inline(always)]
+                        |cell, part, partial| copies.merge(cell, part, partial),
+                    );
+                }
+                let needs_merged_lanes = copies.needs_merged_lanes();
+                let mut feed = Feed::new(sink.cells, arena, share);
+                while !feed.is_empty() {
+                    let mut batch = feed.next();
+                    feed.refill();
+                    if !Copies::<O, C>::is_fast_under_conflicts(arena) && batch.repeats() {
+                        batch.merge_repeats();
+                    }
+                    if needs_merged_lanes {
+                        batch.merge_runs(arena);
+                    }
+                    batch.for_each(
+                        #[inline(always)]
+                        |_, cell, key, partial| {
+                            copies.merge(cell, Part::of::<O, C>(key as usize), partial)
+                        },
+                    );
+                }
+            },
         );
     }
 }
@@ -146,129 +144,9 @@ fn into_table<O, C: Merge<O>>(
     table.clear();
     // SAFETY: the table is cleared.
     unsafe {
-        one_by_one(sink.cells, share, |cell, part, partial| {
+        one_by_one(arena, sink.cells, share, |cell, part, partial| {
             table.offer(cell, part, partial, sample.may_evict(), apply)
         });
         table.flush(apply);
-    }
-}
-
-#[inline(always)]
-fn into_many<O, C: Merge<O>>(
-    scatter: GridScatter<'_>,
-    arena: Arena,
-    request: Request,
-    sink: &Sink<'_, O, C>,
-    share: Share<impl Updates<O, C>>,
-) {
-    let (cells, width) = (sink.cells.len() as u32, Copies::<O, C>::room(arena));
-    let (mostly_fit, block) = (cells / 2 <= width, scatter.item().block_index() as u32);
-    // Adjacent lanes seldom have the same wide row, so that needs no copies.
-    let copies = if size_of::<C::Partial>() > 8 { 1 } else { 8 };
-    let is_fast = Copies::<O, C>::is_fast_under_conflicts(arena);
-    let sixty_fourths = match (mostly_fit, is_fast) {
-        (true, true) => 1,
-        (true, false) => 3,
-        (false, true) => 7,
-        (false, false) => 24,
-    };
-    let hot_bytes = arena.bytes / 64 * sixty_fourths;
-    let (hot, rest) = Hot::<O, C>::fit(arena, hot_bytes, copies, block);
-    let mut lists = Lists::fit(scatter, rest, cells, drain::width::<O, C>(arena));
-    if !mostly_fit && lists.have_room() {
-        // SAFETY: the lists have room, and are cleared before they are used. `in_rounds` keeps the
-        // block's threads together.
-        unsafe {
-            lists.clear(scatter, request.tag);
-            scatter.grid.barrier();
-            assert!(
-                lists.tag() == request.tag,
-                "every thread of the launch must scatter with the same cells and length"
-            );
-            in_rounds(
-                arena,
-                hot,
-                sink,
-                share,
-                #[inline(always)]
-                |batch| lists.append(batch, sink),
-            );
-            scatter.grid.barrier();
-            return drain::all(&lists, scatter, arena, sink);
-        }
-    }
-
-    // Even copies that get less than an update each pay, as their totals go to memory side by side.
-    let pays = cells / 32 <= width && request.updates >= u64::from(cells / 4 / arena.threads());
-    let kept = if pays { Copies::<O, C>::room(rest) } else { 0 };
-    let copies = Copies::<O, C>::of_first(rest, kept);
-    // Each block keeps a different window of the cells, which may wrap round. Otherwise all the atomics would
-    // go to the same few lines of memory.
-    let first =
-        ((u64::from(block.wrapping_mul(0x9e37_79b9)) * u64::from(cells)) >> 32) as u32 & !31;
-    let shifted = |index: usize, by: u32| {
-        (index as u32).checked_sub(by).unwrap_or_else(|| index as u32 + (cells - by)) as usize
-    };
-    copies.clear();
-    arena.barrier();
-    // SAFETY: the copies are cleared, and there are `kept` cells in the window.
-    unsafe {
-        in_rounds(
-            arena,
-            hot,
-            sink,
-            share,
-            #[inline(always)]
-            |mut batch| {
-                batch.for_each(
-                    #[inline(always)]
-                    |_, cell, key, partial| {
-                        let part = part_of::<O, C>(key);
-                        match shifted(part.index, first) {
-                            index if index < kept as usize => {
-                                copies.merge(cell, Part { index, ..part }, partial)
-                            }
-                            _ => sink.apply(part, partial),
-                        }
-                    },
-                );
-            },
-        );
-        arena.barrier();
-        copies.flush_to(
-            sink.cells,
-            |index| shifted(index, cells - first),
-            #[inline(always)]
-            |part, total| sink.apply(part, total),
-        );
-    }
-}
-
-/// Passes `route` what the hot table leaves of each batch, in all the block's threads together.
-#[inline(always)]
-fn in_rounds<'a, O, C: Merge<O>>(
-    arena: Arena,
-    mut hot: Hot<O, C>,
-    sink: &Sink<'a, O, C>,
-    mut share: Share<impl Updates<O, C>>,
-    mut route: impl FnMut(Batch<'a, O, C>),
-) {
-    while !share.is_done() {
-        let mut taken = 0;
-        while taken < ROUND && !share.is_done() {
-            let mut batch = Batch::take(sink.cells, &mut share);
-            batch.merge_runs(arena);
-            if taken == 0 {
-                hot.elect(&mut batch, sink.cells.len() as u32);
-            }
-            hot.absorb(&mut batch);
-            route(batch);
-            taken += 1;
-        }
-        hot.flush(
-            sink.cells,
-            #[inline(always)]
-            |part, total| sink.apply(part, total),
-        );
     }
 }

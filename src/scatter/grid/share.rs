@@ -1,9 +1,6 @@
-//! The updates that are left for one thread to make.
+//! The updates that are left for one block to make.
 
-use crate::contract::Platform;
 use crate::launch::Item;
-use crate::platform::Selected;
-use crate::scatter::arena::Arena;
 use crate::scatter::bounds::Caller;
 use crate::scatter::target::Merge;
 use core::hint;
@@ -13,73 +10,61 @@ pub trait Updates<O, C: Merge<O>>: FnMut(usize) -> Option<(usize, C::Operand)> {
 
 impl<O, C: Merge<O>, F: FnMut(usize) -> Option<(usize, C::Operand)>> Updates<O, C> for F {}
 
-/// The numbers from `next` to `end`, in steps of `step`, with the function that gives their updates.
+/// How many adjacent threads take adjacent numbers, so that their loads coalesce.
+pub const WIDTH: u32 = 32;
+
+/// With no more updates than this for each thread, it is faster to spread them over all the threads.
+pub const FEW: u32 = 2;
+
+/// A block's range of the numbers, with the function that gives their updates. The range is contiguous, so
+/// that updates which repeat within a short distance reach the same block.
 pub struct Share<F> {
-    next: u64,
-    step: u64,
-    end: u64,
-    /// How far `next` is past that of the block's first thread.
-    lead: u32,
+    start: u64,
+    /// How many numbers it has. An end would never change, and ptxas would spill it.
+    left: u64,
+    len: u64,
     update: F,
     pub caller: Caller,
 }
 
 impl<U, F: FnMut(usize) -> Option<U>> Share<F> {
-    /// `len` must be at most 2^63, so that no step overflows.
+    /// `len` must be at most 2^63, so that nothing overflows. A thread takes `steps` numbers at once.
     #[inline(always)]
-    pub fn new(item: Item, arena: Arena, len: usize, update: F, caller: Caller) -> Self {
-        let (thread, threads, len) = (item.index(), item.range().len(), len as u64);
-        if arena.is_shared() {
-            return Self {
-                next: thread,
-                step: threads,
-                end: len,
-                lead: arena.thread(),
-                update,
-                caller,
-            };
-        }
-        // A CPU thread needs adjacent numbers, for its cache.
-        let each = len.div_ceil(threads);
-        Self {
-            next: thread * each,
-            step: 1,
-            end: len.min((thread + 1) * each),
-            lead: 0,
-            update,
-            caller,
-        }
+    pub fn new(item: Item, len: usize, steps: usize, update: F, caller: Caller) -> Self {
+        let (range, len) = (item.range(), len as u64);
+        let (each, threads) =
+            (len.div_ceil(range.grid().into_iter().map(u64::from).product()), range.block_len());
+        // Whole pieces keep the warps of all but the last block on their fast path.
+        let each = match threads >= WIDTH && each > u64::from(FEW * threads) {
+            true => each.next_multiple_of(u64::from(WIDTH) * steps as u64),
+            false => each,
+        };
+        let start = item.block_index() * each;
+        Self { start, left: len.saturating_sub(start).min(each), len, update, caller }
     }
 
-    /// Whether no thread of the block has any left. They all get the same answer.
     #[inline(always)]
-    pub fn is_done(&self) -> bool {
-        self.next - u64::from(self.lead) >= self.end
+    pub fn advance(&mut self, count: u32) {
+        self.start += u64::from(count);
+        self.left = self.left.saturating_sub(count.into());
     }
 
-    /// Whether this thread has at least `steps` left.
+    /// How many numbers are left, up to `u32::MAX`.
     #[inline(always)]
-    pub fn has_left(&mut self, steps: usize) -> bool {
-        // Otherwise the compiler gives each update of a batch its own counter, and runs out of registers.
-        (self.next, self.step) = (Selected::opaque(self.next), Selected::opaque(self.step));
-        self.next + (steps as u64 - 1) * self.step < self.end
+    pub fn left(&self) -> u32 {
+        self.left.min(u32::MAX.into()) as u32
     }
 
-    /// Takes a step, and returns its update if it has one.
-    #[inline(always)]
-    pub fn step(&mut self) -> Option<U> {
-        let at = self.next;
-        self.next += self.step;
-        if at < self.end { (self.update)(at as usize) } else { None }
-    }
-
+    /// The update of the number `offset + more` past the start. A constant `more` costs no instruction.
+    ///
     /// # Safety
     ///
-    /// This thread must have a step left.
+    /// That number must be in the range.
     #[inline(always)]
-    pub unsafe fn step_unchecked(&mut self) -> Option<U> {
-        // SAFETY: the caller's promise. This also removes the user's own bounds checks.
-        unsafe { hint::assert_unchecked(self.next < self.end) };
-        self.step()
+    pub unsafe fn get(&mut self, offset: u32, more: u32) -> Option<U> {
+        let at = self.start + u64::from(offset) + u64::from(more);
+        // SAFETY: the caller's promise. This removes the user's own bounds checks.
+        unsafe { hint::assert_unchecked(at < self.len) };
+        (self.update)(at as usize)
     }
 }

@@ -3,6 +3,7 @@
 use crate::cases::{Case, Outcome, assert_refused, table};
 use crate::kernels::failures::{host_only, uneven_buffer, uneven_value};
 use crate::kernels::parameters::{add_twice, churn, narrow, summarize};
+use crate::kernels::scatter::add_far;
 use crate::kernels::types::Uneven;
 use device_atomic::executor::ErrorKind;
 use device_atomic::executor::cudarc::driver::CudaContext;
@@ -17,6 +18,7 @@ pub const CASES: &[Case] = table![
     another_stream_waits_for_a_forgotten_borrow,
     memory_that_does_not_fit_is_refused,
     a_kernel_that_differs_on_the_gpu_is_refused,
+    a_scatter_goes_past_32_bits,
     the_card_can_run_out_of_memory,
 ];
 
@@ -62,6 +64,23 @@ fn buffers_and_executors_may_go_while_a_kernel_runs(_: &Executor) -> Outcome {
     churn::launch(&card, Strided(2), &card.zeros(2)?, STEPS, &mut card.zeros(2)?)?;
     drop(card);
     assert_eq!(second.to_vec()?, expected);
+    Ok(())
+}
+
+/// It takes 4 GiB of the card's memory.
+fn a_scatter_goes_past_32_bits(card: &Executor) -> Outcome {
+    let edge = 1 << 32;
+    let mut cells = card.zeros(edge + 3)?;
+    add_far::launch(card, Strided(1001), 1001, edge - 2, &mut cells)?;
+    assert_eq!(cells.slice(edge - 3..)?.to_vec()?, [0, 251, 250, 250, 250, 0]);
+    assert_eq!(cells.slice(..4)?.to_vec()?, [0; 4]);
+
+    // The first 2^32 updates wrap each cell round to zero.
+    for count in [5, 1 << 20] {
+        let mut cells = card.zeros(count)?;
+        add_far::launch(card, Strided(edge + 7), edge + 7, 1, &mut cells)?;
+        assert_eq!(cells.slice(..5)?.to_vec()?, [0, 4, 4, 4, 2]);
+    }
     Ok(())
 }
 

@@ -1,4 +1,4 @@
-//! Scatters of a whole grid. Each kernel applies `values[at]` to the cell `indices[at]`.
+//! Scatters of a whole grid. Most kernels apply `values[at]` to the cell `indices[at]`.
 
 use device_atomic::prelude::*;
 use half::bf16;
@@ -41,6 +41,12 @@ pub fn add_u32(
         scatter.add(cells, indices.len(), update);
     }
     assert!(cells[0].load(Relaxed) == first, "an update came late");
+}
+
+/// Makes `len` updates to the four cells from `first` on. Those past 2^32 add 2, and the others 1.
+#[kernel]
+pub fn add_far(scatter: GridScatter, len: usize, first: usize, cells: &[DeviceAtomic<u8>]) {
+    scatter.add(cells, len, |at| (first + at % 4, 1 + (at as u64 >> 32) as u8));
 }
 
 /// The form for one block, in all its dynamic shared memory.

@@ -4,7 +4,7 @@
 
 use super::{Case, Outcome, table};
 use crate::kernels::failures::{LITERAL_LINE, copy, literal};
-use crate::kernels::scatter::add_f32;
+use crate::kernels::scatter::{add_f32, add_far};
 use device_atomic::executor::{ErrorKind, Panic};
 use device_atomic::prelude::*;
 
@@ -12,7 +12,8 @@ pub const CASES: &[Case] = table![
     a_literal_has_its_place_and_thread,
     one_of_many_is_reported,
     an_index_has_its_place,
-    a_scatter_names_its_index
+    a_scatter_names_its_index,
+    a_scatter_does_not_cut_an_index_to_32_bits,
 ];
 
 /// The panic that a launch gave, or else the next wait.
@@ -63,5 +64,14 @@ fn a_scatter_names_its_index(executor: &Executor) -> Outcome {
     let message = error.panic().and_then(|panic| panic.message.as_deref()).unwrap_or_default();
     assert!(message.contains("the len is 7 but the index is 4000000007"), "{error}");
     assert!(message.contains("scatter.rs:"), "{error}");
+    Ok(())
+}
+
+fn a_scatter_does_not_cut_an_index_to_32_bits(executor: &Executor) -> Outcome {
+    let index = usize::MAX / 2 + 4;
+    let launched =
+        add_far::launch(executor, NdRange::covering(2, 2)?, 1, index, &mut executor.zeros(7)?);
+    let error = launched.and_then(|()| executor.synchronize()).unwrap_err();
+    assert!(error.to_string().contains(&format!("the index is {index}")), "{error}");
     Ok(())
 }

@@ -13,6 +13,7 @@ pub const CASES: &[Case] = table![
     less_memory_is_only_slower,
     a_grid_serves_every_kind_of_cell,
     a_grid_gives_sums_that_repeat,
+    adding_zero_changes_only_negative_zero,
     halves_are_summed_in_f32_to_the_end,
     a_block_scatters_in_its_dynamic_memory,
 ];
@@ -167,6 +168,22 @@ fn a_grid_serves_every_kind_of_cell(executor: &Executor) -> Outcome {
         |it| [0, 8, 16, 24].map(|by| it.rotate_left(by) as i32),
         max,
         |it| it
+    );
+    Ok(())
+}
+
+/// Only the first cells hold -0.0, so that other buckets have none. The rest hold a subnormal.
+fn adding_zero_changes_only_negative_zero(executor: &Executor) -> Outcome {
+    let count = counts(executor, 4)[2];
+    let indices = Vec::from_iter((0..count / 2).map(|at| mix(at) % count as u32));
+    let start =
+        Vec::from_iter((0..count).map(|at| if at < count / 8 { -0.0 } else { f32::from_bits(5) }));
+    let (values, mut cells) = (vec![0.0; indices.len()], executor.upload(&start)?);
+    let (on_device, zeros) = (executor.upload(&indices)?, executor.upload(&values)?);
+    add_f32::launch(executor, Strided(indices.len()), &on_device, &zeros, &mut cells)?;
+    let expected = serial(&start, &indices, &values, |cell, it| *cell += it);
+    assert!(
+        cells.to_vec()?.into_iter().map(f32::to_bits).eq(expected.into_iter().map(f32::to_bits))
     );
     Ok(())
 }
