@@ -16,8 +16,8 @@ fn panic(_info: &core::panic::PanicInfo) -> ! {
     core::intrinsics::abort()
 }
 
-/// Tells an `Executor` why a kernel panicked. The reader is `src/executor/cuda/panic.rs` in
-/// device-atomic, which has the same layout.
+/// Tells an `Executor` why a kernel panicked. The readers are `src/executor/cuda/panic.rs` in
+/// device-atomic, and `src/ptx/run/trap.rs` in device-atomic-sim, which have the same layout.
 ///
 /// A kernel is given as many registers as anything that it can call needs, so this code uses few.
 /// Its atomics are asm, because those of `core` do not compile for GPUs before sm_70.

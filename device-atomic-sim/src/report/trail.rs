@@ -129,6 +129,13 @@ impl Clues {
         clues
     }
 
+    /// Drops the stale accesses that no flag links to the write that they missed.
+    #[cfg(feature = "ptx")]
+    pub(crate) fn only_with_advice(mut self) -> Self {
+        self.stale.retain(|read| read.advice.is_some());
+        self
+    }
+
     /// Adds the clues of another launch.
     pub fn append(&mut self, other: &Self) {
         self.extend(other.stale.iter().cloned());

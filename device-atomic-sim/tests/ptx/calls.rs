@@ -19,6 +19,21 @@ crate::case::cases! {
         ],
     }
 
+    a_trap_gives_the_panic_and_its_message: {
+        items: ".global .align 8 .b8 device_atomic_panic_record_1[8];
+            .global .align 8 .b8 record[1072];
+            .func handler() { trap; }
+            .func _ZN4core9panicking18panic_bounds_check17h0123456789abcdefE() { call.uni handler; ret; }",
+        body: "mov.u64 %rd0, record; st.global.v2.u32 [record+1064], {2, 0x0a4f};
+            add.u32 %r1, %t, 1; st.global.u32 [%own], %r1; ret;",
+        result: |_| 1,
+        controls: &[
+            ["%r1; ret;", "%r1; call.uni handler;", "the kernel traps"],
+            ["%r1; ret;", "%r1; call.uni _ZN4core9panicking18panic_bounds_check17h0123456789abcdefE;", "panics: index out of bounds"],
+            ["%r1; ret;", "%r1; st.global.u64 [device_atomic_panic_record_1], %rd0; trap;", "the kernel panics: O\\n"],
+        ],
+    }
+
     indirect_calls_and_jumps: {
         items: ".func (.param .b32 y) twice(.param .b32 x) {
                 .reg .b32 %x; ld.param.b32 %x, [x]; shl.b32 %x, %x, 1; st.param.b32 [y], %x; ret;

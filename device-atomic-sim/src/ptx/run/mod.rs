@@ -15,6 +15,7 @@ mod resolve;
 mod sites;
 mod step;
 mod thread;
+mod trap;
 mod warp;
 
 use super::device::{Device, Kernel, Launch, Outcome};

@@ -36,10 +36,9 @@ impl Sites {
             Site(IS_CALLED | (called.len() as u32 - 1))
         })
     }
-}
 
-impl Sources for Sites {
-    fn place(&self, mut site: Site) -> Place {
+    /// The offset of the instruction at `site`, and then of each call that led there.
+    pub fn offsets(&self, mut site: Site) -> Vec<u32> {
         let mut offsets = Vec::new();
         while site.0 & IS_CALLED != 0 {
             let (caller, offset) = self.called.borrow()[(site.0 ^ IS_CALLED) as usize];
@@ -47,7 +46,13 @@ impl Sources for Sites {
             site = caller;
         }
         offsets.push(site.0);
-        self.module.place(&offsets)
+        offsets
+    }
+}
+
+impl Sources for Sites {
+    fn place(&self, site: Site) -> Place {
+        self.module.place(&self.offsets(site))
     }
 
     fn language(&self) -> Language {

@@ -266,9 +266,7 @@ impl<'a> Run<'a, '_> {
                     self.grid.reach(slot, Checkpoint::Sleep(site.0.into()));
                 }
             }
-            Op::Trap => {
-                return Err(self.panic(slot, site, "the kernel traps, as it does when it panics"));
-            }
+            Op::Trap => return Err(self.trap(slot, site)),
             Op::Unknown(ref why) => {
                 let title = format!(
                     "cannot check the instruction `{}`",
