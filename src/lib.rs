@@ -21,8 +21,8 @@
 //! # A whole kernel
 //!
 //! A kernel is a function of an [`Item`](launch::Item), which is one thread's place in a launch. It
-//! gives access to the thread's warp, and to its block's barrier and shared memory. On a host a
-//! block has one thread, and any loop or thread pool can run the items.
+//! gives access to the thread's warp, and to its block's barrier and shared memory. On a host, an
+//! executor runs blocks of any size, and any loop or thread pool can run blocks of one thread.
 //!
 //! ```
 //! use device_atomic::prelude::*;

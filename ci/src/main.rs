@@ -37,7 +37,7 @@ enum Task {
     },
     /// Show each compiler, what the probes find, and the fix for whatever is missing
     Doctor,
-    /// Rewrite the snapshots of the public API and of the compile errors
+    /// Rewrite the snapshots of the public API, the compile errors and the simulator's reports
     Bless,
     /// Run all that CI runs, three steps at a time. A skipped step is a failure
     Ci {

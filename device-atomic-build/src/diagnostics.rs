@@ -15,7 +15,7 @@ const HINTS: &[(&str, &str)] = &[
     (
         "E0463",
         "a GPU has no `std`. Mark the library `#![no_std]`, put host dependencies under \
-         `[target.'cfg(not(target_arch = \"nvptx64\"))'.dependencies]`, and name features that \
+         `[target.'cfg(any(unix, windows))'.dependencies]`, and name features that \
          need `std` in `without_features`",
     ),
     (

@@ -11,6 +11,7 @@ use bytemuck::{NoUninit, Zeroable};
 #[diagnostic::on_unimplemented(
     message = "`{Self}` cannot be copied between a host and a GPU",
     label = "not plain data",
+    note = "to put locks, queues or sums in a buffer, use `upload_owned` or `zeros`",
     note = "use numbers, `bool`, arrays, or a `#[repr(C)]` struct of them that derives `bytemuck::Pod`"
 )]
 pub trait Plain: NoUninit + Send + Sync {}

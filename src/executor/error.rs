@@ -53,7 +53,7 @@ pub enum ErrorKind {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Panic {
-    /// The message. A GPU formats nothing, and so has one only if it is a literal.
+    /// The message. A GPU formats nothing, and so has one only for a literal, or for a scatter's index.
     pub message: Option<String>,
     /// The source file, or an empty string if that is not known.
     pub file: String,

@@ -18,7 +18,7 @@ pub const WARP_WIDTH: u32 = if cfg!(device_atomic_wide_warp) { 64 } else { 32 };
 /// The lanes of the calling thread's warp, from [`Item::warp`]. If `TILE` is not 0, they are a
 /// [tile](Self::tile) of that many lanes, and the methods say "warp" for the tile.
 ///
-/// A warp has 32 lanes on an NVIDIA GPU, and one on a host. A block's last warp has fewer if the
+/// A warp has 32 lanes on an NVIDIA GPU and on the CPU executor, and one in an item that is run by hand. A block's last warp has fewer if the
 /// block's size is not a multiple of that. All the methods that are not `const` are
 /// [collectives](super#collectives), and only [`sync`](Self::sync) orders memory.
 ///
@@ -41,7 +41,7 @@ pub struct Lanes<const TILE: u32 = 0> {
     not_send: PhantomData<*const ()>,
 }
 
-/// The calling thread's warp, or `None` on a host, where a warp has one lane.
+/// The calling thread's warp, or `None` if the thread is alone in its block on a host.
 #[inline]
 #[track_caller]
 fn real_warp() -> Option<impl WholeWarp> {
@@ -53,7 +53,7 @@ impl Item {
     ///
     /// # Panics
     ///
-    /// On a host, if the block has more than one thread.
+    /// If the item is run by hand on a host, and its block has more than one thread.
     ///
     /// ```
     /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();

@@ -3,7 +3,7 @@
 //! Each warp combines its own values, and puts its total in shared memory. The first warp then
 //! combines those totals for all.
 //!
-//! That takes two barriers. The totals are written before the first and read between the two, and any
+//! For numbers that takes two barriers. The totals are written before the first and read between the two, and any
 //! results are written between them and read after the second. So one call can follow another with no third barrier.
 
 use super::block::SelectedBlock;
@@ -26,7 +26,8 @@ const WARPS: u32 = 32;
 ///
 /// All its methods are [collectives](super#collectives), for a block of any size. Values are combined in
 /// the order of the threads, and grouped in the same way on every run, so floats give the same bits. A
-/// kernel needs 1 KiB of shared memory for them all. They do not order other accesses.
+/// kernel needs 1 KiB of shared memory for them all, and another array for each `bool` or
+/// [`Custom`](crate::Custom) call. They do not order other accesses.
 ///
 /// ```
 /// # let item = device_atomic::launch::NdRange::covering(1, 1).unwrap().item(0).unwrap();

@@ -15,7 +15,7 @@ pub(crate) fn unprovable(grid: &Grid, (obstacle, site): (Obstacle, Site)) -> Rep
     };
     match obstacle {
         Obstacle::TooManyChoices => {
-            report(format!("one run has more than {MAX_CHOICES} choices"), "the last was here")
+            report(format!("one run has {MAX_CHOICES} choices"), "the last was here")
                 .note(
                     "each atomic read is a choice, and a loop that counts its polls never repeats",
                 )

@@ -44,9 +44,9 @@ use waits::{Loop, Poll};
 /// Why a launch's executions cannot all be tried.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Obstacle {
-    /// It makes more than [`MAX_CHOICES`] choices.
+    /// It makes [`MAX_CHOICES`] choices.
     TooManyChoices,
-    /// It has more than [`MAX_SEQ_CST`] SeqCst operations.
+    /// It goes on after [`MAX_SEQ_CST`] SeqCst operations.
     TooManySeqCst,
     /// A loop was taken for a wait that nothing would end, and then it ended by itself.
     NotAWait,

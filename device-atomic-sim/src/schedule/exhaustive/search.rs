@@ -6,7 +6,7 @@ use crate::schedule::Scheduler;
 use crate::{FaultKind, Report, Settings};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-/// The most choices in one run. Each atomic read is one.
+/// A run gives up at this many choices. Each atomic read is one.
 pub const MAX_CHOICES: usize = 1 << 14;
 
 struct Choice {

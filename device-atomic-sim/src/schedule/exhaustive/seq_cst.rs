@@ -12,7 +12,7 @@ use core::cmp::Ordering::{Equal, Greater, Less};
 use core::sync::atomic::Ordering::SeqCst;
 use rustc_hash::FxHashMap;
 
-/// The most SeqCst operations in one launch.
+/// A launch gives up at the first atomic after this many SeqCst operations.
 pub const MAX_SEQ_CST: usize = Set::BITS as usize;
 
 /// A bit for each SeqCst operation so far.
