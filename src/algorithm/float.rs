@@ -1,6 +1,5 @@
 //! Float operations that mean the same on every platform.
 
-use super::merge;
 use crate::bits::{Bits, Format, Op, Subnormals};
 use crate::contract::{Operation, Platform, Returned, Word, cas};
 use core::marker::PhantomData;
@@ -166,50 +165,6 @@ impl<F: Format, P: Platform> Operation<F::Bits> for FloatOp<F, P> {
 #[inline]
 pub fn rewrite<W: Word, R: Returned<W::Bits>>(word: W, order: Ordering) -> R {
     word.rmw(Op::Or, W::Bits::ZERO, order)
-}
-
-/// How many compare-exchanges a lane tries alone in [`add_in_loop`]. Merging sooner is slower on some
-/// hundreds of cells.
-const TRIES_ALONE: u32 = 7;
-
-/// Adds by compare-exchange. If that keeps failing, the lanes of a warp that are on the word share one loop.
-#[inline]
-#[allow(dead_code, reason = "only a GPU's float add needs it")]
-pub fn add_in_loop<F: Format, W: Word<Bits = F::Bits>>(
-    word: W,
-    operand: F::Bits,
-    order: Ordering,
-) -> F::Bits {
-    let mut tries = 0;
-    let sum = |old| {
-        tries += 1;
-        (tries <= TRIES_ALONE).then(|| W::Platform::sum::<F>(old, operand))
-    };
-    match word.try_update(order, Ordering::Relaxed, sum) {
-        Ok(old) => old,
-        Err(_) => between_fences(word, order, || add_in_turn::<F, W>(word, operand)),
-    }
-}
-
-/// It is not inlined because it is long and rarely runs, and every add would hold a copy.
-#[cold]
-#[inline(never)]
-fn add_in_turn<F: Format, W: Word<Bits = F::Bits>>(word: W, operand: F::Bits) -> F::Bits {
-    merge::in_turn(word, FloatOp::<F, W::Platform>::new(FloatStep::Add), operand)
-}
-
-/// Gives `order` to a Relaxed operation that another lane may make for this one.
-#[inline(always)]
-pub fn between_fences<W: Word, R>(word: W, order: Ordering, operation: impl FnOnce() -> R) -> R {
-    let fence = || {
-        if order != Ordering::Relaxed {
-            word.fence(order);
-        }
-    };
-    fence();
-    let result = operation();
-    fence();
-    result
 }
 
 /// The bits of 2^-101, the least `f32` operand for which flushing subnormals makes no difference.

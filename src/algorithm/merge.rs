@@ -16,7 +16,7 @@ const UPDATE: u8 = u8::MAX;
 /// The operation code of [`increment`].
 const INCREMENT: u8 = UPDATE - 1;
 
-/// The operation code of [`in_turn`]. One is enough, because each caller is a function that is not inlined.
+/// The operation code of [`in_turn`]. One is enough, because only float addition calls it.
 const IN_TURN: u8 = UPDATE - 2;
 
 /// What the lanes of a warp share a word for, other than one operation on it.
@@ -191,6 +191,7 @@ pub fn update<W: Word>(word: W, mut f: impl FnMut(W::Bits) -> W::Bits) -> W::Bit
 /// Runs `op` in one compare-exchange loop for all the lanes on this word. Unlike [`rmw`], it always
 /// writes, and it rounds exactly as if the lanes had run one after another.
 #[inline(always)]
+#[allow(dead_code, reason = "only a GPU's float add needs it")]
 pub fn in_turn<W: Word>(word: W, op: impl Operation<W::Bits>, operand: W::Bits) -> W::Bits {
     let Some(group) = word.peers(key::<W::Bits>(IN_TURN, true, 1)) else {
         return word.update(Relaxed, |old| op.apply(old, operand));

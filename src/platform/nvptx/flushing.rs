@@ -1,7 +1,7 @@
 //! Exact addition through an `f32` instruction that flushes subnormal inputs and results to zero.
 
 pub use crate::algorithm::float::is_exact;
-use crate::algorithm::float::{FloatOp, FloatStep, between_fences, rewrite};
+use crate::algorithm::float::{FloatOp, FloatStep, rewrite};
 use crate::algorithm::merge;
 use crate::bits::{Bits, Format};
 use crate::contract::{Returned, Word};
@@ -18,7 +18,17 @@ pub fn add<F: Format, W: Word<Bits = F::Bits>, R: Returned<F::Bits>>(
     if is_exact::<F>(operand) {
         return instruction();
     }
-    R::from_old(between_fences(word, order, || add_tiny::<F, W>(word, operand)))
+    // Another lane may make the compare-exchange for this one, so each lane orders its own accesses
+    // with fences.
+    let fence = || {
+        if order != Relaxed {
+            word.fence(order);
+        }
+    };
+    fence();
+    let old = add_tiny::<F, W>(word, operand);
+    fence();
+    R::from_old(old)
 }
 
 /// Adds an operand for which the instruction may be wrong. Seeing a safe value in the cell does not help, as

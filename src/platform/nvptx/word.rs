@@ -5,7 +5,7 @@ use super::access::{self, fence};
 use super::plan::{self, Access};
 use super::qualifiers::PtxScope;
 use super::{Nvptx, address, arithmetic, backoff, flushing, lanes, target, vector};
-use crate::algorithm::{float, subword::Subword};
+use crate::algorithm::subword::Subword;
 use crate::bits::{Bits, FloatKind, Format, Op, Subnormals};
 use crate::contract::{
     Groups, Operation, Platform, Returned, ScopeMarker, SpaceKind, SpaceMarker, Widths, Word, cas,
@@ -229,7 +229,7 @@ impl<B: Bits, S: ScopeMarker, A: SpaceMarker> Word for PtxWord<B, S, A> {
         } else if Self::NARROW {
             // The hardware's 16-bit adds are loops too, but they have no backoff and repeat their
             // fences.
-            R::from_old(float::add_in_loop::<F, _>(self, operand, order))
+            cas::rmw(self, order, |old| Nvptx::sum::<F>(old, operand))
         } else if const { matches!(F::KIND, FloatKind::F32) }
             && subnormals == Subnormals::Keep
             && address::is_global::<A, B>(self.ptr)

@@ -42,6 +42,7 @@ pub fn run<O, C: Merge<O>>(
         (true, true) => 1,
         (true, false) => 3,
         (false, true) => 7,
+        (false, false) if cells / 8 <= width => 12,
         (false, false) => 24,
     };
     let (hot, rest) = Hot::<O, C>::fit(arena, arena.bytes / 64 * sixty_fourths, copies, block);

@@ -43,15 +43,10 @@ pub fn verify(module: &Module, case: Case, target: Target) -> Result<()> {
 fn check_text(functions: &[Function], case: Case, target: Target) -> Result<()> {
     let scope = expected::scope(case.scope, target.sm);
     let mut writes = false;
-    // Only the loops in which lanes merge their float adds are out of line.
-    let is_add = matches!(case.method.op, Op::Add | Op::AddFlushing | Op::Sub);
-    let allowed = match case.method.ty {
-        Type("f32") if matches!(case.method.op, Op::Add | Op::Sub) => Some("add_tiny"),
-        Type("f16" | "bf16") if is_add => Some("add_in_turn"),
-        _ => None,
-    };
+    // Only the add of a tiny operand is out of line.
+    let may_be_tiny = case.method.ty == Type("f32") && matches!(case.method.op, Op::Add | Op::Sub);
     for Function { name, .. } in &functions[1..] {
-        ensure!(allowed.is_some_and(|it| name.contains(it)), "it can panic, or calls `{name}`");
+        ensure!(may_be_tiny && name.contains("add_tiny"), "it can panic, or calls `{name}`");
     }
     for instruction in functions.iter().flat_map(|function| &function.mnemonics) {
         let mnemonic = &instruction.text;

@@ -3,7 +3,7 @@
 use super::calls::Call;
 use super::calls::Operands::{Ordinary, Subnormal, Tiny};
 use super::contention::{CELLS, Contention};
-use super::merging::check_adds_merge;
+use super::merging::check_tiny_adds_merge;
 use super::{U32, U64};
 use crate::case::Op::{Add, Max, Min, Or, Sub, Swap, Xor};
 use crate::machine::{Launch, Machine, Memory, Module, fault};
@@ -118,7 +118,7 @@ fn results_fit_a_serial_order_in_every_space() -> Result<()> {
 fn tiny_float_adds_merge() -> Result<()> {
     check(|module, _, call| match call.operands {
         Ordinary => Ok(()),
-        _ => check_adds_merge(module, call, 0),
+        _ => check_tiny_adds_merge(module, call, 0),
     })
 }
 

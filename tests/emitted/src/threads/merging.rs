@@ -65,10 +65,7 @@ const CALLS: &[Call] = &[
     Call::new("f32", Add, "cell.store_add(x, Relaxed)").with(Subnormal),
     Call::new("f32", Add, "cell.fetch_add(x, Relaxed)").with(Tiny),
     Call::new("f32", Add, "cell.fetch_add(x, AcqRel)").with(Tiny),
-    PLAIN_HALF,
 ];
-
-const PLAIN_HALF: Call = Call::new("f16", Add, "cell.fetch_add(x, AcqRel)");
 
 /// Lanes add in four ways, and as often as their operand says.
 const MIXED: Call = Call::new("u32", Add, "store_mixed(cell, x)");
@@ -202,9 +199,7 @@ fn a_warp_makes_one_atomic_for_each_cell() -> Result<()> {
     let contention =
         Contention { launch: Launch::new(1, 40), picks: Picks::Runs, ..Contention::HOT };
     SUITE.check(|module, target| {
-        let merges_at_once =
-            |call: &Call| call.operands == Ordinary && call.text != PLAIN_HALF.text;
-        for call in calls(target.build).filter(merges_at_once) {
+        for call in calls(target.build).filter(|call| call.operands == Ordinary) {
             let memory = if call.space == "Shared" { Memory::Shared } else { Memory::Global };
             // A narrow cell's compare-exchange also fails when another cell in its word changes.
             let limit = 6 * call.width * 32_u32.div_ceil(call.format().bits) as usize;
@@ -219,7 +214,7 @@ fn a_warp_makes_one_atomic_for_each_cell() -> Result<()> {
 
 /// Four converged warps add to one cell. If each lane ran its own compare-exchange loop, there would
 /// be thousands of attempts. A lane may make `alone` of them before it merges.
-pub fn check_adds_merge(module: &Module, call: Call, alone: usize) -> Result<()> {
+pub fn check_tiny_adds_merge(module: &Module, call: Call, alone: usize) -> Result<()> {
     let contention =
         Contention { launch: Launch::new(2, 64), ..Contention::HOT }.in_schedule(Schedule::InStep);
     contention.check(module, call, |outcome| {
@@ -236,11 +231,6 @@ pub fn check_adds_merge(module: &Module, call: Call, alone: usize) -> Result<()>
 fn tiny_float_adds_merge() -> Result<()> {
     SUITE.check(|module, target| {
         let mut tiny = calls(target.build).filter(|call| call.operands != Ordinary);
-        tiny.try_for_each(|call| check_adds_merge(module, call, 2))
+        tiny.try_for_each(|call| check_tiny_adds_merge(module, call, 2))
     })
-}
-
-#[test]
-fn plain_half_adds_merge() -> Result<()> {
-    SUITE.check(|module, _| check_adds_merge(module, PLAIN_HALF, 7))
 }
