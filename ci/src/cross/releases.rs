@@ -10,7 +10,7 @@ use xshell::cmd;
 /// The crate's `rust-version`.
 const OLDEST: &str = "1.85.0";
 
-/// The package, with every feature, builds and runs on the oldest Rust that it claims.
+/// The package, with every feature but `cuda`, builds and runs on the oldest Rust that it claims.
 ///
 /// `Cargo.lock` holds the oldest `half`, as later ones add seconds to each build. This takes the latest,
 /// and checks that for a GPU too.
@@ -29,6 +29,12 @@ pub fn oldest() -> Result<()> {
     );
     capture(cmd!(sh, "{cargo} update half"))?;
     println!("{}", capture(cmd!(sh, "{cargo} run --features all,add,wide"))?);
+    // These need the repository's other packages, which the copy lacks.
+    let manifest = crate::root().join("Cargo.toml");
+    capture(cmd!(
+        sh,
+        "{cargo} check --locked --manifest-path {manifest} --package device-atomic --features kernel,sim"
+    ))?;
 
     let device = Rust::device()?.shell()?;
     device.change_dir(sh.current_dir());
