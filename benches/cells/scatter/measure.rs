@@ -23,8 +23,8 @@ const KERNELS: [(&str, usize, &[&str]); 4] = [
     ("exact", size_of::<ExactSum<f32>>(), &["plain", "put"]),
 ];
 
-/// CUB's histogram keeps a copy of the cells for each block, so more cells than this would not fit.
-const MOST_HISTOGRAM_CELLS: u32 = 1 << 16;
+/// CUB's histogram keeps a copy of the cells for each block, which takes gigabytes with this many cells.
+const MOST_HISTOGRAM_CELLS: u32 = 1 << 20;
 
 pub struct Bench<'a> {
     gpu: &'a Gpu,
