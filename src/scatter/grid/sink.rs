@@ -43,7 +43,7 @@ impl<'a, O, C: Merge<O>> Sink<'a, O, C> {
     }
 
     /// A sink for totals of `some` of the cells, which are not empty. If totals of zero are slow, it loads those
-    /// cells, and drops such totals unless one is -0.0. No other update can make a cell -0.0 meanwhile. Every
+    /// cells, and drops such totals unless one is -0.0. No other add can make a cell -0.0 meanwhile. Every
     /// thread of the block calls it together.
     #[inline(always)]
     pub fn only_for(&self, arena: Arena, some: &[C]) -> Self {
