@@ -2,6 +2,7 @@
 
 use super::Module;
 use crate::{Language, Place};
+use core::ops::Range;
 use rustc_hash::FxHashMap;
 
 /// Parts of the paths of the CUDA toolkit, the system's headers, and this project's own library.
@@ -65,12 +66,17 @@ impl Module {
         Place { file, line: self.line_at(offset as usize), column: 0 }
     }
 
+    /// The symbol and the body of the function that has the instruction at `offset`.
+    pub(in crate::ptx) fn function_at(&self, offset: u32) -> Option<(&str, &Range<usize>)> {
+        self.functions.iter().find_map(|function| {
+            let body = function.body.as_ref()?;
+            body.contains(&(offset as usize)).then_some((&*function.name, body))
+        })
+    }
+
     /// The place of the instruction at `offset`, and then of each call that it was inlined through.
     fn inlined(&self, offset: u32) -> Vec<Place> {
-        let mut bodies = self.functions.iter().filter_map(|function| function.body.as_ref());
-        let Some(body) = bodies.find(|body| body.contains(&(offset as usize))) else {
-            return Vec::new();
-        };
+        let Some((_, body)) = self.function_at(offset) else { return Vec::new() };
         // `inlined_at` names a position, and the last `.loc` for that one says where it was inlined.
         let (mut chains, mut last) = (FxHashMap::<Position, Vec<Position>>::default(), Vec::new());
         for line in self.text[body.start..offset as usize].lines() {

@@ -17,12 +17,9 @@ const MESSAGE: u64 = 1064;
 
 impl Run<'_, '_> {
     pub(super) fn trap(&mut self, slot: Slot, site: Site) -> Report {
-        let is_index = self.sites.offsets(site).into_iter().any(|offset| {
-            self.module.functions.iter().any(|function| {
-                function.body.as_ref().is_some_and(|body| body.contains(&(offset as usize)))
-                    && INDEX_PANICS.contains(&&*source_name(&function.name))
-            })
-        });
+        let offsets = self.sites.offsets(site).into_iter();
+        let mut functions = offsets.filter_map(|offset| self.module.function_at(offset));
+        let is_index = functions.any(|(symbol, _)| INDEX_PANICS.contains(&&*source_name(symbol)));
         let title = match self.panic_message() {
             Some(message) => format!("the kernel panics: {}", message.escape_debug()),
             None if is_index => "the kernel panics: index out of bounds".into(),
