@@ -1,4 +1,4 @@
-//! `AppendBuffer::push` beside libcu++'s `fetch_add` with no capacity check.
+//! `AppendBuffer::push` beside libcu++'s `fetch_add` with no capacity check, which has device scope.
 
 use crate::Device;
 use anyhow::{Result, ensure};
@@ -11,7 +11,8 @@ const LEN: usize = 1 << 25;
 
 pub fn run(Device { gpu, kernels, .. }: &Device) -> Result<()> {
     crate::heading("Append, of 2^25 values", "libcu++", "values");
-    let ours = kernels.load_function("select")?;
+    let (device, system) =
+        (kernels.load_function("select_device")?, kernels.load_function("select_system")?);
     let peer = gpu.load_peer(crate::PROGRAM, "peer")?.load_function("select_unchecked")?;
     let mut random = fastrand::Rng::with_seed(1);
     let values: Vec<_> = (0..LEN).map(|_| random.u32(..)).collect();
@@ -38,7 +39,8 @@ pub fn run(Device { gpu, kernels, .. }: &Device) -> Result<()> {
             ensure!(selected == expected, "the wrong values were appended, for 1 in {one_in}");
             Ok(seconds)
         };
-        crate::race(&format!("1 in {one_in} appended"), LEN, [&ours, &peer], time)?;
+        crate::race(&format!("1 in {one_in} appended"), LEN, [&device, &peer], time)?;
+        crate::race("the same at System scope", LEN, [&system, &peer], time)?;
     }
     Ok(())
 }

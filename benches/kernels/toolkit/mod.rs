@@ -4,7 +4,9 @@ mod by_hand;
 
 use core::slice;
 use device_atomic::launch::Item;
-use device_atomic::{AppendBuffer, AppendState, DeviceAtomic, fill_grid};
+use device_atomic::scope::{Device, System};
+use device_atomic::space::Generic;
+use device_atomic::{AppendBuffer, AppendState, DeviceAtomic, Scope, fill_grid};
 
 /// # Safety
 ///
@@ -44,9 +46,9 @@ unsafe extern "ptx-kernel" fn count_wrong(
 ///
 /// # Safety
 ///
-/// There are `len` values and `len` slots, and the state is empty.
-#[unsafe(no_mangle)]
-unsafe extern "ptx-kernel" fn select(
+/// There are `len` values and `len` slots, the state is empty, and `S` covers the launch.
+#[inline(always)]
+unsafe fn select<S: Scope>(
     values: *const u32,
     len: usize,
     most: u32,
@@ -55,7 +57,10 @@ unsafe extern "ptx-kernel" fn select(
 ) {
     // SAFETY: the caller's promise.
     let (values, selected) = unsafe {
-        (slice::from_raw_parts(values, len), AppendBuffer::from_raw_parts(slots, len, state))
+        (
+            slice::from_raw_parts(values, len),
+            AppendBuffer::from_raw_parts(slots, len, state).assume::<S, Generic>(),
+        )
     };
     for index in Item::current().grid_stride(len) {
         if values[index] <= most {
@@ -64,3 +69,24 @@ unsafe extern "ptx-kernel" fn select(
         }
     }
 }
+
+macro_rules! selects {
+    ($($name:ident: $scope:ty),*) => {$(
+        /// # Safety
+        ///
+        /// The same as for [`select`].
+        #[unsafe(no_mangle)]
+        unsafe extern "ptx-kernel" fn $name(
+            values: *const u32,
+            len: usize,
+            most: u32,
+            slots: *mut u32,
+            state: *mut AppendState,
+        ) {
+            // SAFETY: the caller's promise.
+            unsafe { select::<$scope>(values, len, most, slots, state) }
+        }
+    )*};
+}
+
+selects!(select_device: Device, select_system: System);
